@@ -1,0 +1,26 @@
+"""What each person allows each agent."""
+
+from identities.models import Acquaintance, Agent
+from multimind.accounts.models import User
+from multimind.privacy.locks import writing
+
+CHOICES = ("memory_enabled", "learns_profile", "local_only", "heartbeat_enabled")
+
+
+def acquaintance_of(user: User, agent: Agent) -> Acquaintance:
+    """The person's choices for this agent; the defaults, unsaved, if the two have not met."""
+    acquaintance = Acquaintance.objects.filter(user=user, agent=agent).first() or Acquaintance()
+    acquaintance.user, acquaintance.agent = user, agent
+    return acquaintance
+
+
+def meet(user: User, agent: Agent) -> None:
+    """Called by whatever first stores something of this person with this agent."""
+    Acquaintance.objects.bulk_create([Acquaintance(user=user, agent=agent)], ignore_conflicts=True)
+
+
+def acquaintance_update(*, user: User, agent: Agent, **choices: bool) -> Acquaintance:
+    with writing(user.pk):
+        meet(user, agent)
+        Acquaintance.objects.filter(user=user, agent=agent).update(**choices)
+    return acquaintance_of(user, agent)

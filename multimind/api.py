@@ -1,0 +1,52 @@
+"""What every API view shares: reading a body, answering with a list, and the shape of errors."""
+
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.utils.translation import gettext as _
+from rest_framework import exceptions, parsers, serializers
+from rest_framework.response import Response
+
+from multimind.errors import Refusal, explain
+from multimind.pagination import Pagination
+
+if TYPE_CHECKING:
+    from rest_framework.request import Request
+
+    from multimind.accounts.models import User
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except RecursionError:
+            raise exceptions.ParseError(_("The JSON is nested too deeply.")) from None
+
+
+def caller(request: "Request") -> "User":
+    return cast("User", request.user)
+
+
+def validated(serializer: type[serializers.Serializer], data: Any, *, partial: bool = False) -> dict[str, Any]:
+    checked = serializer(data=data, partial=partial)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)
+
+
+def listed(request: "Request", rows: Any, serializer: type[serializers.Serializer], **context: Any) -> Response:
+    pagination = Pagination()
+    page = pagination.paginate_queryset(rows, request)
+    return pagination.get_paginated_response(serializer(page, many=True, context={"request": request, **context}).data)
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Gives the services' refusals their status codes."""
+    from rest_framework.views import exception_handler  # it reads the settings that name this module
+
+    if isinstance(error, ValidationError):
+        fields = error.message_dict if hasattr(error, "error_dict") else {}
+        return Response({"detail": explain(error), **fields}, error.status if isinstance(error, Refusal) else 400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": _("The request is too large.")}, 413)
+    return exception_handler(error, context)

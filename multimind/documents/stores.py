@@ -1,0 +1,57 @@
+"""What the stores of profiles, files, blocks and notes have in common."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+
+from multimind.accounts.models import User
+from multimind.documents.models import Document, Entry, EntrySource, Revision
+from multimind.privacy.registry import Holding, Match
+from multimind.privacy.scopes import Scope
+from multimind.privacy.topics import Topic
+
+# Every store of documents lists these beside its own subclass of `Document`.
+DOCUMENT_MODELS = (Document, Entry, EntrySource, Revision)
+
+
+def doomed_entries(kind: str, model: type[Document], scope: Scope, *, derived: bool = True) -> QuerySet[Entry]:
+    """The person's entries in this kind of document that were picked or, if `derived`, came from forgotten turns."""
+    doomed = Q(pk__in=scope.picked(kind))
+    if derived:
+        doomed |= Q(pk__in=EntrySource.objects.filter(source__in=scope.forgotten_turns).values("entry"))
+    return Entry.objects.filter(doomed, user=scope.user, document__in=model._default_manager.values("id"))
+
+
+def document_holdings(kind: str, entries: QuerySet[Entry], whole: QuerySet) -> Iterator[Holding]:
+    """Holdings for some entries, and for documents that go whole."""
+    yield Holding(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by="text")
+    yield Holding("", whole)
+
+
+def entry_matches(kind: str, model: type[Document], user: User, topic: Topic) -> Iterator[Match]:
+    """Matches in every revision of documents whose model has an `agent`."""
+    path = f"document__{model._meta.model_name}"
+    entries = Entry.objects.filter(user=user, **{f"{path}__isnull": False}).annotate(agent_id=F(f"{path}__agent"))
+    for entry in topic.among(entries, "name", "text"):
+        yield Match(kind, entry.id, topic.quote(str(entry)), entry.agent_id, entry.created_at)
+
+
+def exported(document: Document, user: User) -> dict[str, Any]:
+    """A document with its whole history, less the lines that other people wrote."""
+    entries = document.entries.filter(user=user).order_by("created_at", "id").prefetch_related("sources")
+    rows = {
+        entry.id: {
+            "id": entry.id,
+            "name": entry.name,
+            "text": entry.text,
+            "author": entry.author,
+            "source_ids": [link.source_id for link in entry.sources.all()],
+        }
+        for entry in entries
+    }
+    revisions = document.revisions.order_by("number").values("number", "author", "created_at", "marks", "entry_ids")
+    return {
+        "entries": list(rows.values()),
+        "revisions": [r | {"entry_ids": [id for id in r["entry_ids"] if id in rows]} for r in revisions],
+    }

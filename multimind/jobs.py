@@ -1,0 +1,57 @@
+"""Putting work on the queue.
+
+A job's arguments are ids, never text. A job that works for one person takes their id as `user_id`.
+"""
+
+from contextlib import suppress
+from enum import IntEnum
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from procrastinate import RetryStrategy
+from procrastinate.contrib.django.models import ProcrastinateJob
+from procrastinate.exceptions import AlreadyEnqueued
+from procrastinate.tasks import Task
+
+RETRY = RetryStrategy(max_attempts=6, exponential_wait=3)
+
+
+class Priority(IntEnum):
+    BULK = -10
+    NORMAL = 0
+    LIVE = 10
+
+
+def enqueue(
+    task: Task,
+    *,
+    priority: Priority = Priority.NORMAL,
+    lock: str | None = None,
+    once: str | None = None,
+    delay: int = 0,
+    **arguments: Any,
+) -> None:
+    """Adds a job within the current transaction.
+
+    Jobs with the same `lock` run one at a time, and of those with the same `once` only one waits.
+    """
+    later: dict[str, Any] = {"schedule_in": {"seconds": delay}} if delay else {}
+    job = task.configure(priority=int(priority), lock=lock, queueing_lock=once, **later)
+    # Without a savepoint of its own, a refused twin would lose the caller's whole transaction.
+    with suppress(AlreadyEnqueued), transaction.atomic():
+        job.defer(**{name: _plain(value) for name, value in arguments.items()})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, UUID) else value
+
+
+def pending_count(user_id: UUID) -> int:
+    """How many of a person's jobs are due or running."""
+    due = Q(status="todo") & (Q(scheduled_at=None) | Q(scheduled_at__lte=timezone.now()))
+    return ProcrastinateJob.objects.filter(due | Q(status="doing"), args__user_id=str(user_id)).count()

@@ -1,0 +1,45 @@
+"""The process's background event loop, where calls to models run apart from any request or job."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import Any, ParamSpec, TypeVar
+
+import uvloop
+from asgiref.sync import sync_to_async
+from django.db import connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_starting = threading.Lock()
+_database_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = uvloop.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="background", daemon=True).start()
+    return loop
+
+
+def spawn(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Starts a coroutine in a fresh context, so that it inherits no request's connection or language."""
+    with _starting:
+        loop = _loop()
+    return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop)
+
+
+async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Runs ORM code in a thread, in the caller's language, and gives the connection back to the pool."""
+
+    def run() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            connection.close()
+
+    return await sync_to_async(run, thread_sensitive=False, executor=_database_threads)()

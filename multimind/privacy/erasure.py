@@ -1,0 +1,80 @@
+"""The one way that personal data is erased."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import connection, transaction
+
+from multimind.privacy import ledger
+from multimind.privacy.locks import erasing
+from multimind.privacy.models import Erasure
+from multimind.privacy.registry import kind_names, stores
+from multimind.privacy.scopes import Scope
+from multimind.text import excerpt
+
+PREVIEW_QUOTES = 20
+
+
+@dataclass(frozen=True)
+class Doomed:
+    kind: str
+    name: str
+    count: int
+    quotes: list[str]
+
+
+def preview(scope: Scope) -> list[Doomed]:
+    """What `erase` would take."""
+    found, names = [], kind_names()
+    for store in stores():
+        for holding in store.holdings(scope):
+            if holding.kind and (count := holding.rows.count()):
+                texts = holding.rows.values_list(holding.shown_by, flat=True) if holding.shown_by else []
+                quotes = [excerpt(text, [], 160) for text in texts[:PREVIEW_QUOTES] if text.strip()]
+                found.append(Doomed(holding.kind, str(names[holding.kind]), count, quotes))
+    return found
+
+
+def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
+    """Erases the scope from every store in one transaction, and enters it in the ledger with its receipt."""
+    user_id = scope.user.pk
+    with erasing(user_id):
+        beyond_reach = {name: places for store in stores() for name, places in store.beyond_reach(scope).items()}
+        counts: Counter[str] = Counter()
+        for store in stores():
+            counts += store.erase(scope)
+        erasure = repeating or Erasure(
+            person_id=user_id,
+            level=scope.level,
+            agent_id=scope.agent_id,
+            items={kind: [str(id) for id in ids] for kind, ids in scope.items.items()},
+        )
+        erasure.receipt = {
+            "id": str(erasure.id),
+            "erased_at": erasure.created_at.isoformat(),
+            "counts": {kind: count for kind, count in counts.items() if kind},
+            "remaining": _check_again(scope),
+            "beyond_reach": beyond_reach | {"backups": True},
+        }
+        erasure.save()
+        transaction.on_commit(partial(ledger.append, [erasure]), robust=True)
+    return erasure
+
+
+def _check_again(scope: Scope) -> int:
+    """How many rows the scope still covers. It raises if any row still points at something erased."""
+    connection.check_constraints()
+    return sum(holding.rows.count() for store in stores() for holding in store.holdings(scope))
+
+
+def replay_ledger() -> int:
+    """After a restore, repeats the erasures that the backup has not seen. Returns how many."""
+    known = set(Erasure.objects.values_list("id", flat=True))
+    missing = [erasure for erasure in ledger.read() if erasure.id not in known]
+    for erasure in missing:
+        if scope := ledger.scope_of(erasure):
+            erase(scope, repeating=erasure)
+        else:
+            erasure.save()
+    return len(missing)

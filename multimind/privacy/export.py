@@ -1,0 +1,45 @@
+"""One zip of everything about a person, made while it is sent. `docs/export.md` describes the format."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from django.utils import timezone
+from zipstream import ZIP_DEFLATED, ZipStream
+
+from multimind.accounts.models import User
+from multimind.privacy.registry import ExportFile, stores
+
+FORMAT = "multimind-export"
+FORMAT_VERSION = 1
+
+
+def json_file(path: str, content: Mapping[str, Any]) -> ExportFile:
+    return ExportFile(path, [json.dumps(content, default=_encode, ensure_ascii=False, indent=2).encode()])
+
+
+def json_lines(path: str, rows: Iterable[Mapping[str, Any]]) -> ExportFile:
+    return ExportFile(path, (json.dumps(row, default=_encode, ensure_ascii=False).encode() + b"\n" for row in rows))
+
+
+def text_file(path: str, pieces: Iterable[str]) -> ExportFile:
+    return ExportFile(path, (piece.encode() for piece in pieces))
+
+
+def _encode(value: Any) -> str:
+    # Django's own encoder would cut times to milliseconds.
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+def export_zip(user: User) -> Iterator[bytes]:
+    archive = ZipStream(compress_type=ZIP_DEFLATED)
+    for file in _files(user):
+        archive.add(iter(file.chunks), file.path)
+        yield from archive.all_files()
+    yield from archive.footer()
+
+
+def _files(user: User) -> Iterator[ExportFile]:
+    yield json_file("manifest.json", {"format": FORMAT, "version": FORMAT_VERSION, "exported_at": timezone.now()})
+    for store in reversed(stores()):
+        yield from store.export(user)

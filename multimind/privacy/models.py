@@ -1,0 +1,70 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from multimind.models import Record
+
+
+class Exclusion(models.IntegerChoices):
+    NONE = 0
+    INSIGHTS = 1
+    MEMORY = 2
+
+
+class Source(Record):
+    """One turn of one person. Whatever is derived from the turn points here.
+
+    Those foreign keys are all `DO_NOTHING`. Each app erases its own rows, and the database refuses
+    to commit an erasure that missed one.
+    """
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+", db_index=False)
+    agent_id = models.UUIDField()
+    exclusion = models.PositiveSmallIntegerField(choices=Exclusion, default=Exclusion.NONE)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "agent_id"])]
+
+
+class Level(models.TextChoices):
+    ITEMS = "items", _("Chosen items")
+    MEMORY = "memory", _("All memory")
+    AGENT = "agent", _("Everything with one agent")
+    ACCOUNT = "account", _("The whole account")
+
+
+class Erasure(Record):
+    """A line of the ledger: enough to repeat an erasure after a restore, and its receipt. It holds no text."""
+
+    person_id = models.UUIDField(db_index=True)
+    level = models.CharField(max_length=10, choices=Level)
+    agent_id = models.UUIDField(null=True)
+    items = models.JSONField(default=dict)
+    receipt = models.JSONField(default=dict)
+
+
+class DeletionRequest(Record):
+    """It names the person by id alone, so that its status page outlives the account."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Pending")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    person_id = models.UUIDField(db_index=True)
+    scope = models.CharField(_("scope"), max_length=10, choices=Level.choices[1:])
+    agent_id = models.UUIDField(null=True, blank=True)
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.PENDING)
+    by_administrator = models.BooleanField(_("filed by an administrator"), default=False)
+    due_at = models.DateTimeField(_("due"), default=timezone.now)
+    erasure = models.OneToOneField(Erasure, models.PROTECT, null=True, editable=False)
+
+    class Meta:
+        verbose_name = _("deletion request")
+        verbose_name_plural = _("deletion requests")
+
+    @property
+    def receipt(self) -> dict | None:
+        return self.erasure.receipt if self.erasure else None

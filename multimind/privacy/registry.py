@@ -1,0 +1,97 @@
+"""Where personal data lives. Each app describes its own in a `stores` module."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, ClassVar
+from uuid import UUID
+
+from django.apps import apps
+from django.db.models import Model, QuerySet
+
+from multimind.accounts.models import User
+from multimind.privacy.scopes import Scope
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+    from multimind.privacy.topics import Topic
+
+
+@dataclass(frozen=True)
+class Holding:
+    """Rows that an erasure takes. Bookkeeping rows have no `kind` and stay off the receipt."""
+
+    kind: str
+    rows: QuerySet
+    shown_by: str = ""  # the field that a preview quotes
+    blanked: Mapping[str, object] | None = None  # when set, the rows stay and these fields are overwritten
+
+
+@dataclass(frozen=True)
+class Match:
+    """Something that mentions a topic, and that the person can pick for erasure."""
+
+    kind: str
+    id: UUID
+    text: str
+    agent_id: UUID | None
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class ExportFile:
+    path: str
+    chunks: Iterable[bytes]
+
+
+class Store:
+    models: ClassVar[tuple[type[Model], ...]]
+    kinds: ClassVar[Mapping[str, "StrOrPromise"]] = {}  # the plural name of each kind of holding or match
+    searchable: ClassVar[tuple[str, ...]] = ()  # the kinds that `search` yields
+
+    def holdings(self, scope: Scope) -> Iterable[Holding]:
+        """What the scope covers here, in the order of deletion. Previews and the check afterwards read it too."""
+        raise NotImplementedError
+
+    def export(self, user: User) -> Iterable[ExportFile]:
+        raise NotImplementedError
+
+    def search(self, user: User, topic: "Topic") -> Iterable[Match]:
+        return ()
+
+    def beyond_reach(self, scope: Scope) -> Mapping[str, list[str]]:
+        """Lists for the receipt, of where the doomed data has already gone. Asked before anything is erased."""
+        return {}
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for holding in list(self.holdings(scope)):
+            if holding.blanked is None:
+                counts[holding.kind] += holding.rows.delete()[1].get(holding.rows.model._meta.label, 0)
+            else:
+                counts[holding.kind] += holding.rows.update(**holding.blanked)
+        return counts
+
+
+_stores: list[Store] = []
+
+
+def register(store: type[Store]) -> type[Store]:
+    _stores.append(store())
+    return store
+
+
+def stores() -> list[Store]:
+    """The highest app's first, so that rows go before the rows they point to."""
+    layers = [app.name for app in apps.get_app_configs()]
+
+    def layer(store: Store) -> int:
+        return layers.index(store.__module__.partition(".stores")[0])
+
+    return sorted(_stores, key=layer, reverse=True)
+
+
+def kind_names() -> dict[str, "StrOrPromise"]:
+    return {kind: name for store in stores() for kind, name in store.kinds.items()}

@@ -1,0 +1,50 @@
+"""What one erasure covers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from multimind.accounts.models import User
+from multimind.privacy.models import Level, Source
+
+# The two kinds of item whose ids are ids of sources.
+TURN = "turn"
+EVENT = "event"
+
+NOTHING = Q(pk__in=[])
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`items` maps kinds to the ids that the person picked. They are not trusted: stores filter by `user`."""
+
+    user: User
+    level: Level = Level.ITEMS
+    agent_id: UUID | None = None
+    items: Mapping[str, Sequence[UUID]] = field(default_factory=dict)
+
+    def picked(self, kind: str) -> Sequence[UUID]:
+        return self.items.get(kind, ())
+
+    def everything(self, agent_field: str = "agent_id") -> Q:
+        """Which of the person's rows go outright, by the field that names their agent."""
+        if self.level == Level.ACCOUNT:
+            return ~NOTHING
+        return Q(**{agent_field: self.agent_id}) if self.level == Level.AGENT else NOTHING
+
+    def all_memory(self, agent_field: str = "agent_id") -> Q:
+        """The same, for rows that count as memory."""
+        return ~NOTHING if self.level == Level.MEMORY else self.everything(agent_field)
+
+    @property
+    def erased_turns(self) -> QuerySet[Source]:
+        """The turns that go, with their messages."""
+        return Source.objects.filter(self.everything() | Q(pk__in=self.picked(TURN)), user=self.user)
+
+    @property
+    def forgotten_turns(self) -> QuerySet[Source]:
+        """The turns that nothing may be derived from any more: the erased ones, and those that only leave memory."""
+        picked = Q(pk__in=[*self.picked(TURN), *self.picked(EVENT)])
+        return Source.objects.filter(self.all_memory() | picked, user=self.user)
