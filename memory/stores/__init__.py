@@ -1,0 +1,1 @@
+from memory.stores import documents  # noqa: F401
