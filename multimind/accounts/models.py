@@ -1,24 +1,51 @@
+import secrets
 import uuid
-from datetime import time
-from zoneinfo import ZoneInfo
+from datetime import datetime, time, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
 from django.db import models
+from django.urls import reverse
+from django.utils.timezone import now
 from django.utils.translation import gettext_lazy as _
+
+from multimind.models import Record
+
+INVITATION_LIFETIME = timedelta(days=14)
+
+
+@cache
+def time_zones() -> frozenset[str]:
+    return frozenset(available_timezones() - {"localtime", "Factory"})
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in time_zones():
+        raise ValidationError(_("Unknown time zone. Use a name such as Asia/Shanghai."))
 
 
 class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     language = models.CharField(_("language"), max_length=10, choices=settings.LANGUAGES, blank=True)
-    timezone = models.CharField(_("time zone"), max_length=64, default="UTC")
+    timezone = models.CharField(_("time zone"), max_length=64, default="UTC", validators=[validate_time_zone])
     memory_enabled = models.BooleanField(_("memory"), default=True)
-    keep_days = models.PositiveSmallIntegerField(_("erase idle conversations after (days)"), null=True, blank=True)
+    keep_days = models.PositiveSmallIntegerField(
+        _("erase idle conversations after (days)"), null=True, blank=True, validators=[MinValueValidator(1)]
+    )
     quiet_from = models.TimeField(_("quiet hours start"), default=time(22))
     quiet_until = models.TimeField(_("quiet hours end"), default=time(8))
     daily_tokens = models.PositiveIntegerField(
         _("daily quota (tokens)"), null=True, blank=True, help_text=_("Leave empty to use the site's quota.")
     )
+    locked = models.BooleanField(_("locked until erasure"), default=False)
+
+    class Meta:
+        verbose_name = _("person")
+        verbose_name_plural = _("people")
 
     @property
     def zone(self) -> ZoneInfo:
@@ -55,3 +82,83 @@ class SitePolicy(models.Model):
     @classmethod
     def current(cls) -> "SitePolicy":
         return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+
+class ApiKey(Record):
+    """Only a digest is kept. `hint` is the key's start, by which its owner tells it from their others."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
+    name = models.CharField(_("name"), max_length=100)
+    hint = models.CharField(max_length=10, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    agent_id = models.UUIDField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def default_expiry() -> datetime:
+    return now() + INVITATION_LIFETIME
+
+
+class Invitation(Record):
+    """A link that lets people sign up. It is deleted with its last use."""
+
+    token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    uses_left = models.PositiveSmallIntegerField(
+        _("how many people may use it"), default=1, validators=[MinValueValidator(1)]
+    )
+    expires_at = models.DateTimeField(_("expires"), default=default_expiry)
+    for_first_administrator = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
+
+    def __str__(self) -> str:
+        return str(self.id)[:8]
+
+    @property
+    def path(self) -> str:
+        return reverse("accounts:join", args=[self.token])
+
+
+class OpenIDProvider(Record):
+    name = models.CharField(_("name"), max_length=40, help_text=_("Shown on the sign-in button."))
+    slug = models.SlugField(_("short name"), unique=True, help_text=_("Part of the redirect address."))
+    issuer = models.URLField(_("issuer"), help_text=_("The address that comes before /.well-known/."))
+    client_id = models.CharField(_("client ID"), max_length=191)
+    sealed_secret = models.TextField(editable=False)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("OpenID Connect provider")
+        verbose_name_plural = _("OpenID Connect providers")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RequestCount(models.Model):
+    """A person's API requests in the current minute. The table is unlogged, so counting never waits for the disk."""
+
+    person_id = models.UUIDField(primary_key=True)
+    minute = models.BigIntegerField()
+    count = models.IntegerField()
+
+
+class CacheEntry(models.Model):
+    """The table behind Django's database cache, which holds the sign-in limits.
+
+    As a model, it comes with the migration and can be erased from.
+    """
+
+    cache_key = models.CharField(max_length=255, primary_key=True)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)

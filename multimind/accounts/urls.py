@@ -1,3 +1,13 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from multimind.accounts import views
+
+pages = [
+    path("join/<slug:token>/", views.join, name="join"),
+]
+
+# allauth finds its own pages by names outside any namespace.
+urlpatterns = [
+    path("", include((pages, "accounts"))),
+    path("accounts/", include("allauth.urls")),
+]

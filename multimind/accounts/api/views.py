@@ -1,0 +1,48 @@
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from multimind.accounts.api.serializers import ApiKeySerializer, MeSerializer, NewApiKeySerializer
+from multimind.accounts.keys import key_create, key_revoke
+from multimind.accounts.people import preferences_update
+from multimind.api import caller, listed, validated
+
+
+class Me(APIView):
+    serializer_class = MeSerializer
+
+    def get(self, request: Request) -> Response:
+        """The caller's account and preferences."""
+        return Response(MeSerializer(caller(request)).data)
+
+    def patch(self, request: Request) -> Response:
+        """Change preferences."""
+        user = preferences_update(user=caller(request), **validated(MeSerializer, request.data, partial=True))
+        return Response(MeSerializer(user).data)
+
+
+class Keys(GenericAPIView):
+    @extend_schema(responses=ApiKeySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The caller's API keys, without their secrets."""
+        return listed(request, caller(request).api_keys.all(), ApiKeySerializer)
+
+    @extend_schema(request=ApiKeySerializer, responses={201: NewApiKeySerializer})
+    def post(self, request: Request) -> Response:
+        """Make an API key."""
+        key, secret = key_create(user=caller(request), **validated(ApiKeySerializer, request.data))
+        return Response({**ApiKeySerializer(key).data, "key": secret}, 201)
+
+
+class Key(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        """Revoke an API key."""
+        user = caller(request)
+        key_revoke(user=user, key=get_object_or_404(user.api_keys, pk=id))
+        return Response(status=204)

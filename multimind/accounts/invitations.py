@@ -1,0 +1,43 @@
+"""Who may sign up. Following an invitation's link leaves its token in the visitor's session."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from multimind.accounts.models import Invitation, SitePolicy, User
+from multimind.accounts.setup import has_administrator
+
+SESSION_KEY = "invitation"
+
+
+def usable_invitations() -> QuerySet[Invitation]:
+    invitations = Invitation.objects.filter(expires_at__gt=timezone.now())
+    if SitePolicy.current().sign_up == SitePolicy.SignUp.CLOSED:
+        invitations = invitations.filter(for_first_administrator=True)
+    return invitations.filter(for_first_administrator=False) if has_administrator() else invitations
+
+
+def held_invitation(request: HttpRequest) -> Invitation | None:
+    return usable_invitations().filter(token=request.session.get(SESSION_KEY, "")).first()
+
+
+def may_sign_up(request: HttpRequest) -> bool:
+    return SitePolicy.current().sign_up == SitePolicy.SignUp.OPEN or held_invitation(request) is not None
+
+
+@transaction.atomic
+def admit(*, request: HttpRequest, user: User) -> bool:
+    """Saves a newcomer and spends their invitation. Returns False if someone else took its last use first."""
+    invitation = usable_invitations().select_for_update().filter(token=request.session.pop(SESSION_KEY, "")).first()
+    if invitation:
+        user.is_staff = user.is_superuser = invitation.for_first_administrator
+        invitation.uses_left -= 1
+        if invitation.uses_left:
+            invitation.save(update_fields=["uses_left"])
+        else:
+            invitation.delete()
+    elif SitePolicy.current().sign_up != SitePolicy.SignUp.OPEN:
+        return False
+    user.save()
+    return True

@@ -1,0 +1,48 @@
+"""API keys. They are long and random, so a fast hash is as safe as a slow one."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from multimind.accounts.models import ApiKey, User
+from multimind.privacy.locks import writing
+
+MAX_KEYS = 100
+LAST_USE_PRECISION = timedelta(minutes=5)
+
+
+def key_create(*, user: User, name: str, agent_id: UUID | None = None) -> tuple[ApiKey, str]:
+    """Returns the row and the secret, which cannot be had again."""
+    secret = f"mm-{secrets.token_urlsafe(32)}"
+    key = ApiKey(user=user, name=name, agent_id=agent_id, hint=secret[:7], digest=_digest(secret))
+    with writing(user.pk):
+        if user.api_keys.count() >= MAX_KEYS:
+            raise ValidationError(_("You have %(limit)d API keys. Revoke one first.") % {"limit": MAX_KEYS})
+        key.full_clean()
+        key.save()
+    return key, secret
+
+
+def key_revoke(*, user: User, key: ApiKey) -> None:
+    user.api_keys.filter(pk=key.pk).delete()
+
+
+def key_use(secret: str) -> ApiKey | None:
+    """The key with this secret, if its owner is active."""
+    try:
+        key = ApiKey.objects.select_related("user").get(digest=_digest(secret), user__is_active=True)
+    except ApiKey.DoesNotExist:
+        return None
+    now = timezone.now()
+    if not key.last_used_at or now - key.last_used_at > LAST_USE_PRECISION:
+        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+    return key
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
