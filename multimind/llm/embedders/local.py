@@ -1,0 +1,107 @@
+"""A BERT-family sentence model, run on this machine's CPU without torch."""
+
+import hashlib
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from django.conf import settings
+from django.utils.text import slugify
+from filelock import FileLock
+
+from multimind.llm.embedders import tokens
+from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
+
+if TYPE_CHECKING:
+    from multimind.accounts.models import User
+
+
+class Model:
+    """What `convert.py` wrote, loaded."""
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+
+        self.manifest = json.loads((folder / "manifest.json").read_text())
+        self.tokenizer = tokens.load(folder)
+        # The vocabulary is most of the model. Mapped from its file, only the rows in use take memory.
+        self._words = np.load(folder / "words.npy", mmap_mode="r")
+        self._scales = np.load(folder / "scales.npy", mmap_mode="r")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        self._session = onnxruntime.InferenceSession(folder / "encoder.onnx", options, ["CPUExecutionProvider"])
+
+    def vector(self, text: str, prompt: str) -> np.ndarray:
+        *ids, closing = self.tokenizer.ids(self.manifest[prompt] + text[: 2 * MAX_CHUNK_CHARACTERS])
+        ids = [*ids[: self.manifest["max_tokens"] - 1], closing]
+        words = self._words[ids] * self._scales[ids]
+        states = self._session.run(None, {"words": words[np.newaxis]})[0][0]
+        return unit(states[0] if self.manifest["first_token"] else states.mean(axis=0))
+
+
+class LocalEmbedder(Embedder):
+    def __init__(self, source: str) -> None:
+        """`source` is a folder or a name on the Hugging Face hub."""
+        weights = Path(source).expanduser() / "model.safetensors"
+        self.name = self._source = source
+        if weights.is_file():
+            self._source = str(weights.parent)
+            self.name = f"{weights.parent.resolve().name}@{_fingerprint(weights)}"
+        self._folder = settings.CACHE_DIR / "embedders" / slugify(self.name.replace("/", " ").replace("@", " "))
+        self._loading = threading.Lock()
+        self._loaded: Model | None = None
+
+    def fetch(self) -> None:
+        if self._folder.exists():
+            return
+        self._folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self._folder}.lock"):
+            if not self._folder.exists():
+                self._convert()
+
+    def _convert(self) -> None:
+        # In a process of its own, so that the gigabyte it needs is given back.
+        command = [sys.executable, "-P", str(Path(__file__).with_name("convert.py")), self._source, str(self._folder)]
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
+        if result.returncode:
+            cause = result.stdout.strip() or f"the converter ended with status {result.returncode}"
+            raise EmbedderError(f"Cannot prepare MULTIMIND_EMBEDDING_MODEL={self._source}: {cause}")
+
+    def warm_up(self) -> None:
+        self._model().vector("", "query_prompt")
+
+    def _model(self) -> Model:
+        with self._loading:
+            if self._loaded is None:
+                if not self._folder.exists():
+                    raise EmbedderError(f"The embedding model {self._source} has not been fetched yet.")
+                try:
+                    self._loaded = Model(self._folder)
+                except Exception as error:  # onnxruntime's errors share no narrower base
+                    raise EmbedderError(f"Cannot load {self._folder}. Delete it to have it fetched again.") from error
+            return self._loaded
+
+    def split(self, text: str) -> list[Span]:
+        model = self._model()
+        room = model.manifest["max_tokens"] - len(model.tokenizer.ids(model.manifest["passage_prompt"]))
+        return windows(model.tokenizer.starts(text), len(text), room)
+
+    def embed(self, texts: Sequence[str], *, user: "User") -> np.ndarray:
+        model = self._model()
+        return np.array([model.vector(text, "passage_prompt") for text in texts])
+
+    def embed_query(self, text: str, *, user: "User") -> np.ndarray:
+        return self._model().vector(text, "query_prompt")
+
+
+def _fingerprint(weights: Path) -> str:
+    """The same on every machine that has a copy, and different once the file is swapped for another model."""
+    with weights.open("rb") as file:
+        file.seek(max(0, weights.stat().st_size - 2**20))
+        return hashlib.sha256(file.read()).hexdigest()[:12]
