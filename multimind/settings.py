@@ -27,7 +27,7 @@ LOGGING = logs.LOGGING
 
 # Lower layers come first: erasure runs through the apps in the reverse of this order.
 INSTALLED_APPS = [
-    "django.contrib.admin",
+    "multimind.console.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -6,7 +6,7 @@ from rest_framework.test import APIClient
 from identities.models import Agent
 from multimind.accounts.models import User
 
-pytest_plugins = []
+pytest_plugins = ["tests.fake_model"]
 
 
 @pytest.fixture(autouse=True)

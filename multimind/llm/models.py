@@ -1,5 +1,135 @@
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from multimind.llm.presets import JSONMode, LengthParameter
 from multimind.models import Record
+
+MIN_CONTEXT_TOKENS = 1024
+MAX_CONTEXT_TOKENS = 100_000_000
+NAME_LENGTH = 200
+
+
+def validate_base_url(address: str) -> None:
+    # Django's URLValidator refuses one-word hosts, which is how containers name each other.
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or " " in address or not address.isprintable():
+        raise ValidationError(_("Enter an address that starts with http:// or https://, such as http://host:8080/v1."))
+    if parts.username is not None or parts.query or parts.fragment:
+        raise ValidationError(_("The address cannot hold a password, “?” or “#”. Put the key in its own field."))
+
+
+class Provider(Record):
+    """A server that speaks OpenAI's protocol."""
+
+    name = models.CharField(_("name"), max_length=100, unique=True, help_text=_("People see this name."))
+    base_url = models.CharField(
+        _("address"), max_length=500, validators=[validate_base_url], help_text=_("It usually ends in /v1.")
+    )
+    sealed_key = models.TextField(blank=True, editable=False)
+    is_local = models.BooleanField(
+        _("local"),
+        default=False,
+        help_text=_("It runs on machines that you control. Agents set to “local models only” use no other."),
+    )
+    length_parameter = models.CharField(
+        _("length parameter"), max_length=30, choices=LengthParameter, default=LengthParameter.MAX_TOKENS
+    )
+    json_mode = models.CharField(_("asking for JSON"), max_length=20, choices=JSONMode, default=JSONMode.SCHEMA)
+    needs_reasoning_back = models.BooleanField(
+        _("needs reasoning back"),
+        default=False,
+        help_text=_("Send reasoning_content with every earlier reply, even when it is empty."),
+    )
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("provider")
+        verbose_name_plural = _("providers")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ChatModelQuerySet(models.QuerySet["ChatModel"]):
+    def offered(self) -> "ChatModelQuerySet":
+        return self.filter(enabled=True).select_related("provider")
 
 
 class ChatModel(Record):
     """A model that agents can choose."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="chat_models", verbose_name=_("provider"))
+    name = models.CharField(_("name"), max_length=NAME_LENGTH, help_text=_("Exactly as the provider spells it."))
+    context_tokens = models.PositiveIntegerField(
+        _("context window (tokens)"),
+        default=32_000,
+        validators=[MinValueValidator(MIN_CONTEXT_TOKENS), MaxValueValidator(MAX_CONTEXT_TOKENS)],
+        help_text=_("The prompt and the reply together are kept within this."),
+    )
+    reply_tokens = models.PositiveIntegerField(
+        _("longest reply (tokens)"),
+        default=4096,
+        validators=[MinValueValidator(16)],
+        help_text=_("Reasoning counts towards it."),
+    )
+    temperature = models.FloatField(
+        _("temperature"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(2)],
+        help_text=_("Leave empty to let the provider choose."),
+    )
+    supports_tools = models.BooleanField(_("uses tools"), default=True)
+    sees_pictures = models.BooleanField(_("sees pictures"), default=False)
+    enabled = models.BooleanField(_("offered"), default=True)
+    is_default = models.BooleanField(
+        _("default"), default=False, help_text=_("It answers for every agent that has not chosen a model.")
+    )
+
+    objects = ChatModelQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-is_default", "name", "id"]
+        verbose_name = _("model")
+        verbose_name_plural = _("models")
+        constraints = [
+            models.UniqueConstraint(fields=["provider", "name"], name="chat_model_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.provider})"
+
+    def clean(self) -> None:
+        if self.reply_tokens and self.context_tokens and self.reply_tokens > self.context_tokens // 2:
+            raise ValidationError({"reply_tokens": _("Leave at least half of the context window for the prompt.")})
+        if self.is_default and not self.enabled:
+            raise ValidationError({"is_default": _("Only a model that is offered can be the default.")})
+
+
+class Usage(models.Model):
+    """One day's calls, in UTC. The provider is a name, so that receipts can still list it once it is removed."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+", db_index=False)
+    agent_id = models.UUIDField(null=True)
+    day = models.DateField(db_index=True)
+    provider = models.TextField()
+    model = models.TextField()
+    requests = models.PositiveIntegerField(default=0)
+    prompt_tokens = models.PositiveBigIntegerField(default=0)
+    completion_tokens = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "day", "agent_id", "provider", "model"], name="usage_once", nulls_distinct=False
+            )
+        ]

@@ -1,0 +1,122 @@
+"""The one way to call a chat model."""
+
+import json
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from multimind.llm import transport, wire
+from multimind.llm.catalogue import list_models
+from multimind.llm.errors import ModelError, Rejected, Unavailable
+from multimind.llm.events import Done, Event
+from multimind.llm.reading import Reader
+from multimind.llm.targets import Target
+from multimind.llm.thinking import CLOSE
+from multimind.llm.wire import Message
+
+MAX_JSON_STARTS = 200
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    prompt_tokens: int
+    completion_tokens: int
+
+
+async def stream(
+    target: Target, messages: list[Message], *, tools: list[dict] | None = None, options: dict[str, Any] | None = None
+) -> AsyncGenerator[Event, None]:
+    """Yields a reply as it is written, and lastly `Done`. Closing the generator hangs up on the provider.
+
+    It must run on the loop of `multimind.loop`. Nothing is tried again once a word has been passed on.
+    """
+    if not target.model:
+        target = replace(target, model=await _only_model(target))
+    body = wire.request_body(target, messages, tools, options or {})
+    retries = 0
+    while True:
+        reader = Reader(target)
+        try:
+            async with aclosing(transport.receive(target, "/chat/completions", body)) as answer:
+                async for data in answer:
+                    for piece in reader.feed(data):
+                        yield piece
+            for piece in reader.end():
+                yield piece
+            done = reader.done(body["messages"])
+        except Unavailable as error:
+            if reader.has_spoken:
+                raise
+            await transport.pause_or_raise(error, retries)
+            retries += 1
+        except Rejected as error:
+            if reader.has_spoken or (amended := wire.amend(body, error.said)) is None:
+                raise
+            body = amended
+        else:
+            yield done
+            return
+
+
+async def _only_model(target: Target) -> str:
+    listed = await list_models(target)
+    if len(listed) != 1:
+        raise ModelError(
+            _("No model is chosen at %(provider)s. Set MULTIMIND_MODEL, or add a model in the admin console."),
+            provider=target.provider,
+        )
+    return listed[0].name
+
+
+def complete(target: Target, messages: list[Message], *, schema: dict | None = None) -> Completion:
+    """A whole reply without its reasoning, for jobs. No provider is sure to follow `schema`: check the answer."""
+    return transport.wait_for(_complete(target, messages, schema))
+
+
+async def _complete(target: Target, messages: list[Message], schema: dict | None) -> Completion:
+    response_format = None
+    if schema is not None:
+        messages, response_format = wire.asking_for_json(target, messages, schema)
+    first = await whole_reply(target, messages, {"response_format": response_format})
+    if first.text or response_format is None:
+        return first
+    # DeepSeek's JSON mode sometimes answers with blanks alone.
+    second = await whole_reply(target, messages, {})
+    return Completion(
+        second.text, first.prompt_tokens + second.prompt_tokens, first.completion_tokens + second.completion_tokens
+    )
+
+
+async def whole_reply(target: Target, messages: list[Message], options: dict[str, Any]) -> Completion:
+    (done,) = [event async for event in stream(target, messages, options=options) if isinstance(event, Done)]
+    return Completion(wire.text_of(done.message).strip(), done.prompt_tokens, done.completion_tokens)
+
+
+def read_json(text: str) -> Any:
+    """The longest JSON object or array in a reply, be it fenced, after reasoning or among prose. None if none."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := json.loads(text, strict=False), dict | list):
+            return whole
+    text = text.rpartition(CLOSE)[2]
+    decoder = json.JSONDecoder(strict=False)
+    best, best_length, position = None, 0, 0
+    for _attempt in range(MAX_JSON_STARTS):
+        if not (opening := re.compile(r"[{\[]").search(text, position)):
+            break
+        start = opening.start()
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # Skip what was read: the inner parts of a broken value are not the answer.
+            position = max(error.pos, start + 1)
+        except (ValueError, RecursionError):
+            break
+        else:
+            if position - start > best_length:
+                best, best_length = value, position - start
+    return best

@@ -1,0 +1,18 @@
+"""Providers' keys at rest: a copy of the database without the site's secret key reveals none."""
+
+from base64 import urlsafe_b64encode
+
+from cryptography.fernet import Fernet
+from django.utils.crypto import salted_hmac
+
+
+def _cipher() -> Fernet:
+    return Fernet(urlsafe_b64encode(salted_hmac("multimind.llm.keys", "provider", algorithm="sha256").digest()))
+
+
+def seal(key: str) -> str:
+    return _cipher().encrypt(key.encode()).decode() if key else ""
+
+
+def unseal(sealed: str) -> str:
+    return _cipher().decrypt(sealed).decode() if sealed else ""

@@ -1,0 +1,63 @@
+"""Where well-known providers are, and how they differ."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class LengthParameter(models.TextChoices):
+    MAX_TOKENS = "max_tokens", "max_tokens"
+    MAX_COMPLETION_TOKENS = "max_completion_tokens", "max_completion_tokens"
+
+
+class JSONMode(models.TextChoices):
+    SCHEMA = "json_schema", _("With a schema (json_schema)")
+    OBJECT = "json_object", _("Any object (json_object)")
+    PROMPT = "prompt", _("Through the prompt alone")
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    base_url: str
+    is_local: bool = False
+    length_parameter: str = LengthParameter.MAX_TOKENS
+    json_mode: str = JSONMode.SCHEMA
+    needs_reasoning_back: bool = False
+    context_tokens: int = 32_000  # for models whose window the provider does not list
+
+
+PRESETS = {
+    "openai": Preset(
+        "OpenAI",
+        "https://api.openai.com/v1",
+        length_parameter=LengthParameter.MAX_COMPLETION_TOKENS,
+        context_tokens=128_000,
+    ),
+    "deepseek": Preset(
+        "DeepSeek",
+        "https://api.deepseek.com/v1",
+        json_mode=JSONMode.OBJECT,
+        needs_reasoning_back=True,
+        context_tokens=64_000,
+    ),
+    "qwen": Preset("Qwen", "https://dashscope.aliyuncs.com/compatible-mode/v1", json_mode=JSONMode.OBJECT),
+    "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1"),
+    # Past its window Ollama drops messages without a word, and on most machines that window is 4,096.
+    "ollama": Preset("Ollama", "http://localhost:11434/v1", is_local=True, context_tokens=4096),
+    "llama.cpp": Preset("llama.cpp", "http://localhost:8080/v1", is_local=True, context_tokens=4096),
+    "vllm": Preset("vLLM", "http://localhost:8000/v1", is_local=True),
+}
+
+
+def preset_for(base_url: str) -> Preset:
+    """The preset at this address, or plain defaults named after its host."""
+    address = urlsplit(base_url).netloc.rpartition("@")[2]
+    known = (preset for preset in PRESETS.values() if urlsplit(preset.base_url).netloc == address)
+    return next(known, Preset(address, base_url))
+
+
+def reply_tokens_for(context_tokens: int) -> int:
+    return min(8192, context_tokens // 4)

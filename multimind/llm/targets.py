@@ -1,0 +1,127 @@
+"""Which model answers."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from multimind.llm import keys
+from multimind.llm.errors import ModelError
+from multimind.llm.models import ChatModel, Provider
+from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server:
+    provider: str
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    is_local: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target(Server):
+    """All that a call needs, so that the client never touches the database."""
+
+    model: str  # when empty, the only one that the server lists
+    context_tokens: int = 32_000
+    reply_tokens: int = 4096
+    temperature: float | None = None
+    is_starter: bool = False
+    supports_tools: bool = True
+    sees_pictures: bool = False
+    length_parameter: str = LengthParameter.MAX_TOKENS
+    json_mode: str = JSONMode.SCHEMA
+    needs_reasoning_back: bool = False
+
+
+def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
+    """The agent's model, the administrator's default, the environment's, or the starter: the first allowed."""
+    offered = ChatModel.objects.offered()
+    wanted = offered.filter(Q(provider__is_local=True) if local_only else Q(pk=model_id) | Q(is_default=True))
+    best = min(wanted, key=lambda model: (model.pk != model_id, not model.is_default), default=None)
+    if best and (best.pk == model_id or best.is_default):
+        return target_of(best)
+    configured = environment_target()
+    if configured and (configured.is_local or not local_only):
+        return configured
+    if best:
+        return target_of(best)
+    if stand_in := starter_target():
+        return stand_in
+    if local_only:
+        raise ModelError(
+            _(
+                "This agent is set to use local models only, and the site has none. "
+                "Switch that off, or ask an administrator to connect a local model."
+            )
+        )
+    raise ModelError(_("No model is connected yet. An administrator can add a provider in the admin console."))
+
+
+def server_of(provider: Provider) -> Server:
+    try:
+        api_key = keys.unseal(provider.sealed_key)
+    except InvalidToken:
+        raise ModelError(
+            _(
+                "The key for %(provider)s cannot be read, because the site's secret key has changed. "
+                "An administrator needs to enter it again."
+            ),
+            provider=provider.name,
+        ) from None
+    return Server(provider=provider.name, base_url=provider.base_url, api_key=api_key, is_local=provider.is_local)
+
+
+def target_of(model: ChatModel) -> Target:
+    provider = model.provider
+    return Target(
+        **vars(server_of(provider)),
+        model=model.name,
+        context_tokens=model.context_tokens,
+        reply_tokens=model.reply_tokens,
+        temperature=model.temperature,
+        supports_tools=model.supports_tools,
+        sees_pictures=model.sees_pictures,
+        length_parameter=provider.length_parameter,
+        json_mode=provider.json_mode,
+        needs_reasoning_back=provider.needs_reasoning_back,
+    )
+
+
+def environment_target() -> Target | None:
+    # Many shells carry an OPENAI_API_KEY for other programs. Alone, it is no reason to send anyone's words there.
+    if not (settings.OPENAI_BASE_URL or (settings.OPENAI_API_KEY and settings.MODEL)):
+        return None
+    base_url = settings.OPENAI_BASE_URL or PRESETS["openai"].base_url
+    preset = preset_for(base_url)
+    return Target(
+        provider=preset.name,
+        base_url=base_url,
+        api_key=settings.OPENAI_API_KEY,
+        is_local=settings.PROVIDER_IS_LOCAL,
+        model=settings.MODEL,
+        context_tokens=settings.CONTEXT_TOKENS,
+        reply_tokens=reply_tokens_for(settings.CONTEXT_TOKENS),
+        length_parameter=preset.length_parameter,
+        json_mode=preset.json_mode,
+        needs_reasoning_back=preset.needs_reasoning_back,
+    )
+
+
+def starter_target() -> Target | None:
+    return None
+
+
+def providers_in_use() -> list[tuple[str, bool]]:
+    """The name of each provider that this site can send text to, and whether it is local."""
+    offered = list(ChatModel.objects.offered())
+    found = {(model.provider.name, model.provider.is_local) for model in offered}
+    configured = environment_target()
+    has_default = any(model.is_default for model in offered)
+    if fallback := configured or (None if has_default else starter_target()):
+        found.add((fallback.provider, fallback.is_local))
+    return sorted(found)

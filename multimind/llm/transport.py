@@ -1,0 +1,111 @@
+"""HTTP to model servers. Everything here runs on the background loop, which owns the connections."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, Coroutine
+from contextlib import aclosing, suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.db import connection
+
+from multimind import loop
+from multimind.llm import failures
+from multimind.llm.errors import ModelError, Unavailable
+from multimind.llm.targets import Server
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 10
+SILENCE_SECONDS = 180  # a local model says nothing while it reads a long prompt
+WHOLE_CALL_SECONDS = 900
+RETRY_PAUSES = (0.5, 1.5, 4.0)
+LONGEST_PAUSE_SECONDS = 20
+MAX_ANSWER_BYTES = 64 * 2**20
+
+
+@lru_cache(maxsize=32)
+def _client(base_url: str, api_key: str) -> "AsyncOpenAI":
+    import httpx2
+    import openai
+
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+    # The SDK would fill whatever is missing here from OPENAI_* variables that were meant for another server.
+    return openai.AsyncOpenAI(
+        base_url=base_url,
+        api_key=api_key or "none",
+        default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},
+        max_retries=0,
+        http_client=httpx2.AsyncClient(limits=limits),
+    )
+
+
+async def receive(server: Server, path: str, body: dict[str, Any] | None = None) -> AsyncGenerator[bytes, None]:
+    """The bytes of a successful answer as they arrive. The SDK's own parsing costs too much for each word."""
+    import httpx2
+    import openai
+
+    clock = asyncio.get_running_loop().time
+    deadline, size = clock() + WHOLE_CALL_SECONDS, 0
+    client = _client(server.base_url, server.api_key)
+    options: Any = {"timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS)}
+    try:
+        if body is None:
+            response = await client.get(path, cast_to=httpx2.Response, options=options, stream=True)
+        else:
+            response = await client.post(path, cast_to=httpx2.Response, body=body, options=options, stream=True)
+        async with aclosing(response):
+            async for data in response.aiter_bytes():
+                size += len(data)
+                if clock() > deadline or size > MAX_ANSWER_BYTES:
+                    raise ModelError(failures.TOO_SLOW, provider=server.provider)
+                yield data
+    # `from None` throughout: the SDK's errors quote the provider, who may quote the prompt.
+    except openai.APIStatusError as error:
+        failure = failures.from_answer(server, error.status_code, error.body)
+        if isinstance(failure, Unavailable):
+            with suppress(ValueError):
+                failure.retry_after = float(error.response.headers.get("retry-after", 0))
+        raise failure from None
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        if isinstance(error, httpx2.ReadTimeout) or isinstance(error.__cause__, httpx2.ReadTimeout):
+            raise ModelError(failures.SILENT, provider=server.provider) from None
+        raise Unavailable(failures.INTERRUPTED if size else failures.UNREACHABLE, provider=server.provider) from None
+
+
+async def pause_or_raise(error: Unavailable, retries: int) -> None:
+    """Waits before another try, unless there have been enough or the provider asks for too long."""
+    if retries >= len(RETRY_PAUSES) or error.retry_after > LONGEST_PAUSE_SECONDS:
+        raise error
+    await asyncio.sleep(max(RETRY_PAUSES[retries], error.retry_after))
+
+
+async def fetch_rows(server: Server, path: str, body: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+    """The `data` of a list, as /models and /embeddings answer."""
+    retries = 0
+    while True:
+        try:
+            return _rows(server, b"".join([data async for data in receive(server, path, body)]))
+        except Unavailable as error:
+            await pause_or_raise(error, retries)
+            retries += 1
+
+
+def _rows(server: Server, content: bytes) -> list[dict[str, Any]]:
+    with suppress(ValueError):
+        match json.loads(content):
+            case {"error": error} if error:
+                raise failures.from_answer(server, 200, error)
+            case {"data": [*rows]} | [*rows] if all(isinstance(row, dict) for row in rows):
+                return rows
+    raise ModelError(failures.UNREADABLE, provider=server.provider)
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a call from synchronous code, whose database connection goes back to the pool meanwhile."""
+    if not connection.in_atomic_block:
+        connection.close()
+    return loop.spawn(work).result()
