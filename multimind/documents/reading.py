@@ -18,7 +18,7 @@ def load(documents: Iterable[D]) -> list[D]:
     latest = fill(Revision.objects.filter(document__in=ids, number=F("document__version"))) if ids else []
     found = {revision.document_id: revision for revision in latest}
     for document in documents:
-        document.current = found.get(document.id) or _blank()
+        document.current = found.get(document.id) or blank()
     return documents
 
 
@@ -39,13 +39,13 @@ def history(document: Document) -> list[Revision]:
 def revision_at(document: Document, number: int) -> Revision:
     """Revision 0 is the empty state before the first write."""
     if number == 0:
-        return _blank()
+        return blank()
     for revision in fill(Revision.objects.filter(document_id=document.id, number=number)):
         return revision
     raise Http404
 
 
-def _blank() -> Revision:
+def blank() -> Revision:
     revision = Revision(id=None, number=0)
     revision.entries = []
     return revision

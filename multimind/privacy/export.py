@@ -3,8 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
+from django.utils.text import slugify
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from multimind.accounts.models import User
@@ -24,6 +26,11 @@ def json_lines(path: str, rows: Iterable[Mapping[str, Any]]) -> ExportFile:
 
 def text_file(path: str, pieces: Iterable[str]) -> ExportFile:
     return ExportFile(path, (piece.encode() for piece in pieces))
+
+
+def file_name(title: str, id: UUID) -> str:
+    """A name that is safe on any system, and that no other title gives."""
+    return f"{slugify(title, allow_unicode=True)[:40]}-{id.hex[:8]}".lstrip("-")
 
 
 def _encode(value: Any) -> str:

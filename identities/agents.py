@@ -1,0 +1,93 @@
+"""Making, changing and deleting agents."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from identities import paths, seeds
+from identities.files import file_write, file_write_lines, files_of, require_owner
+from identities.models import Agent, AgentFile, Avatar
+from multimind.accounts.models import User
+from multimind.documents.models import Author, Entry
+from multimind.documents.reading import load
+from multimind.documents.writing import Writer, copies, lines
+from multimind.privacy.erasure import erase
+from multimind.privacy.locks import writing
+from multimind.privacy.models import Erasure, Level
+from multimind.privacy.scopes import Scope
+
+AGENT = "agent"  # the kind of item that deletes an agent
+
+
+def agent_create(*, user: User, prompt: str = "", onboarding: bool = True, **details: Any) -> Agent:
+    """`details` are the model's fields. Without a prompt the agent starts from templates, and with `BOOTSTRAP.md`."""
+    agent = Agent(owner=user, **details)
+    agent.full_clean()
+    with writing(user.pk):
+        agent.save()
+        if prompt.strip():
+            file_write(by=Writer(user), agent=agent, path=paths.AGENTS, content=prompt)
+        elif onboarding:
+            for path in (paths.AGENTS, paths.IDENTITY, paths.SOUL, paths.BOOTSTRAP):
+                file_write(by=Writer(user), agent=agent, path=path, content=seeds.template(path))
+    return agent
+
+
+def agent_from_starter(*, user: User, key: str) -> Agent:
+    starter = seeds.starter(key)
+    details = {name: str(getattr(starter, name)) for name in ("name", "emoji", "description", "greeting")}
+    return agent_create(user=user, prompt=starter.prompt, **details)
+
+
+def agent_update(*, user: User, agent: Agent, prompt: str | None = None, **details: Any) -> Agent:
+    require_owner(user, agent)
+    for name, value in details.items():
+        setattr(agent, name, value)
+    agent.full_clean()
+    with writing(user.pk):
+        agent.save(update_fields=list(details))
+        if prompt is not None:
+            file_write(by=Writer(user), agent=agent, path=paths.AGENTS, content=prompt)
+    return agent
+
+
+def agent_duplicate(*, user: User, agent: Agent) -> Agent:
+    """A private copy of its details and files as they are now, and nothing that it knows of anyone."""
+    name = _("%(name)s (copy)") % {"name": agent.name[:90]}
+    details = {field: getattr(agent, field) for field in ("description", "emoji", "greeting", "model")}
+    with writing(user.pk):
+        copy = agent_create(
+            user=user, name=name, onboarding=False, avatar_changed_at=agent.avatar_changed_at, **details
+        )
+        for avatar in Avatar.objects.filter(agent=agent):
+            Avatar.objects.create(agent=copy, png=avatar.png)
+        own = agent.owner_id == user.pk
+        # `IDENTITY.md` goes first, so that it ends no onboarding and renames nothing.
+        for file in sorted(files_of(agent), key=lambda file: file.path != paths.IDENTITY):
+            values = copies(file.current.entries) if own else lines(file.current.text)
+            by = Writer(user, Author.USER if own and file.enabled else Author.IMPORT)
+            file_write_lines(by=by, agent=copy, path=file.path, values=values)
+    return copy
+
+
+def agent_scope(user: User, agent: Agent) -> Scope:
+    """What deleting an agent erases: its files, and everything that its owner had with it."""
+    require_owner(user, agent)
+    return Scope(user, Level.AGENT, agent.pk, {AGENT: [agent.pk]})
+
+
+def agent_delete(*, user: User, agent: Agent) -> Erasure:
+    return erase(agent_scope(user, agent))
+
+
+def prompts_of(agents: Iterable[Agent]) -> dict[Any, str]:
+    """Each agent's `AGENTS.md`, by the agent's id."""
+    files = load(AgentFile.objects.filter(agent__in=agents, path=paths.AGENTS, deleted=False))
+    return {file.agent_id: file.current.text for file in files}
+
+
+def self_written(agent: Agent) -> list[tuple[str, list[Entry]]]:
+    """The lines that the agent wrote into each file, for its owner to read before publishing."""
+    found = [(f.path, [e for e in f.current.entries if e.author == Author.AGENT and e.text]) for f in files_of(agent)]
+    return [(path, entries) for path, entries in found if entries]

@@ -1,0 +1,109 @@
+"""Reading and changing an agent's files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404
+from django.utils.translation import gettext as _
+
+from identities import labels, manifests, paths
+from identities.models import Agent, AgentFile
+from multimind.accounts.models import User
+from multimind.documents.models import Author
+from multimind.documents.reading import load, revision_at
+from multimind.documents.writing import Value, Writer, copies, lines, lock, revise, writing_as
+
+MAX_FILES = 500
+MAX_CHARACTERS = 100_000
+MAX_LINES = 5_000
+
+
+def files_of(agent: Agent) -> list[AgentFile]:
+    """With their `current` revisions, in the order of the prompt."""
+    return load(sorted(agent.files.filter(deleted=False), key=lambda file: paths.order(file.path)))
+
+
+def file_at(agent: Agent, path: str, *, or_deleted: bool = False) -> AgentFile:
+    for file in load(agent.files.filter(path=paths.checked(path))):
+        if or_deleted or not file.deleted:
+            return file
+    raise Http404(_("There is no such file."))
+
+
+def require_owner(user: User, agent: Agent) -> None:
+    if agent.owner_id != user.pk:
+        raise PermissionDenied(_("Only the agent's owner can change it."))
+
+
+def file_write(*, by: Writer, agent: Agent, path: str, content: str, version: int | None = None) -> AgentFile:
+    """`version` is the one that the person was looking at. Imported capabilities are stored as they are, and off."""
+    return file_write_lines(by=by, agent=agent, path=path, values=lines(content), version=version)
+
+
+def file_write_lines(
+    *, by: Writer, agent: Agent, path: str, values: Sequence[Value], version: int | None = None
+) -> AgentFile:
+    with _editing(by, agent):
+        path = paths.checked(path)
+        content = "\n".join(value.text for value in values)
+        _check_size(agent, path, content)
+        imported_code = by.author == Author.IMPORT and path.startswith("capabilities/")
+        if manifests.is_manifest(path) and not imported_code:
+            manifests.parse(content)
+
+        file, _created = AgentFile.objects.get_or_create(agent=agent, path=path)
+        lock(file, expected_version=None if file.deleted else version)
+        revise(file, values, by=by)
+        file.deleted, file.enabled = False, not imported_code and (file.enabled or by.author == Author.USER)
+        file.save(update_fields=["deleted", "enabled"])
+        if path == paths.IDENTITY:
+            _end_onboarding(agent, content)
+    return file
+
+
+def file_delete(*, user: User, agent: Agent, path: str) -> None:
+    with _editing(Writer(user), agent):
+        agent.files.filter(pk=file_at(agent, path).pk).update(deleted=True)
+
+
+def file_restore(*, user: User, agent: Agent, path: str, number: int) -> AgentFile:
+    with _editing(Writer(user), agent):
+        old = revision_at(file_at(agent, path, or_deleted=True), number or -1)
+        return file_write(by=Writer(user), agent=agent, path=path, content=old.text)
+
+
+def draft_promote(*, by: Writer, agent: Agent, name: str) -> AgentFile:
+    """Moves `prompts/NAME.md` to `skills/`, where it is always sent."""
+    with _editing(by, agent):
+        draft = file_at(agent, f"prompts/{name}.md")
+        values = copies(draft.current.entries)
+        # The lines keep their own sources: the turn that asked for the move did not write them.
+        skill = file_write_lines(by=Writer(by.user), agent=agent, path=f"skills/{name}.md", values=values)
+        file_delete(user=by.user, agent=agent, path=draft.path)
+    return skill
+
+
+@contextmanager
+def _editing(by: Writer, agent: Agent) -> Iterator[None]:
+    require_owner(by.user, agent)
+    with writing_as(by):
+        yield
+
+
+def _check_size(agent: Agent, path: str, content: str) -> None:
+    if len(content) > MAX_CHARACTERS or content.count("\n") > MAX_LINES:
+        message = _("A file holds at most %(characters)d characters and %(lines)d lines.")
+        raise ValidationError({"content": message % {"characters": MAX_CHARACTERS, "lines": MAX_LINES}})
+    if agent.files.filter(deleted=False).exclude(path=path).count() >= MAX_FILES:
+        raise ValidationError(_("An agent has at most %(limit)d files.") % {"limit": MAX_FILES})
+
+
+def _end_onboarding(agent: Agent, identity: str) -> None:
+    """Once `IDENTITY.md` has a name, the agent takes it and `BOOTSTRAP.md` goes."""
+    values = labels.labelled_values(identity)
+    name = next((values[label] for label in ("name", "名称", "名字", "姓名") if label in values), "")
+    if name and agent.files.filter(path=paths.BOOTSTRAP, deleted=False).update(deleted=True):
+        agent.name = name.split("\n")[0][:100]
+        agent.emoji = (values.get("emoji") or values.get("表情符号") or agent.emoji).split(" ")[0][:16]
+        agent.save(update_fields=["name", "emoji"])
