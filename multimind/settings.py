@@ -58,15 +58,19 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "multimind.middleware.Headers",
+    "multimind.middleware.Shortcut",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "multimind.accounts.middleware.PersonMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "multimind.middleware.HtmxAnswers",
     "allauth.account.middleware.AccountMiddleware",
 ]
 
@@ -104,7 +108,18 @@ TEMPLATES = [
     },
 ]
 
+FORM_RENDERER = "multimind.forms.Renderer"
+# Reading messages then needs no query, and their text stays out of the database.
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
+
 STATIC_URL = "/static/"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"},
+    "staticfiles": {"BACKEND": "multimind.assets.Storage"},
+}
+
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]

@@ -1,0 +1,194 @@
+/* Behaviour that every page shares, driven by attributes:
+
+   data-copy="text", or data-copy="#id"    copies the text, or that element's
+   data-confirm="Question?"                on a form or its button, asks first; hx-confirm looks the same
+   data-confirm-label="Delete"             names the button that agrees
+   data-open="#id", data-close             opens a <dialog>; closes the one around it
+   data-autosubmit                         on a form, submits it at every change
+   hx-target="#dialog"                     opens the answer in a dialog, which a 204 from inside it closes,
+                                           as does the header "HX-Trigger: close-dialog"
+
+   htmx swaps in the answers 400, 409, 413, 422 and 429 when they are partials, so that forms show their
+   errors. Other failures become a toast, in the server's words if it answered with text/plain.
+   Scripts can call multimind.toast(text, level) and await multimind.confirm(question, label).
+*/
+
+const root = document.documentElement;
+const toasts = document.getElementById("toasts");
+const words = toasts.dataset;
+const TOAST_SECONDS = 5;
+const MENU_GAP = 6;
+
+function on(type, selector, handle, capture = false) {
+  const listener = (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  };
+  document.addEventListener(type, listener, capture);
+}
+
+function remember(name, value) {
+  document.cookie = `${name}=${value}; path=/; max-age=31536000; samesite=lax`;
+}
+
+// Toasts
+
+function toast(text, level = "success") {
+  const element = document.getElementById("toast").content.firstElementChild.cloneNode(true);
+  element.classList.add(`toast-${level}`);
+  element.querySelector("span").textContent = text;
+  [...toasts.children].find((other) => other.textContent === element.textContent)?.remove();
+  // A modal dialog covers everything outside it.
+  const host = document.querySelector("dialog:modal") ?? document.body;
+  if (toasts.parentNode !== host) host.append(toasts);
+  toasts.append(element);
+  expire(element);
+}
+
+function expire(element) {
+  if (!element.matches(".toast-error, .toast-warning")) setTimeout(() => element.remove(), TOAST_SECONDS * 1000);
+}
+
+[...toasts.children].forEach(expire);
+on("click", ".toast button", (button) => button.parentNode.remove());
+on("close", "dialog", () => document.body.append(toasts), true);
+
+// Dialogs and confirmations
+
+function confirm(question, label) {
+  const dialog = document.getElementById("confirm");
+  dialog.querySelector("p").textContent = question;
+  dialog.querySelector("[value=yes]").textContent = label || words.confirmLabel;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+  });
+}
+
+const confirmed = new WeakSet();
+
+async function confirmSubmission(form, event) {
+  const { confirm: question, confirmLabel } = { ...form.dataset, ...event.submitter?.dataset };
+  if (!question || confirmed.delete(form)) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (await confirm(question, confirmLabel)) {
+    confirmed.add(form);
+    form.requestSubmit(event.submitter);
+    confirmed.delete(form);
+  }
+}
+
+on("submit", "form", confirmSubmission, true);
+on("click", "[data-open]", (button) => document.querySelector(button.dataset.open).showModal());
+on("click", "[data-close]", (button) => button.closest("dialog")?.close());
+on("change", "form[data-autosubmit]", (form) => form.requestSubmit());
+document.addEventListener("close-dialog", () => document.getElementById("dialog").close());
+
+// Menus
+
+function place(menu) {
+  const button = document.querySelector(`[popovertarget="${menu.id}"]`).getBoundingClientRect();
+  const { offsetWidth: width, offsetHeight: height } = menu;
+  const left = button.left + width < innerWidth - MENU_GAP ? button.left : button.right - width;
+  const fitsBelow = button.bottom + height + 2 * MENU_GAP < innerHeight;
+  menu.style.left = `${Math.max(MENU_GAP, left)}px`;
+  menu.style.top = `${Math.max(MENU_GAP, fitsBelow ? button.bottom + MENU_GAP : button.top - height - MENU_GAP)}px`;
+}
+
+on("beforetoggle", ".menu", (menu, { newState }) => newState === "open" && requestAnimationFrame(() => place(menu)), true);
+on("click", ".menu[popover] .menu-item", (item) => item.closest(".menu").hidePopover());
+
+document.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const items = step ? [...document.querySelectorAll(".menu:popover-open .menu-item")] : [];
+  if (!items.length) return;
+  event.preventDefault();
+  const current = items.indexOf(document.activeElement);
+  items.at(current < 0 ? Math.min(step, 0) : (current + step) % items.length).focus();
+});
+
+// The sidebar, the theme and the time zone
+
+const wide = matchMedia("(width >= 56rem)");
+const sidebar = document.getElementById("sidebar");
+
+on("click", "[popovertarget=sidebar]", (button, event) => {
+  if (!wide.matches) return;
+  event.preventDefault();
+  root.dataset.sidebar = root.dataset.sidebar === "closed" ? "open" : "closed";
+  remember("sidebar", root.dataset.sidebar);
+  [...document.querySelectorAll("[popovertarget=sidebar]")].find((other) => other.offsetParent)?.focus();
+});
+wide.addEventListener("change", () => sidebar?.hidePopover());
+
+on("change", "[data-theme-choice] input", ({ value }) => {
+  root.dataset.theme = value;
+  remember("theme", value);
+  for (const input of document.querySelectorAll(`[data-theme-choice] [value=${value}]`)) input.checked = true;
+});
+
+// A first sign-in takes the person's time zone from this cookie.
+if (!sidebar) remember("time_zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+
+// Copying
+
+async function copy(text, beside) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // Plain HTTP on a home network has no clipboard API.
+  const area = Object.assign(document.createElement("textarea"), { value: text, className: "visually-hidden" });
+  beside.after(area);
+  area.select();
+  const copied = document.execCommand("copy");
+  area.remove();
+  beside.focus();
+  if (!copied) throw new Error("The browser refused to copy.");
+}
+
+on("click", "[data-copy]", (button) => {
+  const given = button.dataset.copy;
+  const source = given.startsWith("#") && document.getElementById(given.slice(1));
+  copy(source ? (source.value ?? source.textContent) : given, button).then(
+    () => toast(words.copied),
+    () => toast(words.notCopied, "error"),
+  );
+});
+
+// htmx
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  // Signing in from another tab changes the cookie, and leaves the page's own token behind.
+  detail.headers["X-CSRFToken"] = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? words.csrf;
+});
+
+document.addEventListener("htmx:confirm", async (event) => {
+  const { question, elt, issueRequest } = event.detail;
+  if (!question) return;
+  event.preventDefault();
+  if (await confirm(question, elt.dataset.confirmLabel)) issueRequest(true);
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const { xhr, requestConfig } = detail;
+  const type = xhr.getResponseHeader("Content-Type") ?? "";
+  const isPartial = type.startsWith("text/html") && !/^\s*<!doctype/i.test(xhr.responseText);
+  if (xhr.status === 204 && requestConfig.verb !== "get") requestConfig.elt.closest("#dialog")?.close();
+  if (xhr.status >= 400 && !(detail.shouldSwap && isPartial)) {
+    detail.shouldSwap = false;
+    toast((type.startsWith("text/plain") && xhr.responseText) || words.failed, "error");
+  }
+  for (const [text, level] of JSON.parse(xhr.getResponseHeader("X-Toasts") ?? "[]")) toast(text, level);
+});
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id !== "dialog") return;
+  if (!target.open) target.showModal();
+  target.querySelector("[aria-invalid=true]")?.focus();
+});
+
+for (const failure of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => toast(words.offline, "error"));
+}
+
+window.multimind = { toast, confirm };

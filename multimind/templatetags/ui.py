@@ -1,0 +1,32 @@
+"""The tags of the design system, which `base.css` describes."""
+
+import zlib
+
+from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+AVATAR_TINTS = 6
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    sprite = static("multimind/icons.svg")
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)
+
+
+@register.simple_tag
+def avatar(name: str, picture: str = "", emoji: str = "", size: str = "md") -> SafeString:
+    """The picture, else the emoji, else the name's initial. It is decoration: put the name beside it."""
+    if picture:
+        return format_html('<img class="avatar avatar-{}" src="{}" alt="" loading="lazy">', size, picture)
+    name = str(name).strip()
+    return format_html(
+        '<span class="avatar avatar-{} avatar-tint-{}" aria-hidden="true">{}</span>',
+        size,
+        zlib.crc32(name.encode()) % AVATAR_TINTS,
+        emoji or name[:1].upper(),
+    )
