@@ -1,1 +1,1 @@
-from memory.stores import documents  # noqa: F401
+from memory.stores import documents, events, insights  # noqa: F401

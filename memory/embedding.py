@@ -1,0 +1,99 @@
+"""Giving events their vectors, in the background. Each batch stands alone, so the work can stop at any point."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Count, Exists, OuterRef, Q
+
+from identities.acquaintances import acquaintance_of
+from identities.models import Agent
+from memory import tasks
+from memory.index import vectors
+from memory.models import Chunk, Event, Shelf
+from multimind.accounts.models import User
+from multimind.jobs import Priority, enqueue
+from multimind.llm import embedders
+from multimind.llm.embedders import Embedder
+from multimind.privacy.locks import writing
+
+# About a second's work for the local model, which is as long as a live turn waits behind a bulk load.
+BATCH_EVENTS = 100
+BATCH_CHARACTERS = 16_000
+
+
+@dataclass(frozen=True)
+class Progress:
+    embedded: int
+    total: int
+    keywords_only: bool  # the person allows only local models here, and the embedder is not one
+
+
+def embedder_for(user: User, agent: Agent) -> Embedder | None:
+    """The site's embedder, unless this person's words with this agent may not go to it."""
+    embedder = embedders.current()
+    return embedder if embedder.is_local or not acquaintance_of(user, agent).local_only else None
+
+
+def embedding_progress(user: User, agent: Agent) -> Progress:
+    embedded = Count("pk", filter=Q(embedder=embedders.current().key))
+    counts = Event.objects.of(user, agent).aggregate(embedded=embedded, total=Count("pk"))
+    return Progress(**counts, keywords_only=embedder_for(user, agent) is None)
+
+
+def embedding_start(shelf: Shelf, *, live: Sequence[UUID] = ()) -> None:
+    """Queues the `live` events ahead of other work or, without any, whatever lacks vectors behind it."""
+    ids = {"user_id": shelf.user_id, "shelf_id": shelf.pk}
+    if live:
+        enqueue(tasks.embed, priority=Priority.LIVE, source_ids=list(live), **ids)
+    else:
+        enqueue(tasks.embed, priority=Priority.BULK, lock=f"embed:{shelf.pk}", once=f"embed:{shelf.pk}", **ids)
+
+
+def embedding_resume() -> None:
+    """Picks up what a change of embedder, or its failure, has left undone."""
+    lacking = Event.objects.filter(shelf=OuterRef("pk")).lacking_vectors(embedders.current().key)
+    for shelf in Shelf.objects.filter(Exists(lacking)).select_related("user", "agent"):
+        if _allowed_embedder(shelf):
+            embedding_start(shelf)
+
+
+def events_embed(shelf: Shelf, source_ids: Sequence[str] | None = None) -> None:
+    """Embeds one batch of these events, or of any, and queues the next."""
+    embedder = _allowed_embedder(shelf)
+    if embedder is None:
+        return
+    lacking = Event.objects.filter(shelf=shelf).lacking_vectors(embedder.key)
+    if source_ids:
+        lacking = lacking.filter(pk__in=source_ids)
+    if batch := _batch(lacking.order_by("-slot")[:BATCH_EVENTS]):
+        embedder.fetch()
+        _save(shelf, batch, vectors.chunks_of(batch, embedder, shelf.user), embedder)
+        if lacking.exists():
+            embedding_start(shelf)
+
+
+def _allowed_embedder(shelf: Shelf) -> Embedder | None:
+    return embedder_for(shelf.user, shelf.agent) if acquaintance_of(shelf.user, shelf.agent).remembers else None
+
+
+def _batch(events: Iterable[Event]) -> list[Event]:
+    batch, size = [], 0
+    for event in events:
+        batch.append(event)
+        if (size := size + len(event.text)) >= BATCH_CHARACTERS:
+            break
+    return batch
+
+
+def _save(shelf: Shelf, events: list[Event], chunks: list[Chunk], embedder: Embedder) -> None:
+    """Leaves out the events that were erased or replaced while the model worked."""
+    read_at = {event.pk: event.archived_at for event in events}
+    with writing(shelf.user_id):
+        if not Shelf.objects.select_for_update(no_key=True).filter(pk=shelf.pk).exists():
+            return
+        present = Event.objects.filter(pk__in=read_at).values_list("pk", "archived_at")
+        unchanged = {id for id, archived_at in present if archived_at == read_at[id]}
+        Chunk.objects.filter(event__in=unchanged).delete()
+        Chunk.objects.bulk_create(chunk for chunk in chunks if chunk.event_id in unchanged)
+        Event.objects.filter(pk__in=unchanged).update(embedder=embedder.key)

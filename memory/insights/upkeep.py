@@ -1,0 +1,90 @@
+"""When insights are made, and how they pass."""
+
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from memory import tasks
+from memory.models import Confidence, Event, Evidence, Insight, Shelf
+from multimind.jobs import Priority, enqueue
+from multimind.privacy.locks import writing
+
+ENOUGH_NEW_TURNS = 20
+SETTLING_SECONDS = 120  # lets an import, or a run of erasures, finish first
+PAUSE_AFTER_FAILURE = timedelta(hours=6)
+FADES_AFTER = timedelta(days=60)
+ONE_STEP_LOWER: dict[str, str] = {Confidence.HIGH: Confidence.MEDIUM, Confidence.MEDIUM: Confidence.LOW}
+
+
+def analysis_start(shelf: Shelf, *, requested: bool = False) -> None:
+    enqueue(
+        tasks.analyse,
+        priority=Priority.NORMAL if requested else Priority.BULK,
+        lock=f"analyse:{shelf.pk}",
+        once=f"analyse:{shelf.pk}:{'requested' if requested else 'due'}",
+        delay=0 if requested else SETTLING_SECONDS,
+        user_id=shelf.user_id,
+        shelf_id=shelf.pk,
+        requested=requested,
+    )
+
+
+def analyse_if_due(shelf: Shelf) -> None:
+    failed = shelf.outcome != Shelf.Outcome.DONE
+    if failed and shelf.analysed_at and timezone.now() < shelf.analysed_at + PAUSE_AFTER_FAILURE:
+        return
+    if shelf.events.filter(analysed=False)[:ENOUGH_NEW_TURNS].count() == ENOUGH_NEW_TURNS:
+        analysis_start(shelf)
+
+
+def analyse_all_with_news() -> None:
+    """Once a day, for those who say too little to set off a run."""
+    long_ago = timezone.now() - timedelta(days=1)
+    news = Event.objects.filter(shelf=OuterRef("pk"), analysed=False, archived_at__lt=long_ago)
+    rested = Q(analysed_at=None) | Q(analysed_at__lt=long_ago)
+    for shelf in Shelf.objects.filter(rested, Exists(news), user__memory_enabled=True, user__is_active=True):
+        analysis_start(shelf)
+
+
+def analyse_afresh(events: QuerySet[Event]) -> None:
+    """For turns whose insight went because of another turn."""
+    events.update(analysed=False)
+    for shelf in Shelf.objects.filter(pk__in=events.values("shelf")):
+        analysis_start(shelf)
+
+
+def retire_built_on(shelf: Shelf, source_ids: Collection[UUID]) -> None:
+    unpinned = Insight.objects.filter(user=shelf.user_id, agent=shelf.agent_id, pinned=False).current()
+    if doomed := list(unpinned.filter(pk__in=Evidence.objects.filter(source__in=source_ids).values("insight"))):
+        retire(doomed)
+        analyse_afresh(shelf.events.filter(pk__in=Evidence.objects.filter(insight__in=doomed).values("source")))
+
+
+def retire(insights: Iterable[Insight]) -> None:
+    Insight.objects.filter(pk__in=[insight.pk for insight in insights]).update(retired_at=timezone.now(), pinned=False)
+
+
+def succeed(insight: Insight, **changes: Any) -> Insight:
+    """Retires an insight in favour of a changed copy, which belongs to the same turns."""
+    kept = {name: getattr(insight, name) for name in ("text", "confidence", "pinned", "corrected", "lineage")}
+    heir = Insight.objects.create(user_id=insight.user_id, agent_id=insight.agent_id, **kept | changes)
+    evidence = insight.evidence.all()
+    Evidence.objects.bulk_create(Evidence(insight=heir, source_id=row.source_id, cited=row.cited) for row in evidence)
+    retire([insight])
+    return heir
+
+
+def fade() -> None:
+    """An insight that nothing has confirmed for a while loses a step of confidence, and at last retires."""
+    stale = Insight.objects.current().filter(pinned=False, created_at__lt=timezone.now() - FADES_AFTER)
+    for user_id in set(stale.values_list("user", flat=True)):
+        with writing(user_id):
+            for insight in stale.filter(user=user_id).select_for_update():
+                if lower := ONE_STEP_LOWER.get(insight.confidence):
+                    succeed(insight, confidence=lower)
+                else:
+                    retire([insight])

@@ -1,0 +1,88 @@
+"""Which stretches of a turn are shown to the model. They are kept as offsets, so no copy of the text is made."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count, takewhile
+
+from memory.index.terms import terms
+from memory.models import Event
+from multimind.llm.embedders import Span
+from multimind.text import count_tokens
+
+Spans = dict[str, list[list[int]]]  # for "said" and "replied", the start and end of each stretch
+
+PASSAGE_TOKENS = 100
+MAX_PASSAGES = {"said": 3, "replied": 2}
+MAX_SEARCHED_CHARACTERS = 200_000
+GAP = " … "
+
+
+def quote(event: Event, spans: Spans) -> tuple[str, str]:
+    """What was said and what was replied, with an ellipsis wherever text is left out."""
+    return _cut(event.said, spans["said"]), _cut(event.replied, spans["replied"])
+
+
+def _cut(text: str, spans: Sequence[Sequence[int]]) -> str:
+    pieces = [text[start:end].strip() for start, end in spans]
+    before, after = bool(spans) and spans[0][0] > 0, bool(spans) and spans[-1][1] < len(text)
+    return GAP.join([""] * before + pieces + [""] * after).strip()
+
+
+def is_long(event: Event) -> bool:
+    return not (_fits(event.said, "said") and _fits(event.replied, "replied"))
+
+
+def _fits(text: str, side: str) -> bool:
+    return count_tokens(text) <= PASSAGE_TOKENS * MAX_PASSAGES[side]
+
+
+def choose(event: Event, rarities: Mapping[str, float], closest: Mapping[str, Span]) -> Spans:
+    """`rarities` weighs the query's terms, and `closest` is each side's chunk that is nearest to it in meaning."""
+    sides = {"said": event.said, "replied": event.replied}
+    return {side: _choose(text, side, rarities, closest.get(side)) for side, text in sides.items()}
+
+
+def _choose(text: str, side: str, rarities: Mapping[str, float], closest: Span | None) -> list[list[int]]:
+    if _fits(text, side):
+        return [[0, len(text)]] if text else []
+    width = len(text) * PASSAGE_TOKENS // count_tokens(text)
+    opening = (0, width)
+    wanted = [_richest(text, width, rarities), closest]
+    ordered = [opening, *wanted] if side == "said" else [*wanted, opening]
+    chosen = list(dict.fromkeys(filter(None, ordered)))[: MAX_PASSAGES[side]]
+    return _merged([_to_whole_words(text, span) for span in chosen])
+
+
+def _richest(text: str, width: int, rarities: Mapping[str, float]) -> Span | None:
+    """The passage with the most of the query's terms."""
+    step = max(width // 2, 1)
+    starts = list(takewhile(lambda start: start < min(len(text), MAX_SEARCHED_CHARACTERS), count(0, step)))
+    halves = [rarities.keys() & terms(text[slice(*_to_whole_words(text, (s, s + step)))]) for s in starts]
+    # A match in a passage's first half is worth a little more, since what answers a question tends to follow it.
+    worth = [
+        sum(map(rarities.__getitem__, first)) + 0.9 * sum(map(rarities.__getitem__, second - first))
+        for first, second in zip(halves, [*halves[1:], set()], strict=True)
+    ]
+    start = min(starts[worth.index(max(worth))], len(text) - width)
+    return (start, start + width) if max(worth) else None
+
+
+def _to_whole_words(text: str, span: Span, reach: int = 40) -> Span:
+    def inside_word(place: int) -> bool:
+        return 0 < place < len(text) and all(c.isascii() and not c.isspace() for c in text[place - 1 : place + 1])
+
+    start, end = span[0], min(span[1], len(text))
+    while inside_word(start) and start > span[0] - reach:
+        start -= 1
+    while inside_word(end) and end < span[1] + reach:
+        end += 1
+    return start, end
+
+
+def _merged(spans: list[Span]) -> list[list[int]]:
+    merged: list[list[int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1] + len(GAP):
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    return merged

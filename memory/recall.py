@@ -1,0 +1,83 @@
+"""Finding the events that bear on a message. Callers check the memory switch: the person may always search."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+import numpy as np
+
+from identities.models import Agent
+from memory import quotes, ranking
+from memory.index import vectors
+from memory.index.catalogue import seconds
+from memory.models import Event
+from memory.quotes import Spans, quote
+from memory.search import Search, search
+from multimind.accounts.models import User
+
+__all__ = ["Recalled", "quote", "rank", "recall"]
+
+
+@dataclass(frozen=True)
+class Recalled:
+    event: Event
+    spans: Spans
+
+
+def rank(
+    user: User, agent: Agent, query: str, *, limit: int, since: datetime | None = None, until: datetime | None = None
+) -> list[Event]:
+    """Best first, however weak the match; without a query, newest first. `since` is inclusive and `until` is not."""
+    return _ranked(user, agent, query, limit, since, until)[0]
+
+
+def look_up(
+    user: User, agent: Agent, query: str, *, limit: int, since: datetime | None = None, until: datetime | None = None
+) -> list[Recalled]:
+    """`rank`, with the stretches to quote: for the agent's own searches."""
+    return _with_spans(*_ranked(user, agent, query, limit, since, until))
+
+
+def recall(
+    user: User, agent: Agent, query: str, *, previous: str = "", skip: Collection[UUID] = (), limit: int = 6
+) -> list[Recalled]:
+    """The events worth sending with a message, best first.
+
+    `previous` is what the person said a turn earlier, and `skip` holds the sources that the model sees anyway.
+    """
+    found = search(user, agent, query, previous)
+    if found is None:
+        return []
+    eligible = found.relevant()
+    if skip and eligible.any():
+        skipped = Event.objects.filter(pk__in=skip, shelf=found.catalogue.shelf_id).values_list("slot", flat=True)
+        eligible &= ~np.isin(found.catalogue.slots, list(skipped))
+    return _with_spans(_best(found, eligible, limit), found)
+
+
+def _ranked(
+    user: User, agent: Agent, query: str, limit: int, since: datetime | None, until: datetime | None
+) -> tuple[list[Event], Search | None]:
+    if not query.strip():
+        bounds = {"created_at__gte": since, "created_at__lt": until}
+        return list(Event.objects.of(user, agent).filter(**{k: v for k, v in bounds.items() if v})[:limit]), None
+    found = search(user, agent, query)
+    if found is None:
+        return [], None
+    times = found.catalogue.times
+    eligible = (times >= (seconds(since) if since else -np.inf)) & (times < (seconds(until) if until else np.inf))
+    return _best(found, eligible, limit), found
+
+
+def _best(found: Search, eligible: np.ndarray, limit: int) -> list[Event]:
+    slots = ranking.best(found.catalogue, found.scores(), eligible, limit)
+    events = {event.slot: event for event in Event.objects.filter(shelf=found.catalogue.shelf_id, slot__in=slots)}
+    return [events[slot] for slot in slots if slot in events]
+
+
+def _with_spans(events: list[Event], found: Search | None) -> list[Recalled]:
+    long = [event for event in events if quotes.is_long(event)]
+    closest = vectors.closest(long, found.vector) if long and found and found.vector is not None else {}
+    rarities = found.rarities if found else {}
+    return [Recalled(event, quotes.choose(event, rarities, closest.get(event.id, {}))) for event in events]

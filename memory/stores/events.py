@@ -1,0 +1,72 @@
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from memory.index import catalogue, keywords
+from memory.models import Chunk, Drawer, Event, Keyword, Shelf
+from multimind.accounts.models import User
+from multimind.privacy.export import json_lines
+from multimind.privacy.models import Level
+from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.scopes import EVENT, Scope
+from multimind.privacy.topics import Topic
+
+CHUNK = "chunk"
+KEYWORD = "keyword"
+
+
+@register
+class Events(Store):
+    models = (Shelf, Event, Chunk, Keyword, Drawer)
+    kinds = {EVENT: _("Remembered turns"), CHUNK: _("Search vectors"), KEYWORD: _("Keyword entries")}
+    searchable = (EVENT,)
+
+    def holdings(self, scope: Scope) -> Iterator[Holding]:
+        if scope.level == Level.ITEMS:
+            events = _picked(scope)
+            touched = [id for shelf, slots in _slots(events).items() for id in keywords.without(shelf, slots)]
+            yield Holding(KEYWORD, Keyword.objects.filter(pk__in=touched))
+            yield Holding(CHUNK, Chunk.objects.filter(event__in=events))
+            yield Holding(EVENT, events, shown_by="said")
+        else:
+            shelves = list(Shelf.objects.filter(scope.all_memory(), user=scope.user).values_list("pk", flat=True))
+            yield Holding(KEYWORD, Keyword.objects.filter(shelf__in=shelves))
+            yield Holding(CHUNK, Chunk.objects.filter(shelf__in=shelves))
+            yield Holding(EVENT, Event.objects.filter(shelf__in=shelves), shown_by="said")
+            yield Holding("", Drawer.objects.filter(shelf__in=shelves))
+            yield Holding("", Shelf.objects.filter(pk__in=shelves))
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        """Picked turns share their packed rows with others, so those rows are rewritten, not deleted."""
+        if scope.level != Level.ITEMS:
+            return super().erase(scope)
+        events, counts = _picked(scope), Counter[str]()
+        doomed = _slots(events)
+        counts[CHUNK] = Chunk.objects.filter(event__in=events).delete()[0]
+        counts[EVENT] = events.delete()[0]
+        for shelf_id, slots in doomed.items():
+            counts[KEYWORD] += keywords.remove(shelf_id, slots)
+            catalogue.refresh(shelf_id, slots)
+        return counts
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        for event in topic.among(Event.objects.filter(user=user), "said", "replied"):
+            yield Match(EVENT, event.id, topic.quote(event.text), event.agent_id, event.created_at)
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        events = Event.objects.filter(user=user).order_by("agent_id", "created_at", "slot")
+        fields = ("source_id", "agent_id", "conversation_id", "message_ids", "created_at", "said", "replied")
+        yield json_lines("memory/events.jsonl", events.values(*fields).iterator())
+
+
+def _picked(scope: Scope) -> QuerySet[Event]:
+    return Event.objects.filter(source__in=scope.forgotten_turns)
+
+
+def _slots(events: QuerySet[Event]) -> dict[int, list[int]]:
+    by_shelf = defaultdict(list)
+    for shelf_id, slot in events.values_list("shelf", "slot"):
+        by_shelf[shelf_id].append(slot)
+    return by_shelf

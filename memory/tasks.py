@@ -1,0 +1,43 @@
+"""Memory's jobs. They import their services late, because those services put them on the queue."""
+
+from procrastinate.contrib.django import app
+
+from memory.models import Shelf
+
+
+def _shelf(user_id: str, shelf_id: int) -> Shelf | None:
+    return Shelf.objects.select_related("user", "agent").filter(user=user_id, pk=shelf_id).first()
+
+
+@app.task
+def embed(user_id: str, shelf_id: int, source_ids: list[str] | None = None) -> None:
+    """It is not retried: `resume_embedding` finds whatever a failure left."""
+    from memory.embedding import events_embed
+
+    if shelf := _shelf(user_id, shelf_id):
+        events_embed(shelf, source_ids)
+
+
+@app.periodic(cron="* * * * *")
+@app.task(queueing_lock="resume_embedding")
+def resume_embedding(timestamp: int) -> None:
+    from memory.embedding import embedding_resume
+
+    embedding_resume()
+
+
+@app.task
+def analyse(user_id: str, shelf_id: int, requested: bool) -> None:
+    from memory.insights.analysis import shelf_analyse
+
+    if shelf := _shelf(user_id, shelf_id):
+        shelf_analyse(shelf, requested=requested)
+
+
+@app.periodic(cron="17 * * * *")
+@app.task(queueing_lock="tend_insights")
+def tend_insights(timestamp: int) -> None:
+    from memory.insights import upkeep
+
+    upkeep.fade()
+    upkeep.analyse_all_with_news()
