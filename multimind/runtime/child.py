@@ -1,0 +1,58 @@
+"""Where each of `serve`'s child processes begins. `children.py` starts it."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+
+import django
+
+from multimind.runtime import logs
+from multimind.runtime.console import OperatorError
+
+
+def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor: str = "") -> None:
+    lifeline = socket.socket(fileno=int(lifeline_descriptor))
+    lifeline.set_inheritable(False)
+    threading.Thread(target=_die_with_parent, args=[lifeline], name="lifeline", daemon=True).start()
+    django.setup()
+    logs.catch_uncaught()
+
+    # Each role imports only its own modules, which keeps the worker small.
+    from multimind.runtime import preparation
+
+    if announce:
+        preparation.prepare()
+
+    def ready() -> None:
+        if announce:
+            preparation.announce(announce if role == "web" else None)
+        lifeline.sendall(b"!")
+
+    if role == "web":
+        from multimind.runtime import web
+
+        web.run(socket.socket(fileno=int(listener_descriptor)), ready)
+    elif role == "worker":
+        from multimind.runtime import worker
+
+        worker.run(ready)
+    else:
+        from multimind.runtime import starter_server
+
+        starter_server.run()
+
+
+def _die_with_parent(lifeline: socket.socket) -> None:
+    try:
+        lifeline.recv(1)
+    finally:
+        os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except OperatorError as error:
+        sys.exit(str(error))

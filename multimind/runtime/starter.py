@@ -1,0 +1,99 @@
+"""The starter model, as the rest of the site sees it. `serve` runs it, in `starter_server.py`, once it is asked for."""
+
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from multimind import config
+from multimind.runtime import conda, starter_files
+from multimind.runtime.starter_files import Step
+
+CONTEXT_TOKENS = 8192
+RETRY_SECONDS = 10  # long enough for everyone who waits to hear of a failure
+UNANSWERED_SECONDS = 60
+
+MESSAGES: dict[str, object] = {
+    Step.PROGRAM: _("Fetching llama.cpp, which runs the starter model…"),
+    Step.DOWNLOAD: _("Downloading the starter model…"),
+    Step.CONVERT: _("Preparing the starter model…"),
+    Step.LOAD: _("Starting the starter model…"),
+    Step.READY: _("The starter model is ready."),
+}
+ERRORS: dict[str, object] = {
+    Step.PROGRAM: _("llama.cpp could not be fetched. Check the network, or connect a provider."),
+    Step.DOWNLOAD: _("The starter model could not be downloaded. Check the network, or connect a provider."),
+    Step.CONVERT: _("The starter model could not be prepared. Check the free disk space, or connect a provider."),
+    Step.LOAD: _("The starter model could not start. This machine may be short of memory."),
+    Step.READY: _("The starter model stopped unexpectedly. Try again."),
+}
+
+
+@dataclass(frozen=True)
+class StarterState:
+    ready: bool
+    message: str
+    progress: float | None = None  # from 0 to 1
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class StarterConnection:
+    base_url: str
+    api_key: str
+    model: str
+    context_tokens: int
+    supports_tools: bool
+
+
+def llama_prefix() -> Path:
+    return settings.CACHE_DIR / "llama.cpp"
+
+
+def available() -> bool:
+    """Whether this machine has llama.cpp, or a way to fetch it."""
+    if config.STARTER_MODEL == "off":
+        return False
+    return bool(conda.is_installed(llama_prefix()) or shutil.which("llama-server") or conda.tool())
+
+
+def request_start() -> None:
+    """Asks `serve` to fetch and run the model, and returns at once. Asking again is harmless."""
+    if starter_files.is_running(settings.DATA_DIR):
+        return
+    report = starter_files.read(settings.DATA_DIR)
+    if report and report.failed and time.time() - report.written_at < RETRY_SECONDS:
+        return
+    with suppress(FileExistsError):
+        starter_files.wanted(settings.DATA_DIR).touch(exist_ok=False)
+
+
+def state() -> StarterState:
+    with suppress(FileNotFoundError):
+        if time.time() - starter_files.wanted(settings.DATA_DIR).stat().st_mtime > UNANSWERED_SECONDS:
+            return _failure(_("The starter model runs only while `multimind serve` does."))
+        return StarterState(False, str(MESSAGES[Step.LOAD]))
+    is_running = starter_files.is_running(settings.DATA_DIR)
+    report = starter_files.read(settings.DATA_DIR)
+    if report and report.failed:
+        return _failure(ERRORS[report.step])
+    if report and is_running:
+        return StarterState(report.step == Step.READY, str(MESSAGES[report.step]), report.progress)
+    if report and report.step != Step.READY:
+        return _failure(ERRORS[report.step])  # killed on the way, with no chance to say so
+    return StarterState(False, str(_("The starter model starts with the first message.")))
+
+
+def connection() -> StarterConnection:
+    """Where the model listens. It means something only once `state()` is ready."""
+    report = starter_files.read(settings.DATA_DIR) or starter_files.Report(Step.LOAD)
+    base_url = f"http://127.0.0.1:{report.port}/v1"
+    return StarterConnection(base_url, report.api_key, report.model, CONTEXT_TOKENS, report.supports_tools)
+
+
+def _failure(error: object) -> StarterState:
+    return StarterState(False, str(error), error=str(error))

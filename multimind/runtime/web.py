@@ -1,0 +1,35 @@
+"""A web process."""
+
+import gc
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from django.urls import reverse
+
+from multimind import config
+from multimind.asgi import application
+
+GRACEFUL_SECONDS = 5
+KEEP_ALIVE_SECONDS = 75  # longer than nginx's 60, so that the proxy is the one to close an idle connection
+
+
+def run(listener: socket.socket, ready: Callable[[], None]) -> None:
+    listener.set_inheritable(False)
+    server_config = uvicorn.Config(
+        application,
+        loop="uvloop",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=config.TRUSTED_PROXIES,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=GRACEFUL_SECONDS,
+    )
+    reverse("healthz")  # imports every view now, so that the first visitor does not wait for it
+    gc.freeze()  # what is loaded by now lives for good, and collections need not walk it again
+    ready()
+    uvicorn.Server(server_config).run([listener])
