@@ -2,13 +2,16 @@
 
 import gc
 import socket
+import threading
 from collections.abc import Callable
 
 import uvicorn
+from django.db import connection
 from django.urls import reverse
 
 from multimind import config
 from multimind.asgi import application
+from multimind.llm import embedders
 
 GRACEFUL_SECONDS = 5
 KEEP_ALIVE_SECONDS = 75  # longer than nginx's 60, so that the proxy is the one to close an idle connection
@@ -31,5 +34,13 @@ def run(listener: socket.socket, ready: Callable[[], None]) -> None:
     )
     reverse("healthz")  # imports every view now, so that the first visitor does not wait for it
     gc.freeze()  # what is loaded by now lives for good, and collections need not walk it again
+    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     ready()
     uvicorn.Server(server_config).run([listener])
+
+
+def _warm_up() -> None:
+    try:
+        embedders.warm_up()
+    finally:
+        connection.close()
