@@ -5,6 +5,7 @@ from pathlib import Path
 import dj_database_url
 
 from multimind import config
+from multimind.accounts import mail
 from multimind.runtime import logs
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -43,7 +44,6 @@ INSTALLED_APPS = [
     "allauth.usersessions",
     "django_htmx",
     "drf_spectacular",
-    "drf_spectacular_sidecar",
     "procrastinate.contrib.django",
     "rest_framework",
     "multimind",
@@ -118,8 +118,51 @@ STORAGES = {
     "staticfiles": {"BACKEND": "multimind.assets.Storage"},
 }
 
+if SITE_URL:
+    CSRF_TRUSTED_ORIGINS = [SITE_URL.rstrip("/")]
+if SITE_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    # Monitors reach each process directly, past the proxy.
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    # HSTS for subdomains and preloading would bind the operator's other sites.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+_mail = mail.parse(config.EMAIL_URL)
+SENDS_MAIL = bool(_mail.host)
+EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if SENDS_MAIL else 'dummy'}.EmailBackend"
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = _mail
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = config.EMAIL_FROM or f"MultiMind <multimind@{_mail.host or 'localhost'}>"
+
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+SESSION_COOKIE_AGE = 30 * 86_400
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+ACCOUNT_ADAPTER = "multimind.accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[MultiMind] "
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
+ACCOUNT_MAX_EMAIL_ADDRESSES = 3
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+ACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
+MFA_ADAPTER = "multimind.accounts.adapters.SecondFactorAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "MultiMind"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "multimind.accounts.adapters.OpenIDAdapter"
+# Newcomers from a provider fill in the sign-up form too, which is where an invitation is spent.
+SOCIALACCOUNT_AUTO_SIGNUP = False
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
@@ -149,6 +192,4 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -144,6 +144,10 @@ class OpenIDProvider(Record):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def callback_path(self) -> str:
+        return reverse("openid_connect_callback", kwargs={"provider_id": self.slug})
+
 
 class RequestCount(models.Model):
     """A person's API requests in the current minute. The table is unlogged, so counting never waits for the disk."""

@@ -4,23 +4,30 @@ from typing import Any
 
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
+from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from multimind.accounts.models import User
+from multimind.accounts.models import User, time_zones
 
 
 def person_create(*, username: str, administrator: bool = False) -> User:
     """The new person has no password until they follow `password_path`."""
     user = User(username=User.normalize_username(username), is_staff=administrator, is_superuser=administrator)
     user.set_unusable_password()
-    if User.objects.filter(username__iexact=user.username).exists():
-        raise ValidationError({"username": _("That username is taken.")})
+    check_username_free(user.username, keeper=user)
     user.full_clean()
     user.save()
     return user
+
+
+def check_username_free(username: str, *, keeper: User) -> None:
+    """Signing in ignores case, so two names may not differ by it alone."""
+    if User.objects.filter(username__iexact=username).exclude(pk=keeper.pk).exists():
+        raise ValidationError(_("That username is taken."))
 
 
 def preferences_update(*, user: User, **changes: Any) -> User:
@@ -29,6 +36,16 @@ def preferences_update(*, user: User, **changes: Any) -> User:
     user.clean_fields(exclude={field.name for field in User._meta.fields} - set(changes))
     user.save(update_fields=list(changes))
     return user
+
+
+def adopt_browser_preferences(*, request: HttpRequest, user: User) -> None:
+    """Fills in what the person has not chosen, since background jobs have no browser to ask."""
+    changes = {}
+    if not user.language:
+        changes["language"] = translation.get_language_from_request(request)
+    if not user.last_login and user.timezone == "UTC" and request.COOKIES.get("time_zone") in time_zones():
+        changes["timezone"] = request.COOKIES["time_zone"]
+    preferences_update(user=user, **changes)
 
 
 def activate_preferences(user: User) -> None:
@@ -43,3 +60,8 @@ def password_path(user: User) -> str:
     parts = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
     # Naming the table spares `createuser` from importing every app's views.
     return reverse("account_reset_password_from_key", urlconf="multimind.accounts.urls", kwargs=parts)
+
+
+def shareable(request: HttpRequest, path: str) -> str:
+    """The address to give someone else, even if this request came by another."""
+    return settings.SITE_URL.rstrip("/") + path if settings.SITE_URL else request.build_absolute_uri(path)

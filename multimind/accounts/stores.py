@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from uuid import UUID
 
 from allauth.account.models import EmailAddress, EmailConfirmation
 from allauth.mfa.models import Authenticator
@@ -53,9 +54,8 @@ class Accounts(Store):
         if scope.level != Level.ACCOUNT:
             return
         person = scope.user.pk
-        devices = UserSession.objects.filter(user_id=person)
-        yield Holding("", Session.objects.filter(session_key__in=devices.values("session_key")))
-        yield Holding("device", devices)
+        yield Holding("", Session.objects.filter(pk__in=_sessions_of(person)))
+        yield Holding("device", UserSession.objects.filter(user_id=person))
         yield Holding("api_key", ApiKey.objects.filter(user_id=person), shown_by="name")
         yield Holding("", RequestCount.objects.filter(person_id=person))
         yield Holding("", CacheEntry.objects.filter(cache_key__startswith=str(person)))
@@ -75,3 +75,9 @@ class Accounts(Store):
         }
         account = {name: getattr(user, name) for name in EXPORTED_FIELDS}
         yield json_file("account.json", account | {name: list(rows) for name, rows in lists.items()})
+
+
+def _sessions_of(person: UUID) -> list[str]:
+    """Reads every session, because one that waits for a second factor names the person and is no device yet."""
+    contents = ((session.pk, repr(session.get_decoded())) for session in Session.objects.iterator())
+    return [key for key, content in contents if person.hex in content.replace("-", "")]

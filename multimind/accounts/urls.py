@@ -1,13 +1,27 @@
 from django.urls import include, path
 
-from multimind.accounts import views
+from multimind.accounts import entrance, views
 
 pages = [
-    path("join/<slug:token>/", views.join, name="join"),
+    path("join/<slug:token>/", entrance.join, name="join"),
+    path("settings/", views.general, name="settings"),
+    path("settings/security/", views.security, name="security"),
+    path("settings/security/sign-out/", views.sign_out_devices, name="sign-out-devices"),
+    path("settings/keys/", views.keys, name="keys"),
+    path("settings/keys/<uuid:id>/revoke/", views.revoke_key, name="revoke-key"),
 ]
 
-# allauth finds its own pages by names outside any namespace.
+# allauth finds its pages by names outside any namespace. The first two stand in front of its own.
+allauth = [
+    path("password/reset/", entrance.forgot_password),
+    path("oidc/<slug:provider_id>/login/", entrance.to_provider),
+    path("", include("allauth.account.urls")),
+    path("", include("allauth.socialaccount.providers.openid_connect.urls")),
+    path("connections/", include("allauth.socialaccount.urls")),
+    path("2fa/", include("allauth.mfa.urls")),
+]
+
 urlpatterns = [
     path("", include((pages, "accounts"))),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include(allauth)),
 ]

@@ -1,13 +1,75 @@
-from django.contrib.auth.decorators import login_not_required
+"""The settings area. Signing in and up is in `entrance`."""
+
+from uuid import UUID
+
+from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
-from multimind.accounts import invitations
+from multimind.accounts.devices import describe, devices_of, devices_sign_out
+from multimind.accounts.forms import ApiKeyForm, PreferencesForm, agent_names
+from multimind.accounts.keys import key_create, key_revoke
+from multimind.accounts.models import OpenIDProvider, User
+from multimind.accounts.people import activate_preferences, preferences_update, shareable
 
 
-@login_not_required
-def join(request: HttpRequest, token: str) -> HttpResponse:
-    if not invitations.usable_invitations().filter(token=token).exists():
-        return render(request, "account/signup_closed.html", {"spent": True}, status=404)
-    request.session[invitations.SESSION_KEY] = token
-    return redirect("account_signup")
+class SignedInRequest(HttpRequest):
+    user: User
+
+
+def general(request: SignedInRequest) -> HttpResponse:
+    form = PreferencesForm(request.POST or None, instance=request.user)
+    if form.is_valid():
+        activate_preferences(preferences_update(user=request.user, **form.cleaned_data))
+        messages.success(request, _("Settings saved."))
+        return redirect("accounts:settings")
+    return render(request, "accounts/general.html", {"form": form})
+
+
+def security(request: SignedInRequest) -> HttpResponse:
+    context = {
+        "devices": [(device, describe(device)) for device in devices_of(request.user)],
+        "has_second_factor": is_mfa_enabled(request.user),
+        "has_providers": OpenIDProvider.objects.exists(),
+        "sends_mail": settings.SENDS_MAIL,
+    }
+    return render(request, "accounts/security.html", context)
+
+
+@require_POST
+def sign_out_devices(request: SignedInRequest) -> HttpResponse:
+    chosen = request.POST.getlist("device")
+    devices_sign_out(user=request.user, ids=[each.pk for each in devices_of(request.user) if str(each.pk) in chosen])
+    messages.success(request, _("Signed out there."))
+    return redirect("accounts:security")
+
+
+def keys(request: SignedInRequest) -> HttpResponse:
+    form, secret = ApiKeyForm(request.POST or None, user=request.user), ""
+    if form.is_valid():
+        try:
+            # There is no redirect, so that the secret is in this one answer and is stored nowhere.
+            secret = key_create(user=request.user, **form.cleaned_data)[1]
+            form = ApiKeyForm(user=request.user)
+        except ValidationError as error:
+            form.add_error(None, error)
+    names = agent_names(request.user)
+    context = {
+        "form": form,
+        "secret": secret,
+        "keys": [(key, names.get(key.agent_id)) for key in request.user.api_keys.all()],
+        "openai_url": shareable(request, "/v1"),
+    }
+    return render(request, "accounts/keys.html", context)
+
+
+@require_POST
+def revoke_key(request: SignedInRequest, id: UUID) -> HttpResponse:
+    key_revoke(user=request.user, key=get_object_or_404(request.user.api_keys, pk=id))
+    messages.success(request, _("Key revoked."))
+    return redirect("accounts:keys")

@@ -1,8 +1,10 @@
 from typing import Any
 
+from allauth.usersessions.models import UserSession
 from django.conf import settings
 from rest_framework import serializers
 
+from multimind.accounts.devices import describe
 from multimind.accounts.models import ApiKey, User
 from multimind.jobs import pending_count
 
@@ -49,3 +51,14 @@ class NewApiKeySerializer(ApiKeySerializer):
 
     class Meta(ApiKeySerializer.Meta):
         fields = [*ApiKeySerializer.Meta.fields, "key"]
+
+
+class DeviceSerializer(serializers.ModelSerializer):
+    name = serializers.SerializerMethodField()
+
+    class Meta:
+        model = UserSession
+        fields = ["id", "name", "ip", "user_agent", "created_at"]
+
+    def get_name(self, device: UserSession) -> str:
+        return describe(device)

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from allauth.usersessions.models import UserSession
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView
@@ -7,7 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from multimind.accounts.api.serializers import ApiKeySerializer, MeSerializer, NewApiKeySerializer
+from multimind.accounts.api.serializers import ApiKeySerializer, DeviceSerializer, MeSerializer, NewApiKeySerializer
+from multimind.accounts.devices import devices_of, devices_sign_out
 from multimind.accounts.keys import key_create, key_revoke
 from multimind.accounts.people import preferences_update
 from multimind.api import caller, listed, validated
@@ -45,4 +47,20 @@ class Key(APIView):
         """Revoke an API key."""
         user = caller(request)
         key_revoke(user=user, key=get_object_or_404(user.api_keys, pk=id))
+        return Response(status=204)
+
+
+class Devices(GenericAPIView):
+    @extend_schema(responses=DeviceSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The browsers in which the caller is signed in."""
+        return listed(request, devices_of(caller(request)), DeviceSerializer)
+
+
+class Device(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        """Sign out in one browser."""
+        user = caller(request)
+        devices_sign_out(user=user, ids=[get_object_or_404(UserSession, user=user, pk=id).pk])
         return Response(status=204)

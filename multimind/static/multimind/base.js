@@ -109,7 +109,7 @@ document.addEventListener("keydown", (event) => {
   items.at(current < 0 ? Math.min(step, 0) : (current + step) % items.length).focus();
 });
 
-// The sidebar, the theme and the time zone
+// What this browser remembers
 
 const wide = matchMedia("(width >= 56rem)");
 const sidebar = document.getElementById("sidebar");
@@ -128,6 +128,9 @@ on("change", "[data-theme-choice] input", ({ value }) => {
   remember("theme", value);
   for (const input of document.querySelectorAll(`[data-theme-choice] [value=${value}]`)) input.checked = true;
 });
+
+// Drafts must not wait there for the next person at this browser.
+on("submit", "[data-sign-out]", () => [localStorage, sessionStorage].forEach((storage) => storage.clear()));
 
 // A first sign-in takes the person's time zone from this cookie.
 if (!sidebar) remember("time_zone", Intl.DateTimeFormat().resolvedOptions().timeZone);

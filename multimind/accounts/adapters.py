@@ -1,0 +1,85 @@
+"""Where django-allauth asks this site what to do."""
+
+import logging
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.mfa.adapter import DefaultMFAAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialApp
+from django.forms import BaseForm
+from django.http import HttpRequest
+from django.shortcuts import render
+from django.urls import reverse
+
+from multimind.accounts import invitations
+from multimind.accounts.models import OpenIDProvider, User
+from multimind.accounts.people import adopt_browser_preferences
+from multimind.llm.keys import seal, unseal
+
+logger = logging.getLogger(__name__)
+
+OPENID = "openid_connect"
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return invitations.may_sign_up(request)
+
+    def save_user(self, request: HttpRequest, user: User, form: BaseForm, commit: bool = True) -> User:
+        super().save_user(request, user, form, commit=False)
+        if not invitations.admit(request=request, user=user):
+            raise ImmediateHttpResponse(render(request, "account/signup_closed.html", {"spent": True}, status=409))
+        return user
+
+    def clean_username(self, username: str, shallow: bool = False) -> str:
+        # Full-width letters are stored as plain ones, so that is the form which must be unique.
+        return super().clean_username(User.normalize_username(username), shallow)
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        adopt_browser_preferences(request=request, user=user)
+        super().login(request, user)
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("accounts:security")
+
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        # Someone who only signs in through a provider has nothing to be asked for, and would be shut out.
+        can_be_asked = bool(self.get_reauthentication_methods(self.request.user))
+        return can_be_asked and super().is_reauthentication_required(app=app, **kwargs)
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        try:
+            super().send_mail(template_prefix, email, context)
+        except OSError as error:
+            # An error page would break off a sign-up, and tell a stranger that this address has an account.
+            logger.error("Mail was not sent (%s). Check MULTIMIND_EMAIL_URL.", type(error).__name__)
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):
+    def encrypt(self, text: str) -> str:
+        return seal(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return unseal(encrypted_text)
+
+
+class OpenIDAdapter(DefaultSocialAccountAdapter):
+    def list_apps(self, request: HttpRequest, provider: str | None = None, client_id: str | None = None) -> list:
+        return [
+            SocialApp(
+                provider=OPENID,
+                provider_id=row.slug,
+                name=row.name,
+                client_id=row.client_id,
+                secret=unseal(row.sealed_secret),
+                settings={"server_url": row.issuer.rstrip("/"), "oauth_pkce_enabled": True},
+            )
+            for row in OpenIDProvider.objects.all()
+            if provider in (None, OPENID, row.slug) and client_id in (None, row.client_id)
+        ]
+
+    def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> User:
+        """The site has no use for a real name."""
+        return super().populate_user(request, sociallogin, {key: data.get(key) for key in ("username", "email")})

@@ -1,0 +1,38 @@
+"""The pages of signing in and up that allauth does not provide as this site needs them."""
+
+import logging
+
+from allauth.account import views as account_views
+from allauth.socialaccount.providers.openid_connect import views as openid_views
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from multimind.accounts import invitations
+
+logger = logging.getLogger(__name__)
+
+
+@login_not_required
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    if not invitations.usable_invitations().filter(token=token).exists():
+        return render(request, "account/signup_closed.html", {"spent": True}, status=404)
+    request.session[invitations.SESSION_KEY] = token
+    return redirect("account_signup")
+
+
+@login_not_required
+def forgot_password(request: HttpRequest) -> HttpResponse:
+    if settings.SENDS_MAIL:
+        return account_views.password_reset(request)
+    return render(request, "accounts/ask_for_link.html")
+
+
+@login_not_required
+def to_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
+    try:
+        return openid_views.login(request, provider_id)
+    except (OSError, KeyError) as error:
+        logger.error("OpenID provider %s gave no usable configuration (%s).", provider_id, type(error).__name__)
+        return render(request, "socialaccount/authentication_error.html", status=502)

@@ -1,0 +1,47 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+
+from multimind.accounts.models import User, time_zones
+
+
+def _time_zone_choices() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ")) for name in sorted(time_zones())]
+
+
+class PreferencesForm(forms.ModelForm):
+    language = forms.ChoiceField(label=_("Language"), choices=settings.LANGUAGES)
+    timezone = forms.ChoiceField(
+        label=_("Time zone"), choices=_time_zone_choices, help_text=_("For the times that you and your agents see.")
+    )
+
+    class Meta:
+        model = User
+        fields = ["language", "timezone", "memory_enabled", "keep_days", "quiet_from", "quiet_until"]
+        labels = {"memory_enabled": _("Let agents remember")}
+        help_texts = {
+            "memory_enabled": _("While this is off, agents neither store nor use memories. What they have is kept."),
+            "keep_days": _("They go for good, with the memories made from them. Leave empty to keep everything."),
+        }
+        widgets = {name: forms.TimeInput({"type": "time"}, "%H:%M") for name in ("quiet_from", "quiet_until")}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["language"] = self.instance.language or get_language()
+
+
+class ApiKeyForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=100, help_text=_("Where you will use it, such as “Laptop”."))
+    agent_id = forms.TypedChoiceField(label=_("Access"), required=False, empty_value=None)
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        agents = [(id, _("Only chat with %(agent)s") % {"agent": name}) for id, name in agent_names(user).items()]
+        self.fields["agent_id"].choices = [("", _("Everything that you can do")), *agents]  # type: ignore[attr-defined]
+
+
+def agent_names(user: User) -> dict[Any, str]:
+    return dict(user.agents.order_by("name").values_list("id", "name"))

@@ -1,0 +1,17 @@
+from allauth.usersessions.models import UserSession
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+from procrastinate.contrib.django import app
+
+from multimind.accounts.models import CacheEntry, Invitation
+
+
+@app.periodic(cron="17 * * * *")
+@app.task(queueing_lock="accounts.sweep")
+def sweep(timestamp: int) -> None:
+    """Deletes the sessions, sign-in counts and invitations that have run out."""
+    now = timezone.now()
+    Session.objects.filter(expire_date__lt=now).delete()
+    UserSession.objects.exclude(session_key__in=Session.objects.values("pk")).delete()
+    CacheEntry.objects.filter(expires__lt=now).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()

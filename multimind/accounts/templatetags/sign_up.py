@@ -1,0 +1,9 @@
+from django import template
+
+from multimind.accounts import invitations, setup
+
+register = template.Library()
+
+register.simple_tag(invitations.may_sign_up)
+register.simple_tag(invitations.held_invitation)
+register.simple_tag(setup.has_administrator)
