@@ -10,7 +10,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, URLField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -167,6 +167,7 @@ class ProviderForm(forms.ModelForm):
 class OpenIDProviderAdmin(CopiesLinks):
     form = ProviderForm
     fields = ["name", "slug", "issuer", "client_id", "secret"]
+    formfield_overrides = {URLField: {"assume_scheme": "https"}}
     actions = None
 
     def get_list_display(self, request: HttpRequest) -> Any:

@@ -1,9 +1,9 @@
 """The pages of signing in and up that allauth does not provide as this site needs them."""
 
 import logging
+from collections.abc import Callable
 
 from allauth.account import views as account_views
-from allauth.socialaccount.providers.openid_connect import views as openid_views
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -30,9 +30,10 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
-def to_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
+def through_provider(request: HttpRequest, provider_id: str, view: Callable) -> HttpResponse:
+    """allauth lets a failure to read the provider's configuration through as a server error."""
     try:
-        return openid_views.login(request, provider_id)
+        return view(request, provider_id)
     except (OSError, KeyError) as error:
         logger.error("OpenID provider %s gave no usable configuration (%s).", provider_id, type(error).__name__)
         return render(request, "socialaccount/authentication_error.html", status=502)

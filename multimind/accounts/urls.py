@@ -1,3 +1,4 @@
+from allauth.socialaccount.providers.openid_connect import views as openid
 from django.urls import include, path
 
 from multimind.accounts import entrance, views
@@ -11,10 +12,11 @@ pages = [
     path("settings/keys/<uuid:id>/revoke/", views.revoke_key, name="revoke-key"),
 ]
 
-# allauth finds its pages by names outside any namespace. The first two stand in front of its own.
+# allauth finds its pages by names outside any namespace. The first three stand in front of its own.
 allauth = [
     path("password/reset/", entrance.forgot_password),
-    path("oidc/<slug:provider_id>/login/", entrance.to_provider),
+    path("oidc/<slug:provider_id>/login/", entrance.through_provider, {"view": openid.login}),
+    path("oidc/<slug:provider_id>/login/callback/", entrance.through_provider, {"view": openid.callback}),
     path("", include("allauth.account.urls")),
     path("", include("allauth.socialaccount.providers.openid_connect.urls")),
     path("connections/", include("allauth.socialaccount.urls")),

@@ -1,0 +1,94 @@
+import pytest
+from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from django.contrib.admin.models import LogEntry
+from django.test import Client
+
+from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
+from multimind.llm.keys import unseal
+from tests.multimind.accounts.steps import choose_password, sign_in, sign_up, signed_in_as
+
+API = "/api/v1/admin"
+PEOPLE = "/admin/accounts/user/"
+
+
+@pytest.fixture
+def console(root):
+    client = Client()
+    client.force_login(root)
+    return client
+
+
+@pytest.fixture
+def root_api(root, api_as):
+    return api_as(root)
+
+
+@pytest.mark.parametrize("route", ["people", "invitations", "policy", "openid-providers"])
+def test_the_routes_are_for_administrators_only(api, root_api, route):
+    assert [client.get(f"{API}/{route}/").status_code for client in (api, root_api)] == [403, 200]
+
+
+def test_adding_a_person_in_the_console_shows_their_password_link(console, client):
+    response = console.post(f"{PEOPLE}add/", {"username": "cy", "is_active": "on"})
+    choose_password(client, response.context["links"][0][1])
+    assert signed_in_as(client) == "cy"
+
+
+def test_the_api_adds_a_person_and_every_step_is_audited(root_api, client):
+    person = root_api.post(f"{API}/people/", {"username": "cy", "administrator": True, "daily_tokens": 5}).json()
+    choose_password(client, root_api.post(f"{API}/people/{person['id']}/password-link/").json()["link"])
+    assert User.objects.filter(username=signed_in_as(client), is_superuser=True, daily_tokens=5).exists()
+    assert LogEntry.objects.filter(object_id=person["id"], user__username="root").count() == 3
+
+
+def test_a_name_that_differs_only_by_case_is_refused(console, root_api, ann):
+    assert "taken" in root_api.post(f"{API}/people/", {"username": "Ann"}).text
+    assert "taken" in console.post(f"{PEOPLE}add/", {"username": "Ann"}).text
+
+
+def test_deactivating_signs_the_person_out_and_spares_oneself(console, client, root, ann):
+    sign_in(client)
+    console.post(PEOPLE, {"action": "deactivate", "_selected_action": [ann.pk, root.pk]})
+    assert [signed_in_as(client), signed_in_as(console)] == ["", "root"]
+
+
+def test_an_administrator_cannot_give_up_their_own_role(console, root_api, root):
+    assert root_api.patch(f"{API}/people/{root.pk}/", {"administrator": False}).status_code == 400
+    assert "Ask another" in console.post(f"{PEOPLE}{root.pk}/change/", {"username": "root", "is_active": "on"}).text
+
+
+def test_people_cannot_be_deleted_here(console, root_api, ann):
+    assert console.post(f"{PEOPLE}{ann.pk}/delete/", {"post": "yes"}).status_code == 403
+    assert root_api.delete(f"{API}/people/{ann.pk}/").status_code == 405
+
+
+def test_a_lost_second_factor_can_be_turned_off(root_api, ann):
+    TOTP.activate(ann, generate_totp_secret())
+    root_api.delete(f"{API}/people/{ann.pk}/second-factor/")
+    assert not Authenticator.objects.exists()
+
+
+def test_an_invitations_link_uses_the_sites_address_and_admits_someone(console, root_api, client, settings):
+    settings.SITE_URL = "https://minds.example.org"
+    link = root_api.post(f"{API}/invitations/", {}).json()["link"]
+    assert link == settings.SITE_URL + Invitation.objects.get().path
+    assert link in console.get("/admin/accounts/invitation/").text
+    client.get(link)
+    sign_up(client, "cy")
+    assert signed_in_as(client) == "cy"
+
+
+def test_the_policy_is_one_row_from_either_side(console, root_api):
+    root_api.patch(f"{API}/policy/", {"sign_up": "open"})
+    assert SitePolicy.current().sign_up == "open"
+    console.post(console.get("/admin/accounts/sitepolicy/").url, {"sign_up": "closed", "grace_days": 7})
+    assert list(SitePolicy.objects.values_list("sign_up", "grace_days")) == [("closed", 7)]
+
+
+def test_editing_a_provider_keeps_its_secret(console):
+    fields = {"name": "Work", "slug": "work", "issuer": "https://id.example.org", "client_id": "site"}
+    console.post("/admin/accounts/openidprovider/add/", fields | {"secret": "hush"})
+    console.post(f"/admin/accounts/openidprovider/{OpenIDProvider.objects.get().pk}/change/", fields | {"name": "Job"})
+    provider = OpenIDProvider.objects.get()
+    assert (provider.name, unseal(provider.sealed_secret)) == ("Job", "hush")
