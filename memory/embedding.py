@@ -31,7 +31,7 @@ class Progress:
 
 def embedder_for(user: User, agent: Agent) -> Embedder | None:
     """The site's embedder, unless this person's words with this agent may not go to it."""
-    embedder = embedders.current()
+    embedder = embedders.current(user.pk, agent.pk)
     return embedder if embedder.is_local or not acquaintance_of(user, agent).local_only else None
 
 
@@ -68,7 +68,7 @@ def events_embed(shelf: Shelf, source_ids: Sequence[str] | None = None) -> None:
         lacking = lacking.filter(pk__in=source_ids)
     if batch := _batch(lacking.order_by("-slot")[:BATCH_EVENTS]):
         embedder.fetch()
-        _save(shelf, batch, vectors.chunks_of(batch, embedder, shelf.user), embedder)
+        _save(shelf, batch, vectors.chunks_of(batch, embedder), embedder)
         if lacking.exists():
             embedding_start(shelf)
 

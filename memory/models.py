@@ -1,3 +1,4 @@
+from datetime import datetime
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -71,6 +72,10 @@ class EventQuerySet(models.QuerySet["Event"]):
     def of(self, user: User, agent: Agent) -> "EventQuerySet":
         """Newest first."""
         return self.filter(user=user, agent=agent).order_by("-created_at", "-slot")
+
+    def within(self, since: datetime | None = None, until: datetime | None = None) -> "EventQuerySet":
+        events = self.filter(created_at__gte=since) if since else self
+        return events.filter(created_at__lt=until) if until else events
 
     def lacking_vectors(self, embedder: int) -> "EventQuerySet":
         # Two ranges can use the index, where "not equal" cannot.

@@ -60,8 +60,7 @@ def _ranked(
     user: User, agent: Agent, query: str, limit: int, since: datetime | None, until: datetime | None
 ) -> tuple[list[Event], Search | None]:
     if not query.strip():
-        bounds = {"created_at__gte": since, "created_at__lt": until}
-        return list(Event.objects.of(user, agent).filter(**{k: v for k, v in bounds.items() if v})[:limit]), None
+        return list(Event.objects.of(user, agent).within(since, until)[:limit]), None
     found = search(user, agent, query)
     if found is None:
         return [], None
@@ -78,6 +77,6 @@ def _best(found: Search, eligible: np.ndarray, limit: int) -> list[Event]:
 
 def _with_spans(events: list[Event], found: Search | None) -> list[Recalled]:
     long = [event for event in events if quotes.is_long(event)]
-    closest = vectors.closest(long, found.vector) if long and found and found.vector is not None else {}
+    closest = vectors.closest(long, found.vector) if long and found and found.vector else {}
     rarities = found.rarities if found else {}
     return [Recalled(event, quotes.choose(event, rarities, closest.get(event.id, {}))) for event in events]

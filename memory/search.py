@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 from django.utils import timezone
+from pgvector import HalfVector
 
 from identities.models import Agent
 from memory import ranking
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 class Search:
     catalogue: Catalogue
     rarities: dict[str, float]  # of the query's terms that occur
-    vector: np.ndarray | None
+    vector: vectors.Query | None
     keyword_scores: np.ndarray
     cosines: np.ndarray
     date_bonus: np.ndarray
@@ -68,11 +69,11 @@ def _shortened(text: str) -> str:
     return text if len(text) <= MAX_QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _by_meaning(user: User, agent: Agent, catalogue: Catalogue, query: str) -> tuple[np.ndarray | None, np.ndarray]:
+def _by_meaning(user: User, agent: Agent, catalogue: Catalogue, query: str) -> tuple[vectors.Query | None, np.ndarray]:
     try:
         if query.strip() and (embedder := embedder_for(user, agent)):
-            vector = embedder.embed_query(query, user=user)
-            return vector, ranking.cosines(catalogue, vectors.similarities(catalogue.shelf_id, embedder, vector))
+            vector = vectors.Query(embedder.key, HalfVector(embedder.embed_query(query)))
+            return vector, ranking.cosines(catalogue, vectors.similarities(catalogue.shelf_id, vector))
     except EmbedderError as error:
         logger.warning("Recalled by keywords alone. %s", error)
     return None, np.full(len(catalogue), np.nan)

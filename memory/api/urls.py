@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.api import events, insights
+
+urlpatterns = [
+    path("agents/<uuid:id>/memories/", events.Memories.as_view(), name="memories"),
+    path("agents/<uuid:id>/memories/activity/", events.Activity.as_view(), name="memory-activity"),
+    path("agents/<uuid:id>/memories/embedding/", events.EmbeddingProgress.as_view(), name="memory-embedding"),
+    path("agents/<uuid:id>/insights/", insights.Insights.as_view(), name="insights"),
+    path("agents/<uuid:id>/insights/refresh/", insights.InsightRun.as_view(), name="insight-run"),
+    path("agents/<uuid:id>/insights/<uuid:insight_id>/", insights.OneInsight.as_view(), name="insight"),
+]

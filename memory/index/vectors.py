@@ -4,6 +4,7 @@ The scan is exact. An approximate index would filter by owner after searching, a
 turns crowd this person's out.
 """
 
+from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
@@ -13,8 +14,6 @@ from pgvector.django import MaxInnerProduct
 
 from memory.index import unpack
 from memory.models import Chunk, Event
-from multimind.accounts.models import User
-from multimind.llm import embedders
 from multimind.llm.embedders import Embedder, Span
 
 SIMILARITY = np.dtype([("slot", ">i4"), ("side", ">i2"), ("cosine", ">f4")])
@@ -23,7 +22,13 @@ SIMILARITY = np.dtype([("slot", ">i4"), ("side", ">i2"), ("cosine", ">f4")])
 MAX_CHUNKS = {Chunk.Side.SAID: 256, Chunk.Side.REPLIED: 8}
 
 
-def chunks_of(events: list[Event], embedder: Embedder, user: User) -> list[Chunk]:
+@dataclass(frozen=True)
+class Query:
+    embedder: int
+    vector: HalfVector
+
+
+def chunks_of(events: list[Event], embedder: Embedder) -> list[Chunk]:
     """Unsaved chunks, with their vectors."""
     chunks, texts = [], []
     for event in events:
@@ -33,12 +38,12 @@ def chunks_of(events: list[Event], embedder: Embedder, user: User) -> list[Chunk
                     place = {"event": event, "shelf_id": event.shelf_id, "slot": event.slot}
                     chunks.append(Chunk(**place, embedder=embedder.key, side=side, start=start, end=end))
                     texts.append(text[start:end])
-    for chunk, vector in zip(chunks, embedder.embed(texts, user=user) if texts else (), strict=True):
+    for chunk, vector in zip(chunks, embedder.embed(texts) if texts else (), strict=True):
         chunk.vector = vector
     return chunks
 
 
-def similarities(shelf_id: int, embedder: Embedder, query: np.ndarray) -> np.ndarray:
+def similarities(shelf_id: int, query: Query) -> np.ndarray:
     """A record for each chunk. They come as one value, since a row each would cost far more than the scan."""
     with connection.cursor() as cursor:
         cursor.execute(
@@ -46,17 +51,15 @@ def similarities(shelf_id: int, embedder: Embedder, query: np.ndarray) -> np.nda
             SELECT string_agg(int4send(slot) || int2send(side) || float4send(inner_product(vector, %s)::real), '')
             FROM memory_chunk WHERE shelf_id = %s AND embedder = %s
             """,
-            [HalfVector(query).to_text(), shelf_id, embedder.key],
+            [query.vector.to_text(), shelf_id, query.embedder],
         )
         return unpack(cursor.fetchone()[0], SIMILARITY)
 
 
-def closest(events: list[Event], query: np.ndarray) -> dict[UUID, dict[str, Span]]:
+def closest(events: list[Event], query: Query) -> dict[UUID, dict[str, Span]]:
     """For each event and side, the chunk that is nearest to the query."""
-    chunks = Chunk.objects.filter(event__in=events, embedder=embedders.current().key)
-    nearest = chunks.order_by("event_id", "side", MaxInnerProduct("vector", HalfVector(query))).distinct(
-        "event_id", "side"
-    )
+    chunks = Chunk.objects.filter(event__in=events, embedder=query.embedder)
+    nearest = chunks.order_by("event_id", "side", MaxInnerProduct("vector", query.vector)).distinct("event_id", "side")
     found: dict[UUID, dict[str, Span]] = {}
     for event_id, side, start, end in nearest.values_list("event_id", "side", "start", "end"):
         found.setdefault(event_id, {})[Chunk.Side(side).name.lower()] = start, end

@@ -2,11 +2,13 @@
 
 import logging
 from functools import cache
+from uuid import UUID
 
 from django.conf import settings
 
 from multimind.llm.embedders.base import Embedder, EmbedderError, Span
 from multimind.llm.embedders.local import LocalEmbedder
+from multimind.llm.embedders.remote import RemoteEmbedder
 
 __all__ = ["Embedder", "EmbedderError", "Span", "current", "fetch", "warm_up"]
 
@@ -15,12 +17,16 @@ PROVIDER_PREFIX = "provider:"
 logger = logging.getLogger(__name__)
 
 
-def current() -> Embedder:
-    return _embedder(settings.EMBEDDING_MODEL)
+def current(user_id: UUID | None = None, agent_id: UUID | None = None) -> Embedder:
+    """Name whose words it will be given, so that calls to a provider are recorded for their receipts."""
+    name = settings.EMBEDDING_MODEL
+    if name.startswith(PROVIDER_PREFIX):
+        return RemoteEmbedder(name.removeprefix(PROVIDER_PREFIX), user_id, agent_id)
+    return _local(name)
 
 
 @cache
-def _embedder(name: str) -> Embedder:
+def _local(name: str) -> Embedder:
     return LocalEmbedder(name)
 
 

@@ -1,11 +1,7 @@
 import zlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from multimind.accounts.models import User
 
 Span = tuple[int, int]
 
@@ -19,7 +15,9 @@ class EmbedderError(Exception):
 class Embedder:
     """Vectors have unit length, so their dot product is their cosine."""
 
-    name: str
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
 
     @property
     def key(self) -> int:
@@ -40,11 +38,11 @@ class Embedder:
         """Overlapping stretches that cover the text, each short enough to be read whole."""
         raise NotImplementedError
 
-    def embed(self, texts: Sequence[str], *, user: "User") -> np.ndarray:
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
         """One row for each passage."""
         raise NotImplementedError
 
-    def embed_query(self, text: str, *, user: "User") -> np.ndarray:
+    def embed_query(self, text: str) -> np.ndarray:
         """Someone is waiting, so it fails rather than take long."""
         raise NotImplementedError
 

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from django.conf import settings
@@ -16,9 +15,6 @@ from filelock import FileLock
 
 from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
-
-if TYPE_CHECKING:
-    from multimind.accounts.models import User
 
 
 class Model:
@@ -49,13 +45,17 @@ class LocalEmbedder(Embedder):
     def __init__(self, source: str) -> None:
         """`source` is a folder or a name on the Hugging Face hub."""
         weights = Path(source).expanduser() / "model.safetensors"
-        self.name = self._source = source
+        self._name = self._source = source
         if weights.is_file():
             self._source = str(weights.parent)
-            self.name = f"{weights.parent.resolve().name}@{_fingerprint(weights)}"
+            self._name = f"{weights.parent.resolve().name}@{_fingerprint(weights)}"
         self._folder = settings.CACHE_DIR / "embedders" / slugify(self.name.replace("/", " ").replace("@", " "))
         self._loading = threading.Lock()
         self._loaded: Model | None = None
+
+    @property
+    def name(self) -> str:
+        return self._name
 
     def fetch(self) -> None:
         if self._folder.exists():
@@ -92,11 +92,11 @@ class LocalEmbedder(Embedder):
         room = model.manifest["max_tokens"] - len(model.tokenizer.ids(model.manifest["passage_prompt"]))
         return windows(model.tokenizer.starts(text), len(text), room)
 
-    def embed(self, texts: Sequence[str], *, user: "User") -> np.ndarray:
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
         model = self._model()
         return np.array([model.vector(text, "passage_prompt") for text in texts])
 
-    def embed_query(self, text: str, *, user: "User") -> np.ndarray:
+    def embed_query(self, text: str) -> np.ndarray:
         return self._model().vector(text, "query_prompt")
 
 

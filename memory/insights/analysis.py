@@ -1,0 +1,181 @@
+"""One run of the insight job.
+
+No lock is held while the model thinks. So before each call, and again before saving, the run checks that what
+it holds has not been erased meanwhile, and that the person still allows it.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from identities.acquaintances import acquaintance_of
+from memory.insights import questions, upkeep
+from memory.insights.questions import Claim, Question
+from memory.insights.themes import sample, themes
+from memory.models import MAX_INSIGHTS, Confidence, Event, Evidence, Insight, Shelf
+from multimind.errors import OverLimit
+from multimind.llm import client, targets, usage
+from multimind.llm.errors import ModelError
+from multimind.llm.targets import Target
+from multimind.privacy.locks import writing
+from multimind.privacy.models import Exclusion
+from multimind.text import count_tokens, cut_to_tokens
+
+STATEMENT_TOKENS = 400
+THEME_TOKENS = 6000
+INSTRUCTION_TOKENS = 700
+TURNS_TO_REREAD = 20
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the model made of one theme."""
+
+    theme: list[UUID]
+    shown: dict[UUID, str]  # what was said in each turn that there was room for
+    claims: list[Claim]
+
+
+# For a claim's text, the lineages that it repeats (True) or contradicts (False).
+Verdicts = dict[str, dict[UUID, bool]]
+
+
+class Stopped(Exception):
+    def __init__(self, outcome: str = "") -> None:
+        self.outcome = outcome
+
+
+def shelf_analyse(shelf: Shelf, *, requested: bool) -> None:
+    """Reads the turns that are new. If the person asked and none is, it reads the latest ones again."""
+    started = timezone.now()
+    chosen = sample(_usable(shelf).filter(analysed=False))
+    if requested and not chosen:
+        chosen = list(_usable(shelf).order_by("-created_at").values_list("pk", flat=True)[:TURNS_TO_REREAD])
+    readings: list[Reading] = []
+    verdicts: Verdicts = {}
+    outcome: str = Shelf.Outcome.DONE
+    try:
+        for theme in themes(chosen):
+            if reading := _read(shelf, theme):
+                readings.append(reading)
+            else:
+                outcome = Shelf.Outcome.UNREADABLE
+        verdicts = _compare(shelf, _intact(shelf, readings))
+    except Stopped as stop:
+        # Without verdicts, a new insight could end up standing beside one that it contradicts.
+        readings, outcome = [], stop.outcome
+    if outcome:
+        _save(shelf, readings, verdicts, outcome, started)
+
+
+def _usable(shelf: Shelf) -> QuerySet[Event]:
+    return Event.objects.filter(shelf=shelf, source__exclusion=Exclusion.NONE).exclude(said="")
+
+
+def _intact(shelf: Shelf, readings: list[Reading]) -> list[Reading]:
+    shown = [id for reading in readings for id in reading.shown]
+    present = dict(_usable(shelf).filter(pk__in=shown).values_list("pk", "said"))
+    return [reading for reading in readings if reading.shown.items() <= present.items()]
+
+
+def _standing(shelf: Shelf) -> QuerySet[Insight]:
+    return Insight.objects.of(shelf.user, shelf.agent).current()
+
+
+def _target(shelf: Shelf) -> Target:
+    fresh = Shelf.objects.select_related("user", "agent").filter(pk=shelf.pk).first()
+    if not fresh or not (allowed := acquaintance_of(fresh.user, fresh.agent)).remembers or fresh.user.locked:
+        raise Stopped
+    try:
+        usage.check_quota(fresh.user)
+        return targets.choose(fresh.agent.model_id, local_only=allowed.local_only)
+    except OverLimit:
+        raise Stopped(Shelf.Outcome.OVER_QUOTA) from None
+    except ModelError:
+        raise Stopped(Shelf.Outcome.NO_MODEL) from None
+
+
+def _ask(shelf: Shelf, target: Target, question: Question) -> Any:
+    messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.material}]
+    call = (shelf.user_id, shelf.agent_id, target.provider, target.model)
+    try:
+        answer = client.complete(target, messages, schema=question.schema)
+    except ModelError:
+        usage.record(*call)
+        raise Stopped(Shelf.Outcome.UNANSWERED) from None
+    usage.record(*call, prompt_tokens=answer.prompt_tokens, completion_tokens=answer.completion_tokens)
+    return client.read_json(answer.text)
+
+
+def _read(shelf: Shelf, theme: list[UUID]) -> Reading | None:
+    target = _target(shelf)
+    room = min(THEME_TOKENS, target.context_tokens - target.reply_tokens - INSTRUCTION_TOKENS)
+    shown, statements = {}, []
+    for id, said in _usable(shelf).filter(pk__in=theme).order_by("-created_at", "-slot").values_list("pk", "said"):
+        statement = cut_to_tokens(said, STATEMENT_TOKENS)
+        room -= count_tokens(f'00. "{statement}"\n')
+        if room < 0 and shown:
+            break
+        shown[id] = said
+        statements.append(statement)
+    if not shown:
+        return Reading(theme, {}, [])
+    claims = questions.read_claims(_ask(shelf, target, questions.describe(statements, shelf.user.language)))
+    return None if claims is None else Reading(theme, shown, claims)
+
+
+def _compare(shelf: Shelf, readings: list[Reading]) -> Verdicts:
+    """An answer that cannot be read counts as finding no pairs."""
+    old, new = list(_standing(shelf)), [claim.text for reading in readings for claim in reading.claims]
+    verdicts: Verdicts = {}
+    if old and new:
+        answer = _ask(shelf, _target(shelf), questions.compare([insight.text for insight in old], new))
+        for pair in questions.read_pairs(answer, len(old), len(new)):
+            verdicts.setdefault(new[pair.new], {})[old[pair.old].lineage] = pair.repeats
+    return verdicts
+
+
+def _save(shelf: Shelf, readings: list[Reading], verdicts: Verdicts, outcome: str, started: datetime) -> None:
+    with writing(shelf.user_id):
+        fresh = Shelf.objects.select_for_update(no_key=True).filter(pk=shelf.pk).first()
+        if not fresh or not acquaintance_of(fresh.user, fresh.agent).remembers:
+            return
+        intact = _intact(shelf, readings)
+        for reading in intact:
+            for claim in reading.claims:
+                _adopt(shelf, claim, list(reading.shown), verdicts.get(claim.text, {}))
+        surplus = list(_standing(shelf)[MAX_INSIGHTS:])
+        Insight.objects.filter(pk__in=[insight.pk for insight in surplus], created_at__gte=started).delete()
+        upkeep.retire(surplus)
+
+        done = Event.objects.filter(shelf=shelf, analysed=False, archived_at__lte=started)
+        if outcome != Shelf.Outcome.DONE or intact != readings:
+            done = done.filter(pk__in=[id for reading in intact for id in reading.theme])
+        done.update(analysed=True)
+        Shelf.objects.filter(pk=shelf.pk).update(outcome=outcome, analysed_at=timezone.now())
+        if intact != readings:
+            upkeep.analysis_start(shelf)
+
+
+def _adopt(shelf: Shelf, claim: Claim, shown: list[UUID], verdict: dict[UUID, bool]) -> None:
+    """Adds an insight in place of those that it repeats or contradicts, unless the person has pinned one of them."""
+    standing = list(_standing(shelf).select_for_update())
+    repeated = [old for old in standing if verdict.get(old.lineage) or old.text.casefold() == claim.text.casefold()]
+    displaced = repeated + [old for old in standing if old.lineage in verdict]
+    if any(old.pinned for old in displaced):
+        return
+    upkeep.retire(displaced)
+    insight = Insight.objects.create(
+        user_id=shelf.user_id,
+        agent_id=shelf.agent_id,
+        text=claim.text,
+        confidence=min([claim.confidence, *(old.confidence for old in repeated)], key=Confidence.values.index),
+        lineage=repeated[0].lineage if repeated else uuid4(),
+    )
+    Evidence.objects.bulk_create(
+        Evidence(insight=insight, source_id=id, cited=place in claim.cited) for place, id in enumerate(shown)
+    )

@@ -1,0 +1,103 @@
+"""What the person can do with their insights, and see of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from procrastinate.contrib.django.models import ProcrastinateJob
+
+from identities.models import Agent
+from memory import tasks
+from memory.insights import upkeep
+from memory.insights.questions import MAX_INSIGHT_LENGTH
+from memory.models import Confidence, Event, Evidence, Insight, Shelf
+from memory.stores.insights import INSIGHT
+from multimind.accounts.models import User
+from multimind.privacy.erasure import erase
+from multimind.privacy.locks import writing
+from multimind.privacy.models import Erasure
+from multimind.privacy.scopes import Scope
+from multimind.text import storable
+
+MAX_EVIDENCE_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    running: bool
+    finished_at: datetime | None
+    outcome: str  # a `Shelf.Outcome`, or empty before the first run
+    detail: str
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome not in ("", Shelf.Outcome.DONE)
+
+
+def run_status(user: User, agent: Agent) -> RunStatus:
+    shelf = Shelf.objects.filter(user=user, agent=agent).first()
+    if shelf is None:
+        return RunStatus(False, None, "", "")
+    jobs = ProcrastinateJob.objects.filter(task_name=tasks.analyse.name, args__shelf_id=shelf.pk)
+    running = (jobs.filter(status="doing") | jobs.filter(status="todo", args__requested=True)).exists()
+    return RunStatus(running, shelf.analysed_at, shelf.outcome, shelf.get_outcome_display())
+
+
+def evidence_for(insights: Iterable[Insight]) -> dict[UUID, list[Event]]:
+    """A few events for each insight, newest first: those that the model cited or, failing that, was shown."""
+    found: dict[UUID, list[Event]] = {insight.pk: [] for insight in insights}
+    rows = list(Evidence.objects.filter(insight__in=found))
+    citing = {row.insight_id for row in rows if row.cited}
+    rows = [row for row in rows if row.cited or row.insight_id not in citing]
+    events = Event.objects.in_bulk({row.source_id for row in rows})
+    for row in rows:
+        if event := events.get(row.source_id):
+            found[row.insight_id].append(event)
+    return {
+        id: sorted(own, key=lambda event: event.created_at, reverse=True)[:MAX_EVIDENCE_SHOWN]
+        for id, own in found.items()
+    }
+
+
+def insights_refresh(*, user: User, agent: Agent) -> None:
+    """Queues a run now, however few the new turns."""
+    if shelf := Shelf.objects.filter(user=user, agent=agent).first():
+        upkeep.analysis_start(shelf, requested=True)
+
+
+def insight_pin(*, user: User, agent: Agent, insight_id: UUID, pinned: bool) -> Insight:
+    """A pinned insight neither fades nor gives way to a newer one."""
+    with writing(user.pk):
+        insight = _standing(user, agent, insight_id)
+        insight.pinned = pinned
+        insight.save(update_fields=["pinned"])
+    return insight
+
+
+def insight_correct(*, user: User, agent: Agent, insight_id: UUID, text: str) -> Insight:
+    """Returns the person's own wording, as a new and pinned insight."""
+    text = " ".join(storable(text).split())
+    if not 0 < len(text) <= MAX_INSIGHT_LENGTH:
+        message = _("An insight needs between 1 and %(limit)d characters.") % {"limit": MAX_INSIGHT_LENGTH}
+        raise ValidationError({"text": message})
+    with writing(user.pk):
+        insight = _standing(user, agent, insight_id)
+        if text == insight.text:
+            return insight
+        return upkeep.succeed(insight, text=text, confidence=Confidence.HIGH, pinned=True, corrected=True)
+
+
+def insight_remove(*, user: User, agent: Agent, insight_id: UUID) -> Erasure:
+    """Erases it in every wording. The turns that it came from are not analysed again."""
+    if not Insight.objects.of(user, agent).filter(pk=insight_id).exists():
+        raise Http404
+    return erase(Scope(user, items={INSIGHT: [insight_id]}))
+
+
+def _standing(user: User, agent: Agent, insight_id: UUID) -> Insight:
+    return get_object_or_404(Insight.objects.of(user, agent).current().select_for_update(), pk=insight_id)
