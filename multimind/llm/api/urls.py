@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from multimind.llm.api import views
+
+urlpatterns = [path("models/", views.OfferedModels.as_view(), name="models")]

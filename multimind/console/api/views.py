@@ -1,0 +1,152 @@
+"""The console's pages, as routes for administrators."""
+
+from typing import Any
+
+from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
+from django.db import transaction
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, generics, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from multimind.accounts.api.access import IsAdministrator
+from multimind.api import caller, listed, validated
+from multimind.console import audit, queue
+from multimind.console.api import serializers
+from multimind.console.reports import usage_report
+from multimind.llm import providers
+from multimind.llm.errors import ModelError
+from multimind.llm.models import ChatModel, Provider
+from multimind.llm.presets import PRESETS
+
+
+class ProviderFailed(exceptions.APIException):
+    status_code = 502
+
+
+class ForAdministrators(APIView):
+    permission_classes = [IsAdministrator]
+
+
+class Audited(ForAdministrators, viewsets.ModelViewSet):
+    """Writes through a service, and enters each write in the audit log as the console's pages do."""
+
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+    lookup_value_converter = "uuid"
+
+    def save(self, row: Any, given: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = serializer.Meta.model()
+        self._write(serializer, ADDITION, [])
+
+    def perform_update(self, serializer: Any) -> None:
+        self._write(serializer, CHANGE, list(serializer.validated_data))
+
+    @transaction.atomic
+    def perform_destroy(self, instance: Any) -> None:
+        audit.record(user=caller(self.request), action=DELETION, subject=instance)
+        instance.delete()
+
+    @transaction.atomic
+    def _write(self, serializer: Any, deed: int, fields: list[str]) -> None:
+        row, given = serializer.instance, serializer.validated_data
+        for field in row._meta.fields:
+            if field.name in given:
+                setattr(row, field.name, given[field.name])
+        self.save(row, given)
+        audit.record(user=caller(self.request), action=deed, subject=row, fields=fields)
+
+
+class Providers(Audited):
+    """Servers that speak OpenAI's protocol. A key can be set, and never read."""
+
+    queryset = Provider.objects.all()
+    serializer_class = serializers.ProviderSerializer
+
+    def save(self, row: Provider, given: dict[str, Any]) -> None:
+        providers.provider_save(provider=row, api_key=given.get("api_key"))
+
+    @extend_schema(responses=serializers.PresetSerializer(many=True))
+    @action(detail=False)
+    def presets(self, request: Request) -> Response:
+        """Bodies for well-known providers, to post with a key."""
+        return listed(request, list(PRESETS.values()), serializers.PresetSerializer)
+
+    @extend_schema(responses=serializers.ListingSerializer(many=True))
+    @action(detail=True)
+    def models(self, request: Request, pk: Any) -> Response:
+        """The models that the provider says it has. 502 when it does not answer."""
+        try:
+            listings = providers.provider_listings(provider=self.get_object())
+        except ModelError as error:
+            raise ProviderFailed(providers.diagnosis(error)) from None
+        return listed(request, listings, serializers.ListingSerializer)
+
+    @extend_schema(request=None, responses=serializers.VerdictSerializer)
+    @action(detail=True, methods=["post"])
+    def test(self, request: Request, pk: Any) -> Response:
+        """Asks one of its models for a word or, while it has none, asks for its list of models."""
+        return Response(serializers.VerdictSerializer(providers.provider_test(provider=self.get_object())).data)
+
+
+class ChatModels(Audited):
+    """Every model, whether or not it is offered."""
+
+    queryset = ChatModel.objects.select_related("provider")
+    serializer_class = serializers.ChatModelSerializer
+
+    def save(self, row: ChatModel, given: dict[str, Any]) -> None:
+        providers.model_save(model=row)
+
+    @extend_schema(request=None, responses=serializers.VerdictSerializer)
+    @action(detail=True, methods=["post"])
+    def test(self, request: Request, pk: Any) -> Response:
+        """Asks the model for a word."""
+        return Response(serializers.VerdictSerializer(providers.model_test(model=self.get_object())).data)
+
+
+class UsageTotals(ForAdministrators):
+    @extend_schema(parameters=[serializers.PeriodSerializer], responses=serializers.UsageReportSerializer)
+    def get(self, request: Request) -> Response:
+        """Requests and tokens by day (in UTC), person and model."""
+        period = validated(serializers.PeriodSerializer, request.query_params)
+        return Response(serializers.UsageReportSerializer(usage_report(period["days"])).data)
+
+
+class Jobs(ForAdministrators, viewsets.GenericViewSet):
+    serializer_class = serializers.ChosenJobsSerializer
+
+    @extend_schema(responses=serializers.QueueHealthSerializer)
+    @action(detail=False)
+    def health(self, request: Request) -> Response:
+        """How many workers are alive, and how many jobs are in each state."""
+        return Response(serializers.QueueHealthSerializer(queue.health()).data)
+
+    @extend_schema(responses=serializers.FailedJobSerializer(many=True))
+    @action(detail=False)
+    def failed(self, request: Request) -> Response:
+        """The jobs that have used up their attempts, newest first."""
+        return listed(request, queue.failed_jobs(), serializers.FailedJobSerializer)
+
+    @action(detail=False, methods=["post"])
+    def retry(self, request: Request) -> Response:
+        """Queues failed jobs again."""
+        chosen = validated(serializers.ChosenJobsSerializer, request.data)
+        return Response({"count": queue.jobs_retry(user=caller(request), **chosen)})
+
+    @action(detail=False, methods=["post"])
+    def discard(self, request: Request) -> Response:
+        """Drops failed jobs for good."""
+        chosen = validated(serializers.ChosenJobsSerializer, request.data)
+        return Response({"count": queue.jobs_discard(user=caller(request), **chosen)})
+
+
+class AuditLog(ForAdministrators, generics.ListAPIView):
+    """What administrators did, newest first."""
+
+    queryset = LogEntry.objects.select_related("user", "content_type").order_by("-id")
+    serializer_class = serializers.AuditEntrySerializer

@@ -1,0 +1,65 @@
+"""The record of what administrators did. It is Django's `LogEntry`, which the API writes to as well."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.db.models import Model
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from multimind.accounts.models import User
+
+
+def record(*, user: User, action: int, subject: Model, fields: list[str] | None = None) -> None:
+    """Notes an addition, change or deletion, with the names of the changed fields and never their values."""
+    message = [{"changed": {"fields": fields}}] if fields else ""
+    LogEntry.objects.log_actions(user.pk, [subject], action, message, single_object=True)
+
+
+def record_deed(*, user: User, deed: str, count: int) -> None:
+    """Notes something that was done to no one row. `deed` is untranslated, so each reader gets their language."""
+    LogEntry.objects.create(user=user, action_flag=CHANGE, object_repr=f"× {count}", change_message=deed)
+
+
+def details(entry: LogEntry) -> str:
+    if not entry.change_message:
+        return ""
+    return entry.get_change_message() if entry.content_type_id else gettext(entry.change_message)
+
+
+class AuditAdmin(admin.ModelAdmin):
+    list_display = ["action_time", "administrator", "action_flag", "kind", "subject", "what"]
+    list_display_links = None
+    list_filter = ["action_flag", "action_time", ("user", admin.RelatedOnlyFieldListFilter)]
+    list_select_related = ["user", "content_type"]
+    search_fields = ["object_repr", "user__username"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"title": _("Audit log")})
+
+    @admin.display(description=_("administrator"), ordering="user__username")
+    def administrator(self, entry: LogEntry) -> str:
+        return entry.user.get_username()
+
+    @admin.display(description=_("kind"))
+    def kind(self, entry: LogEntry) -> str:
+        return entry.content_type.name if entry.content_type else ""
+
+    @admin.display(description=_("subject"))
+    def subject(self, entry: LogEntry) -> str:
+        return entry.object_repr or gettext("(erased)")
+
+    @admin.display(description=_("details"))
+    def what(self, entry: LogEntry) -> str:
+        return details(entry)

@@ -1,0 +1,44 @@
+"""Usage, added up by day, person and model."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import F, Sum
+
+from multimind.llm.models import Usage
+from multimind.llm.usage import today
+
+COUNTS = ("requests", "prompt_tokens", "completion_tokens")
+MAX_DAYS = 366
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class UsageReport:
+    """Every row has the `COUNTS` and their sum, `tokens`."""
+
+    total: Row
+    days: list[Row]
+    people: list[Row]
+    models: list[Row]
+
+
+def usage_report(days: int) -> UsageReport:
+    period = [today() - timedelta(days=ago) for ago in reversed(range(days))]
+    usage = Usage.objects.filter(day__gte=period[0]).annotate(username=F("user__username"))
+
+    def by(*keys: str) -> list[Row]:
+        sums = usage.values_list(*keys).annotate(*map(Sum, COUNTS)).order_by(*keys)
+        rows = [_with_tokens(dict(zip(keys + COUNTS, row, strict=True))) for row in sums]
+        return sorted(rows, key=lambda row: -row["tokens"])
+
+    used = {row["day"]: row for row in by("day")}
+    daily = [used.get(day) or _with_tokens({"day": day} | dict.fromkeys(COUNTS, 0)) for day in period]
+    total = _with_tokens({count: sum(row[count] for row in daily) for count in COUNTS})
+    return UsageReport(total, daily, by("username"), by("provider", "model"))
+
+
+def _with_tokens(row: Row) -> Row:
+    return row | {"tokens": row["prompt_tokens"] + row["completion_tokens"]}

@@ -1,0 +1,58 @@
+"""The console's pages that are about no one model."""
+
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from multimind.accounts.models import User
+from multimind.console import queue
+from multimind.console.chart import daily_chart
+from multimind.console.reports import usage_report
+
+PERIODS = {"7": 7, "30": 30, "90": 90}
+FAILED_JOBS_SHOWN = 100
+
+
+def page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+    return render(request, f"admin/{template}", admin.site.each_context(request) | context)
+
+
+def usage_page(request: HttpRequest) -> HttpResponse:
+    days = PERIODS.get(request.GET.get("days", ""), 30)
+    report = usage_report(days)
+    chart = daily_chart(report.days)
+    return page(request, "usage.html", title=_("Usage"), days=days, periods=PERIODS, report=report, chart=chart)
+
+
+def jobs_page(request: HttpRequest) -> HttpResponse:
+    failed = queue.failed_jobs()[:FAILED_JOBS_SHOWN]
+    return page(request, "jobs.html", title=_("Jobs"), health=queue.health(), failed=failed)
+
+
+@require_POST
+def jobs_retry(request: HttpRequest) -> HttpResponse:
+    count = queue.jobs_retry(user=cast("User", request.user), ids=_chosen_jobs(request))
+    text = ngettext("%(count)d job will run again.", "%(count)d jobs will run again.", count)
+    messages.success(request, text % {"count": count})
+    return redirect("admin:jobs")
+
+
+@require_POST
+def jobs_discard(request: HttpRequest) -> HttpResponse:
+    count = queue.jobs_discard(user=cast("User", request.user), ids=_chosen_jobs(request))
+    text = ngettext("%(count)d job was discarded.", "%(count)d jobs were discarded.", count)
+    messages.success(request, text % {"count": count})
+    return redirect("admin:jobs")
+
+
+def _chosen_jobs(request: HttpRequest) -> list[int] | None:
+    try:
+        return [int(id) for id in request.POST.getlist("job")] or None
+    except ValueError:
+        raise BadRequest from None
