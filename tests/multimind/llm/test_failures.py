@@ -1,0 +1,155 @@
+"""Providers that fail, and what the person is told."""
+
+import socket
+import threading
+import traceback
+from dataclasses import replace
+
+import pytest
+
+from multimind.llm import transport
+from multimind.llm.errors import ContextOverflow, ModelError
+from multimind.llm.events import Text
+from tests.fake_model import ALWAYS, delta
+
+
+@pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503])
+def test_a_passing_failure_is_tried_again(ask, model, status):
+    model.fail(status, times=2)
+    assert ask()[0] == Text("Noted.")
+
+
+def test_tries_run_out(ask, model):
+    model.raw(b"<html>Bad gateway</html>", status=502, times=ALWAYS)
+    with pytest.raises(ModelError, match="error 502"):
+        ask()
+    assert len(model.requests) == 1 + len(transport.RETRY_PAUSES)
+
+
+def test_a_provider_that_asks_for_a_long_wait_is_not_asked_again(ask, model):
+    model.raw(b"{}", status=429, headers=[("Retry-After", "600")])
+    with pytest.raises(ModelError, match="too many requests"):
+        ask()
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "advice"),
+    [
+        (401, b'{"error":{"message":"Incorrect API key: fake-key"}}', "did not accept the site's key"),
+        (402, b'{"error":{"message":"Pay up"}}', "out of credit"),
+        (429, b'{"error":{"code":"insufficient_quota"}}', "out of credit"),
+        (404, b'{"error":"model not found"}', "does not know this model"),
+        (422, b'{"detail":[{"input":"Hello."}]}', "refused the request"),
+        (400, b'[{"error":{"message":"Hello. is no good"}}]', "refused the request"),
+    ],
+)
+def test_a_lasting_failure_says_what_to_do_and_repeats_neither_key_nor_prompt(ask, model, status, body, advice):
+    model.raw(body, status=status)
+    with pytest.raises(ModelError, match=advice) as failure:
+        ask()
+    logged = "".join(traceback.format_exception(failure.value))
+    assert "Hello." not in logged
+    assert "fake-key" not in logged + failure.value.said
+    assert len(model.requests) == 1
+
+
+def test_a_redirect_is_not_followed(ask, model):
+    model.raw(b"", status=307, headers=[("Location", f"{model.url}/chat/completions")])
+    with pytest.raises(ModelError, match="address"):
+        ask()
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"error":{"code":402,"message":"Pay up"}}',
+        b'data: {"error":{"code":402,"message":"Pay up"},"choices":[{"finish_reason":"error"}]}\n\n',
+        b'data: {"choices":[{"error":{"code":402,"message":"Pay up"}}]}\n\n',
+        b'data: {"object":"error","code":402,"message":"Pay up"}\n\n',
+    ],
+)
+def test_an_error_inside_a_200_is_a_failure(ask, model, body):
+    model.raw(body)
+    with pytest.raises(ModelError, match="out of credit"):
+        ask()
+
+
+def test_an_error_event_before_the_first_word_is_tried_again(ask, model):
+    model.raw(delta(role="assistant", content=""), b'data: {"error":{"code":429,"message":"Busy"}}\n\n')
+    assert ask()[0] == Text("Noted.")
+
+
+@pytest.mark.parametrize(
+    "end",
+    [b"", b"data: [DONE]\n\n", b'data: {"choices":[{"del', delta("error"), b'data: {"error":{"code":503}}\n\n'],
+)
+def test_a_reply_without_a_finish_reason_is_interrupted_and_not_repeated(ask, model, end):
+    model.raw(delta(content="Half") + end)
+    with pytest.raises(ModelError, match="Try again"):
+        ask()
+    assert ask.events == [Text("Half")]
+    assert len(model.requests) == 1
+
+
+def test_a_connection_that_drops_in_mid_reply_is_interrupted(ask, model):
+    model.raw(delta(content="Half"), headers=[("Content-Length", "9999")], pause=0.05)
+    with pytest.raises(ModelError, match="cut off"):
+        ask()
+
+
+@pytest.mark.parametrize(
+    "body", [b"<html>Welcome</html>", b"data: [1]\n\n", b'data: {"choices":[{"delta":{"content":7}}]}\n\n']
+)
+def test_something_that_is_not_a_model_is_reported(ask, model, body):
+    model.raw(body)
+    with pytest.raises(ModelError, match="could not be read"):
+        ask()
+
+
+def test_a_filtered_reply_is_explained(ask, model):
+    model.raw(delta("content_filter"))
+    with pytest.raises(ModelError, match="content rules"):
+        ask()
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        pytest.param(400, b'{"error":{"type":"exceed_context_size_error"}}', id="llama.cpp"),
+        pytest.param(500, b'{"error":{"type":"exceed_context_size_error"}}', id="older llama.cpp"),
+        pytest.param(200, b'error: {"type":"exceed_context_size_error"}\n\n', id="llama.cpp in the stream"),
+        pytest.param(400, b'{"error":{"code":"context_length_exceeded"}}', id="OpenAI"),
+        pytest.param(400, b'{"object":"error","message":"The maximum context length is 8 tokens."}', id="vLLM"),
+        pytest.param(400, b'{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}', id="Anthropic"),
+        pytest.param(200, delta("model_context_window_exceeded"), id="GLM"),
+        pytest.param(413, b"<html>Too large</html>", id="a proxy"),
+    ],
+)
+def test_overflow_is_recognised(ask, model, status, body):
+    model.raw(body, status=status)
+    with pytest.raises(ContextOverflow):
+        ask()
+    assert len(model.requests) == 1
+
+
+def test_a_provider_that_is_down_is_named(ask, target):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = replace(target, provider="Attic", base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        with pytest.raises(ModelError, match="Attic could not be reached"):
+            ask(to=down)
+
+
+def test_silence_ends_the_reply(ask, model, monkeypatch):
+    monkeypatch.setattr(transport, "SILENCE_SECONDS", 0.3)
+    model.reply("First second", hold=threading.Event())
+    with pytest.raises(ModelError, match="stopped answering"):
+        ask()
+
+
+def test_keep_alives_do_not_outlast_the_deadline_of_the_whole_call(ask, model, monkeypatch):
+    monkeypatch.setattr(transport, "WHOLE_CALL_SECONDS", 0.1)
+    model.raw(*[b": still here\n\n"] * 1000, pause=0.02)
+    with pytest.raises(ModelError, match="too long to finish"):
+        ask()
