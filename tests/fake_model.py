@@ -16,6 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from multimind import config
 from multimind.llm import transport
 
 ALWAYS = math.inf
@@ -166,6 +167,13 @@ def model_server():
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def no_real_model(settings, monkeypatch):
+    """Whatever this machine has installed or set, a test reaches only the models that it asks for."""
+    settings.OPENAI_BASE_URL = settings.OPENAI_API_KEY = settings.MODEL = ""
+    monkeypatch.setattr(config, "STARTER_MODEL", "off")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The one way to call a chat model."""
 
+import asyncio
 import json
 import re
 from collections.abc import AsyncGenerator
@@ -12,12 +13,14 @@ from django.utils.translation import gettext_lazy as _
 from multimind.llm import transport, wire
 from multimind.llm.catalogue import list_models
 from multimind.llm.errors import ModelError, Rejected, Unavailable
-from multimind.llm.events import Done, Event
+from multimind.llm.events import Done, Event, Status
 from multimind.llm.reading import Reader
-from multimind.llm.targets import Target
+from multimind.llm.targets import Target, starter_target
 from multimind.llm.thinking import CLOSE
 from multimind.llm.wire import Message
+from multimind.runtime import starter
 
+STARTER_POLL_SECONDS = 0.25
 MAX_JSON_STARTS = 200
 
 
@@ -35,6 +38,10 @@ async def stream(
 
     It must run on the loop of `multimind.loop`. Nothing is tried again once a word has been passed on.
     """
+    if target.is_starter:
+        async for status in _starting():
+            yield status
+        target = starter_target() or target
     if not target.model:
         target = replace(target, model=await _only_model(target))
     body = wire.request_body(target, messages, tools, options or {})
@@ -61,6 +68,18 @@ async def stream(
         else:
             yield done
             return
+
+
+async def _starting() -> AsyncGenerator[Status, None]:
+    starter.request_start()
+    shown = ""
+    while not (state := starter.state()).ready:
+        if state.error:
+            raise ModelError(state.error)
+        text = state.message if state.progress is None else f"{state.message} {state.progress:.0%}"
+        if text != shown:
+            yield Status(shown := text)
+        await asyncio.sleep(STARTER_POLL_SECONDS)
 
 
 async def _only_model(target: Target) -> str:

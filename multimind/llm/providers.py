@@ -111,7 +111,7 @@ def model_test(*, model: ChatModel) -> Verdict:
     except ModelError as error:
         return Verdict(False, diagnosis(error))
     values = {"model": model, "seconds": time.monotonic() - started}
-    return Verdict(True, _("%(model)s answered in %(seconds).1f seconds.") % values)
+    return Verdict(True, _("The model %(model)s answered in %(seconds).1f seconds.") % values)
 
 
 def diagnosis(error: ModelError) -> str:

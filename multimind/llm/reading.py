@@ -149,7 +149,7 @@ class ToolCalls:
         function = fragment.get("function") or {}
         index, id, name = fragment.get("index"), fragment.get("id") or "", function.get("name") or ""
         arguments = function.get("arguments") or ""
-        call = self._continued(index, id, name)
+        call = self._continued(index, id, name, bool(arguments))
         if call is None:
             self.calls.append(call := {"index": index, "id": "", "name": "", "arguments": ""})
         call["id"], call["name"] = call["id"] or _clean(id), call["name"] or _clean(name)
@@ -157,13 +157,15 @@ class ToolCalls:
         if fragment.get("extra_content"):
             call["extra_content"] = fragment["extra_content"]
 
-    def _continued(self, index: int | None, id: str, name: str) -> dict[str, Any] | None:
+    def _continued(self, index: int | None, id: str, name: str, has_arguments: bool) -> dict[str, Any] | None:
         candidates = [call for call in self.calls if index in (None, call["index"])]
         if not candidates:
             return None
         call = next((call for call in reversed(candidates) if id and call["id"] == id), candidates[-1])
-        begins_another = name and call["name"] and (name != call["name"] or _is_json(call["arguments"]))
-        return None if begins_another or (name and id and call["id"] not in ("", id)) else call
+        if not (name and call["name"]):
+            return call
+        is_another = name != call["name"] or id not in ("", call["id"])
+        return None if is_another or (has_arguments and _is_json(call["arguments"])) else call
 
     def finished(self) -> list[dict[str, Any]]:
         result: dict[str, dict[str, Any]] = {}

@@ -12,6 +12,9 @@ from multimind.llm import keys
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
+from multimind.runtime import starter
+
+STARTER_PROVIDER = "llama.cpp (MultiMind)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +116,21 @@ def environment_target() -> Target | None:
 
 
 def starter_target() -> Target | None:
-    return None
+    """The starter model as it is now. Until it runs, its address and abilities are unknown."""
+    if not starter.available():
+        return None
+    running = starter.connection()
+    return Target(
+        provider=STARTER_PROVIDER,
+        base_url=running.base_url,
+        api_key=running.api_key,
+        is_local=True,
+        is_starter=True,
+        model=running.model or "starter",
+        context_tokens=running.context_tokens,
+        reply_tokens=reply_tokens_for(running.context_tokens),
+        supports_tools=running.supports_tools,
+    )
 
 
 def providers_in_use() -> list[tuple[str, bool]]:

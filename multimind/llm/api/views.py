@@ -9,7 +9,16 @@ class OfferedModelSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ChatModel
-        fields = ["id", "name", "provider", "is_local", "is_default", "context_tokens", "supports_tools", "sees_pictures"]
+        fields = [
+            "id",
+            "name",
+            "provider",
+            "is_local",
+            "is_default",
+            "context_tokens",
+            "supports_tools",
+            "sees_pictures",
+        ]
 
 
 class OfferedModels(generics.ListAPIView):

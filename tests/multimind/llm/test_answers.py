@@ -162,7 +162,9 @@ def test_deepseek_gets_its_reasoning_back_with_tool_calls(ask, model, reasoning)
 
 
 def test_gemini_gets_each_calls_extra_content_back(ask, model):
-    model.raw(calls(b'{"id":"a","function":{"name":"look"},"extra_content":{"google":{"thought_signature":"s"}}}'), STOP)
+    model.raw(
+        calls(b'{"id":"a","function":{"name":"look"},"extra_content":{"google":{"thought_signature":"s"}}}'), STOP
+    )
     assert ask()[-1].message["tool_calls"][0]["extra_content"] == {"google": {"thought_signature": "s"}}
 
 

@@ -1,0 +1,45 @@
+"""The client's side of the starter model."""
+
+import pytest
+
+from multimind.llm import client
+from multimind.llm.errors import ModelError
+from multimind.llm.events import Status, Text
+from multimind.llm.targets import STARTER_PROVIDER, choose, providers_in_use
+from multimind.runtime import starter
+from multimind.runtime.starter import StarterConnection, StarterState
+
+
+@pytest.fixture
+def states(db, model, monkeypatch):
+    """The states that the starter goes through once it is asked for. After the last, it is the fake model."""
+    states, asked = [], []
+
+    def connection():
+        return StarterConnection(model.url if asked and not states else "", "k", "tiny", 4096, False)
+
+    monkeypatch.setattr(client, "STARTER_POLL_SECONDS", 0)
+    monkeypatch.setattr(starter, "available", lambda: True)
+    monkeypatch.setattr(starter, "request_start", lambda: asked.append(True))
+    monkeypatch.setattr(starter, "state", lambda: states.pop(0) if states else StarterState(True, ""))
+    monkeypatch.setattr(starter, "connection", connection)
+    return states
+
+
+def test_progress_is_shown_until_the_starter_answers(ask, states):
+    states += [StarterState(False, "Downloading…", 0.5)] * 2 + [StarterState(False, "Starting…")]
+    events = ask(to=choose(None, local_only=True))
+    assert events[:-1] == [Status("Downloading… 50%"), Status("Starting…"), Text("Noted.")]
+
+
+def test_a_starter_that_cannot_start_says_why(ask, states):
+    states.append(StarterState(False, "", error="The disk is 100% full."))
+    with pytest.raises(ModelError, match="100% full"):
+        ask(to=choose(None, local_only=True))
+
+
+def test_the_starter_answers_only_when_nothing_else_may(states, settings):
+    assert not choose(None).is_starter
+    settings.OPENAI_BASE_URL = settings.MODEL = ""
+    assert choose(None).is_starter
+    assert providers_in_use() == [(STARTER_PROVIDER, True)]
