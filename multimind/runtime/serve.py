@@ -82,7 +82,7 @@ def _watch(children: list[Child]) -> None:
         elif time.monotonic() - child.started_at > SHORTEST_LIFE_SECONDS:
             logger.warning("The %s process ended with status %s. Starting it again.", child.role, child.finish())
             children[children.index(child)] = Child(child.role, listener=child.listener)
-    if starter_files.is_wanted(config.DATA_DIR) and not any(child.role == "starter" for child in children):
+    if starter_files.wanted(config.DATA_DIR).exists() and not any(child.role == "starter" for child in children):
         children.append(Child("starter"))
 
 

@@ -73,12 +73,14 @@ def request_start() -> None:
 
 
 def state() -> StarterState:
-    with suppress(FileNotFoundError):
-        if time.time() - starter_files.wanted(settings.DATA_DIR).stat().st_mtime > UNANSWERED_SECONDS:
-            return _failure(_("The starter model runs only while `multimind serve` does."))
-        return StarterState(False, str(MESSAGES[Step.LOAD]))
+    # In the order in which a start changes them, so that no moment falls between two.
+    waited = starter_files.seconds_wanted(settings.DATA_DIR)
     is_running = starter_files.is_running(settings.DATA_DIR)
     report = starter_files.read(settings.DATA_DIR)
+    if waited is not None and not is_running:
+        if waited > UNANSWERED_SECONDS:
+            return _failure(_("The starter model runs only while `multimind serve` does."))
+        return StarterState(False, str(MESSAGES[Step.LOAD]))
     if report and report.failed:
         return _failure(ERRORS[report.step])
     if report and is_running:

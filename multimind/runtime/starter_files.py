@@ -42,8 +42,11 @@ def wanted(data_dir: Path) -> Path:
     return data_dir / "starter" / "wanted"
 
 
-def is_wanted(data_dir: Path) -> bool:
-    return wanted(data_dir).exists()
+def seconds_wanted(data_dir: Path) -> float | None:
+    """How long a request to start has gone unanswered, if there is one."""
+    with suppress(FileNotFoundError):
+        return time.time() - wanted(data_dir).stat().st_mtime
+    return None
 
 
 def lock(data_dir: Path) -> Path:
