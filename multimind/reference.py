@@ -45,8 +45,8 @@ def page(request: HttpRequest) -> HttpResponse:
     for path, methods in document()["paths"].items():
         for method, operation in methods.items():
             groups.setdefault(operation["tags"][0], []).append(_operation(method, path, operation))
-    context = {"groups": sorted(groups.items()), "site": shareable(request, "/").rstrip("/")}
-    return render(request, "reference.html", context)
+    ordered = sorted(groups.items(), key=lambda group: (group[0] == "admin", group[0]))
+    return render(request, "reference.html", {"groups": ordered, "site": shareable(request, "/").rstrip("/")})
 
 
 def _operation(method: str, path: str, operation: Schema) -> Schema:

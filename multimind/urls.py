@@ -1,12 +1,12 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from multimind import assets, reference, views
 
 PAGES = ["multimind.accounts", "multimind.privacy", "multimind.runtime", "identities", "memory", "chat"]
 APIS = ["multimind.accounts", "multimind.privacy", "multimind.llm", "multimind.console", "identities", "memory", "chat"]
 
-api = [
+api: list[URLPattern | URLResolver] = [
     *(path("", include(f"{app}.api.urls")) for app in APIS),
     path("schema/", reference.schema, name="schema"),
 ]

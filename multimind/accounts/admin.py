@@ -67,7 +67,7 @@ class PersonForm(forms.ModelForm):
 class PersonAdmin(CopiesLinks):
     form = PersonForm
     list_display = ["username", "is_active", "administrator", "two_factor", "daily_tokens", "last_login"]
-    list_filter = ["is_active", "is_superuser", "locked"]
+    list_filter = ["is_active", "locked"]
     search_fields = ["username"]
     ordering = ["username"]
     actions = ["make_password_links", "deactivate", "activate", "remove_second_factor"]

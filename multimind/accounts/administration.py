@@ -15,7 +15,7 @@ from multimind.accounts.people import password_path
 
 
 def audit(by: User, subject: Model, message: str | list, action: int = CHANGE) -> None:
-    LogEntry.objects.log_actions(by.pk, [subject], action, message)  # type: ignore[arg-type]
+    LogEntry.objects.log_actions(by.pk, [subject], action, message)
 
 
 def check_not_self(*, by: User, user: User, changes: dict[str, Any]) -> None:

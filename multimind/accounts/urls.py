@@ -1,5 +1,5 @@
 from allauth.socialaccount.providers.openid_connect import views as openid
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from multimind.accounts import entrance, views
 
@@ -13,7 +13,7 @@ pages = [
 ]
 
 # allauth finds its pages by names outside any namespace. The first three stand in front of its own.
-allauth = [
+allauth: list[URLPattern | URLResolver] = [
     path("password/reset/", entrance.forgot_password),
     path("oidc/<slug:provider_id>/login/", entrance.through_provider, {"view": openid.login}),
     path("oidc/<slug:provider_id>/login/callback/", entrance.through_provider, {"view": openid.callback}),

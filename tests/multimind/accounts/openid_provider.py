@@ -34,9 +34,8 @@ class Handler(BaseHTTPRequestHandler):
         elif url.path == "/authorization":
             query = dict(parse_qsl(url.query))
             self.server.challenge = query["code_challenge"]
-            self.answer(
-                {}, 302, Location=f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}"
-            )
+            back = urlencode({"code": "approved", "state": query["state"]})
+            self.answer({}, 302, Location=f"{query['redirect_uri']}?{back}")
         else:
             self.answer(PERSON, 200 if self.headers["Authorization"] == "Bearer token" else 401)
 
