@@ -117,3 +117,7 @@ def test_devices_are_listed_and_signed_out_by_their_owner_only(api, api_as, bo):
     assert api_as(bo).delete(f"/api/v1/devices/{device['id']}/").status_code == 404
     api.delete(f"/api/v1/devices/{device['id']}/")
     assert signed_in_as(phone) == ""
+
+
+def test_options_is_not_offered(api):
+    assert api.options("/api/v1/keys/").status_code == 405
