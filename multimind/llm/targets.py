@@ -116,7 +116,7 @@ def environment_target() -> Target | None:
 
 
 def starter_target() -> Target | None:
-    """The starter model as it is now. Until it runs, its address and abilities are unknown."""
+    """The starter model as it is now. Until it runs its abilities are unknown, so `stream` looks again."""
     if not starter.available():
         return None
     running = starter.connection()
@@ -129,7 +129,7 @@ def starter_target() -> Target | None:
         model=running.model or "starter",
         context_tokens=running.context_tokens,
         reply_tokens=reply_tokens_for(running.context_tokens),
-        supports_tools=running.supports_tools,
+        supports_tools=running.supports_tools or not starter.state().ready,
     )
 
 

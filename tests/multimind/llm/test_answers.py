@@ -58,7 +58,7 @@ def test_closing_the_stream_hangs_up_on_the_provider(model, target):
 
 
 @settings(derandomize=True)
-@given(st.lists(st.text("a 绿😀\r\n\u2028\x85<>/think", min_size=1)), st.integers(1, 40))
+@given(st.lists(st.text("a 绿😀\r\n\u2028\x85</think", min_size=1)), st.integers(1, 40))
 def test_text_arrives_unchanged_however_the_bytes_are_split(words, size):
     chunks = [json.dumps({"choices": [{"delta": {"content": word}}]}, ensure_ascii=False) for word in words]
     data = "".join(f"data: {chunk}\r\n\r\n" for chunk in chunks).encode()

@@ -8,6 +8,7 @@ from multimind.llm.events import Status, Text
 from multimind.llm.targets import STARTER_PROVIDER, choose, providers_in_use
 from multimind.runtime import starter
 from multimind.runtime.starter import StarterConnection, StarterState
+from tests.multimind.llm.test_requests import TOOLS
 
 
 @pytest.fixture
@@ -15,20 +16,28 @@ def states(db, model, monkeypatch):
     """The states that the starter goes through once it is asked for. After the last, it is the fake model."""
     states, asked = [], []
 
+    def state():
+        if not asked:
+            return StarterState(False, "")
+        return states.pop(0) if states else StarterState(True, "")
+
     def connection():
         return StarterConnection(model.url if asked and not states else "", "k", "tiny", 4096, False)
 
     monkeypatch.setattr(client, "STARTER_POLL_SECONDS", 0)
     monkeypatch.setattr(starter, "available", lambda: True)
     monkeypatch.setattr(starter, "request_start", lambda: asked.append(True))
-    monkeypatch.setattr(starter, "state", lambda: states.pop(0) if states else StarterState(True, ""))
+    monkeypatch.setattr(starter, "state", state)
     monkeypatch.setattr(starter, "connection", connection)
     return states
 
 
-def test_progress_is_shown_until_the_starter_answers(ask, states):
+def test_progress_is_shown_until_the_starter_answers(ask, states, model):
     states += [StarterState(False, "Downloading…", 0.5)] * 2 + [StarterState(False, "Starting…")]
-    events = ask(to=choose(None, local_only=True))
+    target = choose(None, local_only=True)
+    events = ask(to=target, tools=TOOLS)
+    assert target.supports_tools
+    assert "tools" not in model.last
     assert events[:-1] == [Status("Downloading… 50%"), Status("Starting…"), Text("Noted.")]
 
 
