@@ -1,6 +1,6 @@
 """How what an agent sees of a person changed between two moments, in words that it may be told now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from multimind.documents.models import Author, Entry, Revision
 from multimind.documents.reading import blank, fill
 from multimind.text import excerpt
 
-Versions = tuple[int, int]  # of the person's profile with the agent, and of their shared profile
+Versions = Sequence[int]  # of the person's profile with the agent, and of their shared profile
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,6 @@ class Portrait:
         inherited = set(self.shared.marks.get("important", ())) - set(self.own.fields)
         return set(self.own.marks.get("important", ())) | inherited
 
-    @property
-    def versions(self) -> tuple[int, int]:
-        return self.own.number, self.shared.number
-
 
 def profiles_with(user: User, agent: Agent) -> tuple[Profile, Profile]:
     """The person's profile with this agent and their shared one, unloaded. One never set is unsaved."""

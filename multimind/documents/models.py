@@ -57,6 +57,7 @@ class Revision(Record):
     marks = models.JSONField(default=dict)  # lists of field names, such as the important ones
 
     entries: list[Entry]  # those not erased since; set by `reading.fill`
+    is_new = False  # whether `writing.revise` made it just now
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="revision_number_once")]

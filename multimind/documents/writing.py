@@ -88,7 +88,7 @@ def revise(
         marks=marks,
         created_at=at,
     )
-    document.current.entries = entries
+    document.current.entries, document.current.is_new = entries, True
     return document.current
 
 

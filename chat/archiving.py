@@ -1,0 +1,37 @@
+"""Handing turns to memory, so that it follows each conversation's current branch."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from uuid import UUID
+
+from django.db.models import F
+
+from chat.models import Conversation, Message, Role
+from memory.archive import Turn, turns_archive, turns_withdraw
+from multimind.accounts.models import User
+
+
+def sync_turns(*, user: User, conversation: Conversation, source_ids: Iterable[UUID], live: bool) -> None:
+    """Archives those of the turns that are on the current branch, and withdraws the others."""
+    source_ids = set(source_ids)
+    messages = conversation.messages.branch().filter(source__in=source_ids).annotate(before=F("parent__source"))
+    turns = [_turn(list(said)) for _source_id, said in groupby(messages, lambda message: message.source_id)]
+    if gone := source_ids - {turn.source_id for turn in turns}:
+        turns_withdraw(user=user, agent=conversation.agent, source_ids=list(gone))
+    turns_archive(user=user, agent=conversation.agent, turns=[t for t in turns if t.said or t.replied], live=live)
+
+
+def _turn(messages: list[Message]) -> Turn:
+    """A reply that failed or is still running is no part of what was said."""
+    first = messages[0]
+    kept = {m.role: m for m in messages if m.status in (Message.Status.COMPLETE, Message.Status.STOPPED)}
+    said, replied = (kept[role].content if role in kept else "" for role in Role)
+    return Turn(
+        source_id=first.source_id,
+        conversation_id=first.conversation_id,
+        at=first.created_at,
+        said=said,
+        replied=replied,
+        message_ids=[message.id for message in kept.values()],
+        previous_source_id=first.before,  # type: ignore[attr-defined]
+    )

@@ -1,0 +1,132 @@
+"""Starting, finding, changing and deleting conversations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from chat import branches
+from chat.digests import first_words
+from chat.groups import require_host
+from chat.models import Conversation, Membership, Message, Role
+from chat.situation import Situation
+from chat.tasks import queue_archiving
+from identities.acquaintances import meet
+from identities.models import Agent
+from multimind.accounts.models import User
+from multimind.privacy.erasure import erase
+from multimind.privacy.locks import erasing, writing
+from multimind.privacy.models import Erasure, Source
+from multimind.privacy.scopes import TURN, Scope
+from multimind.text import storable
+
+CONVERSATION = "conversation"  # the kind of item that takes a person out of a conversation
+MAX_SEARCH_WORDS = 12
+# The hour to spare covers the wait for the job that erases them.
+TEMPORARY_LIFE = timedelta(hours=23)
+
+
+@dataclass(frozen=True)
+class PastMessage:
+    role: str
+    content: str
+    created_at: datetime | None = None
+
+
+def conversation_create(
+    *, user: User, agent: Agent, title: str = "", share_profile: bool = False, **options: Any
+) -> Conversation:
+    """`options` are the model's fields, such as `temporary` and `group`."""
+    conversation = Conversation(agent=agent, title=title, title_author=user if title else None, **options)
+    if not agent.is_usable_by(user):
+        raise ValidationError({"agent": _("This agent is no longer available.")})
+    if conversation.group and conversation.temporary:
+        raise ValidationError({"temporary": _("A group conversation cannot be temporary.")})
+    with writing(user.pk):
+        meet(user, agent)
+        conversation.save()
+        Membership.objects.create(conversation=conversation, user=user, share_profile=share_profile)
+    return conversation
+
+
+def conversation_load(
+    *, user: User, conversation: Conversation, messages: Sequence[PastMessage], live: bool = False
+) -> list[Message]:
+    """Adds past messages to the end. They are archived like any others, and get no reply."""
+    if not messages:
+        return []
+    exclusion = Situation(user, conversation).exclusion
+    with writing(user.pk):
+        branches.hold(conversation)
+        last = branches.leaf(conversation)
+        at, is_new = timezone.now(), last is None
+        sources: list[Source] = []
+        added: list[Message] = []
+        for past in messages:
+            at = past.created_at or at
+            if not (added and added[-1].role == Role.USER and past.role == Role.ASSISTANT):
+                sources.append(Source(user=user, agent_id=conversation.agent_id, exclusion=exclusion, created_at=at))
+            fields = {"role": past.role, "content": storable(past.content), "created_at": at}
+            added.append(last := branches.child(conversation, last, source=sources[-1], user=user, **fields))
+        Source.objects.bulk_create(sources, batch_size=2000)
+        Message.objects.bulk_create(added, batch_size=1000)
+
+        conversation.updated_at = min(at, timezone.now())
+        if is_new:
+            conversation.title = conversation.title or first_words(added[0].content)
+            conversation.title_author, conversation.title_source = user, sources[0]
+        conversation.save(update_fields=["updated_at", *(("title", "title_author", "title_source") if is_new else ())])
+        queue_archiving(user.pk, conversation, [source.pk for source in sources], live=live)
+    return added
+
+
+def conversation_update(
+    *, user: User, conversation: Conversation, title: str | None = None, answers: str | None = None, **marks: bool
+) -> None:
+    """`marks` are the person's own: `pinned`, `archived`, `unread` and `share_profile`."""
+    row = Conversation.objects.filter(pk=conversation.pk)
+    with writing(user.pk):
+        if title is not None:
+            row.update(title=title, title_author=user, title_source=None)
+        if answers is not None:
+            require_host(user, conversation)
+            row.update(answers=answers)
+        if marks:
+            conversation.memberships.filter(user=user).update(**marks)
+
+
+def conversations_mentioning(conversations: QuerySet[Conversation], query: str) -> QuerySet[Conversation]:
+    """Those in which every word occurs. Matching inside words is what makes Chinese work."""
+    for word in query.split()[:MAX_SEARCH_WORDS]:
+        said = Message.objects.filter(conversation=OuterRef("pk"), current=True, content__icontains=word)
+        conversations = conversations.filter(Q(title__icontains=word) | Exists(said))
+    return conversations
+
+
+def conversations_scope(user: User, ids: Sequence[UUID]) -> Scope:
+    """What deleting these erases: the person's turns, and what came of them. In a group, the others' words stay."""
+    turns = Message.objects.filter(conversation__in=ids, user=user).values_list("source", flat=True).distinct()
+    return Scope(user, items={CONVERSATION: ids, TURN: list(turns)})
+
+
+def conversation_delete(*, user: User, conversation: Conversation) -> Erasure:
+    with erasing(user.pk):
+        return erase(conversations_scope(user, [conversation.pk]))
+
+
+def conversations_expire() -> None:
+    """Erases temporary conversations, and those idle for longer than their person chose. Pinned ones stay."""
+    now = timezone.now()
+    idle = Q(pinned=False, conversation__updated_at__lt=now - timedelta(days=1) * F("user__keep_days"))
+    over = Q(conversation__temporary=True, conversation__created_at__lt=now - TEMPORARY_LIFE)
+    due = Membership.objects.filter(idle | over)
+    for user in User.objects.filter(pk__in=due.values("user")):
+        with erasing(user.pk):
+            if ids := list(due.filter(user=user).values_list("conversation", flat=True)):
+                erase(conversations_scope(user, ids))

@@ -1,0 +1,73 @@
+"""Conversations in a person's export. From a group it takes only their own turns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Q
+
+from chat import transcript
+from chat.models import Attachment, Conversation, Membership, Message, Summary
+from identities.stores import readable_folder
+from multimind.accounts.models import User
+from multimind.privacy.export import file_name, json_lines, text_file
+from multimind.privacy.registry import ExportFile
+
+_CONVERSATION = ("id", "agent_id", "origin", "temporary", "group", "created_at", "updated_at")
+_MESSAGE = (
+    *("id", "conversation_id", "parent_id", "source_id", "position", "current", "role", "content", "reasoning"),
+    *("status", "error", "caveats", "versions", "recalled", "created_at"),
+)
+_CALL = ("tool", "arguments", "status", "detail", "created_at")
+
+
+def files(user: User) -> Iterator[ExportFile]:
+    own = Message.objects.filter(user=user)
+    memberships = Membership.objects.filter(user=user)
+    mine = Q(pk__in=memberships.values("conversation")) | Q(pk__in=own.values("conversation"))
+    conversations = list(Conversation.objects.filter(mine).select_related("agent").order_by("created_at"))
+    marks = {row.pop("conversation"): row for row in memberships.values("conversation", "pinned", "archived")}
+
+    def title(conversation: Conversation) -> str:
+        return conversation.title if conversation.title_author_id == user.pk else ""
+
+    yield json_lines(
+        "conversations.jsonl",
+        (
+            _fields(c, _CONVERSATION)
+            | {"title": title(c), "title_source_id": c.title_source_id if title(c) else None}
+            | marks.get(c.id, {})
+            for c in conversations
+        ),
+    )
+    messages = transcript.shown(own.order_by("conversation", "position", "created_at"))
+    yield json_lines("messages.jsonl", map(_message, messages.iterator(1000)))
+    summaries = Summary.objects.filter(conversation__in=conversations, conversation__group=False).order_by("created_at")
+    yield json_lines("summaries.jsonl", summaries.values("conversation_id", "through_id", "text", "created_at"))
+    for attachment in Attachment.objects.filter(message__user=user).defer("text").iterator(5):
+        yield ExportFile(_path(attachment), [bytes(attachment.data)])
+
+    def readable(conversation: Conversation) -> Iterator[str]:
+        branch = transcript.shown(own.filter(conversation=conversation).branch())
+        return transcript.as_markdown(conversation, title(conversation), branch.iterator(1000), user.zone)
+
+    for conversation in conversations:
+        name = f"{conversation.created_at:%Y-%m-%d}-{file_name(title(conversation), conversation.id)}"
+        yield text_file(f"{readable_folder(conversation.agent)}/conversations/{name}.md", readable(conversation))
+
+
+def _fields(row: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names}
+
+
+def _message(message: Message) -> dict[str, Any]:
+    return _fields(message, _MESSAGE) | {
+        "tool_calls": [_fields(call, _CALL) for call in message.tool_calls.all()],
+        "attachments": [
+            {"name": a.name, "media_type": a.media_type, "path": _path(a)} for a in message.attachments.all()
+        ],
+    }
+
+
+def _path(attachment: Attachment) -> str:
+    suffix = {"application/pdf": "pdf", "image/jpeg": "jpg"}.get(attachment.media_type, "txt")
+    return f"attachments/{attachment.id}.{suffix}"

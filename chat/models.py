@@ -1,0 +1,174 @@
+"""Foreign keys here are `DO_NOTHING`: rows go only through `chat.stores`, in sets, as part of an erasure."""
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from identities.models import Agent
+from multimind.accounts.models import User
+from multimind.models import Record
+from multimind.privacy.models import Source
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def for_user(self, user: User) -> "ConversationQuerySet":
+        """With the person's own marks on each."""
+        marks = {name: F(f"memberships__{name}") for name in ("pinned", "archived", "unread", "share_profile")}
+        return self.filter(memberships__user=user).annotate(**marks).order_by("-pinned", "-updated_at", "id")
+
+
+class Conversation(Record):
+    class Origin(models.TextChoices):
+        SITE = "site"
+        API = "api"
+        HEARTBEAT = "heartbeat"
+
+    class Answers(models.TextChoices):
+        ALWAYS = "always", _("Every message")
+        NAMED = "named", _("Only when named")
+
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+")
+    title = models.CharField(_("title"), max_length=200, blank=True)
+    title_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, related_name="+")
+    title_source = models.ForeignKey(Source, models.DO_NOTHING, null=True, related_name="+")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.SITE)
+    temporary = models.BooleanField(default=False)
+    group = models.BooleanField(default=False)
+    answers = models.CharField(_("the agent answers"), max_length=10, choices=Answers, default=Answers.ALWAYS)
+    invitation_round = models.PositiveIntegerField(default=0)  # links from earlier rounds no longer work
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConversationQuerySet.as_manager()
+
+
+class Membership(Record):
+    """A conversation that is not a group has one. A group's host is its longest-standing member."""
+
+    conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="memberships", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
+    share_profile = models.BooleanField(_("share my profile"), default=False)
+    pinned = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
+    unread = models.BooleanField(default=False)
+    allowed_tools = ArrayField(models.CharField(max_length=50), default=list)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+        constraints = [models.UniqueConstraint(fields=["conversation", "user"], name="membership_once")]
+
+
+class Role(models.TextChoices):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class Caveat(models.TextChoices):
+    """What a person should know about a reply that did not fail."""
+
+    RECALL_FAILED = "recall_failed", _("Memory could not be searched for this reply.")
+    PROFILE_TRIMMED = "profile_trimmed", _("Some profile fields were left out for space.")
+    FILES_LEFT_OUT = "files_left_out", _("Some of the agent's files were cut or left out for space.")
+    MESSAGE_CUT = "message_cut", _("Your message was too long for this model, which saw only its start.")
+    LENGTH = "length", _("The reply reached this model's length limit.")
+    TOO_MANY_STEPS = "too_many_steps", _("The agent reached its limit of tool calls for one reply.")
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def visible_to(self, user: User) -> "MessageQuerySet":
+        return self.filter(conversation__memberships__user=user)
+
+    def of_author(self, user: User) -> "MessageQuerySet":
+        """The person's own turns, replies included, in conversations that they are still in."""
+        return self.visible_to(user).filter(user=user)
+
+    def branch(self) -> "MessageQuerySet":
+        return self.filter(current=True).defer("sent").order_by("position")
+
+
+class Message(Record):
+    """A node of a conversation's tree. The `current` ones form the branch that is shown and remembered."""
+
+    class Status(models.TextChoices):
+        STREAMING = "streaming"
+        COMPLETE = "complete"
+        STOPPED = "stopped"
+        FAILED = "failed"
+
+    conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="messages", db_index=False)
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
+    position = models.PositiveIntegerField()  # above its parent's
+    current = models.BooleanField(default=True)
+
+    # A reply shares these with the message that it answers.
+    source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
+
+    role = models.CharField(max_length=10, choices=Role)
+    content = models.TextField(blank=True)
+    versions = ArrayField(models.PositiveIntegerField(), null=True)  # of the person's profiles, when they wrote this
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)
+    reasoning = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    caveats = ArrayField(models.CharField(max_length=30, choices=Caveat), default=list)
+    heartbeat_at = models.DateTimeField(null=True)
+    stop_requested = models.BooleanField(default=False)
+    sent = models.JSONField(default=dict)  # references to the parts of the prompt, never their text
+    recalled = ArrayField(models.UUIDField(), default=list)  # the events among those parts
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["conversation", "position"]),
+            models.Index(fields=["status"], condition=Q(status="streaming"), name="message_streaming"),
+        ]
+
+
+class Attachment(Record):
+    """A picture has no `text`."""
+
+    message = models.ForeignKey(Message, models.DO_NOTHING, related_name="attachments")
+    name = models.CharField(max_length=200)
+    media_type = models.CharField(max_length=100)
+    data = models.BinaryField()
+    text = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+    @property
+    def is_picture(self) -> bool:
+        return self.media_type.startswith("image/")
+
+
+class ToolCall(Record):
+    """A call that wrote something keeps the id of the revision that it made, in place of its arguments."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+        REJECTED = "rejected"
+        UNDONE = "undone"
+
+    message = models.ForeignKey(Message, models.DO_NOTHING, related_name="tool_calls")
+    tool = models.CharField(max_length=50)
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=10, choices=Status)
+    detail = models.TextField(blank=True)  # why it failed, or what a capability gave
+    revision_id = models.UUIDField(null=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+
+class Summary(Record):
+    """Stands for a branch up to and including `through`, and so belongs to every turn until there."""
+
+    conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="summaries")
+    through = models.ForeignKey(Message, models.DO_NOTHING, related_name="+")
+    text = models.TextField()

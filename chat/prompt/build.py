@@ -1,0 +1,202 @@
+"""Fitting a turn's materials into the model's context. Nothing here touches the database."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from operator import attrgetter
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from chat.models import Summary
+from chat.prompt import parts
+from chat.prompt.parts import Part
+from identities.budget import FILES_SHARE, PROFILE_SHARE, field_tokens, fitting, trim_profile
+from identities.portraits import Portrait
+from memory.models import Insight
+from memory.recall import Recalled
+from multimind.documents.models import Revision
+from multimind.llm.errors import ModelError
+from multimind.text import count_tokens
+
+# Each section can count on its share. What one does not need goes to the others, in this order.
+SHARES = {"files": FILES_SHARE, "profile": PROFILE_SHARE, "knowledge": 0.15, "recall": 0.15, "history": 0.2}
+MESSAGE_SHARE = 0.75
+MAX_NOTE_TOKENS = 3000
+MAX_RECALL_TOKENS = 3000
+LEAST_ROOM = 150
+HEADING_TOKENS = 50
+
+_size = attrgetter("tokens")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A message, with the notice that goes before it."""
+
+    role: str
+    part: Part
+    notice: Part | None = None
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.notice, self.part] if self.notice else [self.part]
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(_size, self.parts))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Materials:
+    """Only what this turn is allowed to use."""
+
+    agent_name: str
+    now: datetime
+    portrait: Portrait
+    newest: Line
+    group: bool = False
+    greeting: str = ""
+    files: Sequence[tuple[str, Revision]] = ()
+    on_request: Sequence[tuple[str, Revision]] = ()
+    blocks: Sequence[tuple[str, Revision]] = ()
+    notes: Revision | None = None
+    insights: Sequence[Insight] = ()
+    summary: Summary | None = None
+    history: Sequence[Line] = ()
+    history_is_whole: bool = True
+    instructions: str = ""  # from a caller of the OpenAI-style endpoint
+    recalls: bool = False  # keeps room for `recalled`, which is looked up once the history is known
+    recalled: Sequence[Recalled] = ()
+
+
+@dataclass
+class Prompt:
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    sent: list[Part] = field(default_factory=list)
+    left_out: list[Part] = field(default_factory=list)
+    history: list[Line] = field(default_factory=list)  # the lines that fitted
+
+
+def json_tokens(value: Any) -> int:
+    return count_tokens(json.dumps(value, ensure_ascii=False)) if value else 0
+
+
+def build(materials: Materials, room: int) -> Prompt:
+    """The messages for the model, within `room` tokens. What changes on every turn comes last."""
+    prompt = Prompt()
+    rule, clock = parts.rule(materials.agent_name, group=materials.group), parts.time(materials.now)
+    instructions = [Part("instructions", materials.instructions)] if materials.instructions else []
+    important, optional = trim_profile(materials.portrait, 0)
+    room -= sum(map(_size, [rule, clock, parts.profile(important), *instructions, *materials.newest.parts[:-1]]))
+    if room < LEAST_ROOM:
+        raise ModelError(
+            _("This model's context is too small for what must be sent. Mark fewer fields important, or change model.")
+        )
+    message = materials.newest.part.within(int(room * MESSAGE_SHARE))
+    room -= message.tokens
+
+    def files_with(entries: list) -> list[Part]:
+        return _files(materials, parts.names(materials.agent_name, entries))
+
+    allowances = _share_out(
+        room,
+        files=sum(map(_size, files_with(important + optional))),
+        profile=sum(map(field_tokens, optional)),
+        knowledge=sum(map(_size, _knowledge(materials, room, Prompt()))) + HEADING_TOKENS,
+        recall=min(MAX_RECALL_TOKENS, int(room * SHARES["recall"])) if materials.recalls else 0,
+        history=sum(map(_size, materials.history)),
+    )
+    fields, trimmed = trim_profile(materials.portrait, allowances["profile"])
+    if trimmed:
+        prompt.left_out.append(parts.profile(trimmed))
+    files = _fit_files(files_with(fields), allowances["files"], prompt)
+    knowledge = _knowledge(materials, allowances["knowledge"], prompt)
+    recalled = [parts.memory(found, materials.now.tzinfo or UTC) for found in materials.recalled]
+    memories = _fit(recalled, allowances["recall"] - count_tokens(parts.MEMORY_LEAD) - 5, prompt)
+    room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge))
+    summary = _fit_history(materials, room - allowances["recall"], prompt)
+
+    system = [*([parts.profile(fields)] if fields else []), rule, *files, *knowledge, *summary, *instructions]
+    lead = [Part("", parts.MEMORY_LEAD)] if memories else []
+    last = [*memories, clock, *materials.newest.parts[:-1], message]
+    prompt.messages = [
+        {"role": "system", "content": parts.content(system)},
+        *({"role": line.role, "content": parts.content(line.parts)} for line in prompt.history),
+        {"role": "user", "content": parts.content(lead + last)},
+    ]
+    past = [Part("history", "")] if prompt.history else []
+    prompt.sent = [*system, *past, *(line.notice for line in prompt.history if line.notice), *last]
+    return prompt
+
+
+def _share_out(room: int, **wants: int) -> dict[str, int]:
+    allowances = {name: min(wants[name], int(room * share)) for name, share in SHARES.items()}
+    spare = room - sum(allowances.values())
+    for name in SHARES:
+        extra = min(spare, wants[name] - allowances[name])
+        allowances[name] += extra
+        spare -= extra
+    return allowances
+
+
+def _fit(candidates: list[Part], allowance: int, prompt: Prompt) -> list[Part]:
+    taken = fitting(candidates, _size, allowance)
+    prompt.left_out += [part for part in candidates if part not in taken]
+    return taken
+
+
+def _files(materials: Materials, names: dict[str, str]) -> list[Part]:
+    return [
+        *(parts.file(path, revision, names) for path, revision in materials.files),
+        *([parts.catalogue(materials.on_request)] if materials.on_request else []),
+        *([parts.greeting(materials.greeting, names)] if materials.greeting else []),
+    ]
+
+
+def _fit_files(files: list[Part], allowance: int, prompt: Prompt) -> list[Part]:
+    """Each goes whole or not at all, except that an agent is never left without the start of its first file."""
+    if files and allowance > HEADING_TOKENS:
+        files = [files[0].within(allowance), *files[1:]]
+    return _fit(files, allowance, prompt)
+
+
+def _knowledge(materials: Materials, allowance: int, prompt: Prompt) -> list[Part]:
+    blocks = _fit([parts.block(name, revision) for name, revision in materials.blocks], allowance, prompt)
+    allowance -= sum(map(_size, blocks))
+    insights = _fit([parts.insights(materials.insights)] if materials.insights else [], allowance, prompt)
+    allowance -= sum(map(_size, insights))
+    notes = _fit([_notes(materials.notes, allowance - HEADING_TOKENS)] if materials.notes else [], allowance, prompt)
+    return blocks + notes + insights
+
+
+def _notes(revision: Revision, allowance: int) -> Part:
+    """Every key that fits, and then values, the newest first."""
+    places = {id: place for place, id in enumerate(revision.entry_ids)}
+    named = []
+    for entry in reversed(revision.entries):
+        if (tokens := count_tokens(entry.name) + 2) > allowance:
+            break
+        allowance -= tokens
+        named.append(entry)
+    full = fitting(named, lambda entry: count_tokens(entry.text) + 2, min(allowance, MAX_NOTE_TOKENS))
+    return parts.notes(revision, places[named[-1].id] if named else len(places), [places[e.id] for e in full])
+
+
+def _fit_history(materials: Materials, allowance: int, prompt: Prompt) -> list[Part]:
+    """Keeps the newest lines that fit. Returns the summary that stands in for the rest, if there is one."""
+    whole = materials.history_is_whole and sum(map(_size, materials.history)) <= allowance
+    summary = [] if whole or not materials.summary else _fit([parts.summary(materials.summary)], allowance // 2, prompt)
+    allowance -= sum(map(_size, summary))
+    # One huge message must not push out all the others.
+    longest = allowance if whole else max(allowance // 2, HEADING_TOKENS)
+    for line in reversed(materials.history):
+        line = Line(line.role, line.part.within(longest), line.notice)
+        if line.tokens > allowance:
+            break
+        allowance -= line.tokens
+        prompt.history.insert(0, line)
+    if not (materials.history_is_whole and len(prompt.history) == len(materials.history)):
+        prompt.left_out.append(Part("history", ""))
+    return summary

@@ -1,0 +1,231 @@
+"""What was sent for a reply: recorded as references, and worded again from whatever has not been erased."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from django.db.models import Prefetch, prefetch_related_objects
+from django.utils import translation
+from django.utils.translation import gettext_lazy as _
+
+from chat import branches
+from chat.models import Attachment, Message, Role, Summary
+from chat.prompt import parts
+from chat.prompt.build import Prompt
+from chat.prompt.parts import Part
+from identities.changes import Change
+from identities.models import AgentFile
+from memory.models import Block, Event, Insight
+from memory.recall import Recalled
+from multimind.accounts.models import User
+from multimind.documents.models import Entry, Revision
+from multimind.documents.reading import fill
+from multimind.llm.targets import Target
+from multimind.text import excerpt
+
+TITLES = {
+    "profile": _("Your profile"),
+    "rule": _("Ground rules"),
+    "file": _("Agent file"),
+    "catalogue": _("Drafts and capabilities"),
+    "greeting": _("Greeting"),
+    "block": _("Core block"),
+    "notes": _("Notes"),
+    "insights": _("Insights"),
+    "summary": _("Summary of earlier messages"),
+    "instructions": _("The calling program's instructions (not kept)"),
+    "history": _("Earlier messages"),
+    "notice": _("Change notice"),
+    "memory": _("Recalled memory"),
+    "time": _("Your local time"),
+    "message": _("Your message"),
+    "tools": _("Tools offered"),
+}
+
+
+def record(prompt: Prompt, target: Target, user: User, history: Sequence[Message] = ()) -> dict[str, Any]:
+    """For `Message.sent`. `history` holds the stored messages behind `prompt.history`."""
+    span = {
+        "tokens": sum(line.part.tokens for line in prompt.history),
+        "count": len(prompt.history),
+        "since": history[0].position if history else None,
+        "cut": max((line.part.ref.get("cut", 0) for line in prompt.history), default=0),
+    }
+    return {
+        "provider": target.provider,
+        "model": target.model,
+        "is_local": target.is_local,
+        "is_starter": target.is_starter,
+        "context_tokens": target.context_tokens,
+        "language": translation.get_language(),
+        "zone": user.timezone,
+        "parts": [reference(part) | (span if part.kind == "history" else {}) for part in prompt.sent],
+        "left_out": [reference(part) for part in prompt.left_out],
+    }
+
+
+def reference(part: Part) -> dict[str, Any]:
+    return {"kind": part.kind, "tokens": part.tokens, **part.ref}
+
+
+def recalled_ids(sent: dict[str, Any]) -> list[str]:
+    return list(dict.fromkeys(ref["event"] for ref in sent.get("parts", ()) if ref["kind"] == "memory"))
+
+
+@dataclass
+class SentPart:
+    kind: str
+    title: str
+    tokens: int
+    text: str = ""
+    erased: bool = False  # in whole or in part
+    cut: bool = False
+    items: list[dict[str, Any]] = field(default_factory=list)  # `{kind, id, text}` of what can be forgotten
+    conversation_id: UUID | None = None  # where a recalled memory was said
+
+
+def parts_sent(reply: Message) -> tuple[list[SentPart], list[SentPart]]:
+    """The parts that went to the model, and those left out for space."""
+    reader = _Reader(reply)
+    return [reader.read(ref) for ref in reply.sent.get("parts", ())], [
+        reader.read(ref) for ref in reply.sent.get("left_out", ())
+    ]
+
+
+class _Reader:
+    """Has one method for each kind of part. Each returns the part, or None when it is gone."""
+
+    def __init__(self, reply: Message) -> None:
+        self.reply, self.group = reply, reply.conversation.group
+        self.refs = [*reply.sent.get("parts", ()), *reply.sent.get("left_out", ())]
+        self.entries = Entry.objects.in_bulk(self._ids("entries", "changes"))
+        revisions = fill(Revision.objects.filter(pk__in=self._ids("revision", "revisions")))
+        self.revisions = {revision.id: revision for revision in revisions}
+        files = AgentFile.objects.filter(pk__in=[revision.document_id for revision in revisions])
+        self.paths = dict(files.values_list("id", "path"))
+        # An event archived after the reply is another one than was sent: its turn has changed since.
+        events = Event.objects.filter(user=reply.user_id, archived_at__lte=reply.heartbeat_at or reply.created_at)
+        self.events = events.in_bulk(self._ids("event"))
+        self.question = reply.parent if reply.parent and reply.parent.source_id == reply.source_id else None
+
+        sent = {ref["kind"]: ref for ref in reply.sent.get("parts", ())}
+        fields = self._found(self.entries, sent.get("profile", {}).get("entries", ()))
+        self.names = parts.names(sent.get("rule", {}).get("name", ""), fields)
+
+    def read(self, ref: dict[str, Any]) -> SentPart:
+        shown = SentPart(ref["kind"], str(TITLES[ref["kind"]]), ref["tokens"], cut=bool(ref.get("cut")))
+        with translation.override(self.reply.sent["language"]):
+            part = getattr(self, ref["kind"])(ref, shown)
+        if part is None:
+            shown.erased = True
+        else:
+            shown.text = (part.within(ref["cut"]) if shown.cut and ref["kind"] != "history" else part).text
+        return shown
+
+    def profile(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        entries = self._found(self.entries, ref["entries"])
+        shown.erased = len(entries) < len(ref["entries"])
+        self._offer(shown, "profile_value", entries)
+        return parts.profile(entries) if entries else None
+
+    def rule(self, ref: dict[str, Any], shown: SentPart) -> Part:
+        return parts.rule(ref["name"], group=ref["group"])
+
+    def file(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        if not (revision := self._revision(ref, shown)):
+            return None
+        shown.title = self.paths[revision.document_id]
+        return parts.file(shown.title, revision, self.names)
+
+    def catalogue(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        whole = [revision for revision in self._found(self.revisions, ref["revisions"]) if not revision.erased_count]
+        shown.erased = len(whole) < len(ref["revisions"])
+        return parts.catalogue([(self.paths[revision.document_id], revision) for revision in whole])
+
+    def greeting(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        part = parts.greeting(self.reply.conversation.agent.greeting, self.names)
+        return part if part.ref["checksum"] == ref["checksum"] else None
+
+    def block(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        shown.title = str(Block.Name(ref["name"]).label)
+        if not (revision := self._revision(ref, shown)):
+            return None
+        self._offer(shown, "block_line", revision.entries)
+        return parts.block(ref["name"], revision)
+
+    def notes(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        if not (revision := self._revision(ref, shown)):
+            return None
+        full = {revision.entry_ids[place] for place in ref["with_values"]}
+        self._offer(shown, "note", [entry for entry in revision.entries if entry.id in full])
+        return parts.notes(revision, ref["keys_from"], ref["with_values"])
+
+    def insights(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        found = self._found(Insight.objects.in_bulk(ref["insights"]), ref["insights"])
+        shown.erased = len(found) < len(ref["insights"])
+        shown.items = [{"kind": "insight", "id": insight.id, "text": insight.text} for insight in found]
+        return parts.insights(found) if found else None
+
+    def summary(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        row = Summary.objects.filter(pk=ref["summary"]).first()
+        return row and parts.summary(row)
+
+    def history(self, ref: dict[str, Any], shown: SentPart) -> Part:
+        if ref.get("since") is None:
+            return Part("history", "")
+        earlier = branches.ancestors(self.question or self.reply, ref["since"])
+        messages = [message for message in earlier if message.content or message.role == Role.USER]
+        prefetch_related_objects(messages, Prefetch("attachments", Attachment.objects.defer("data")))
+        shown.erased = len(messages) < ref["count"]
+        lines = ((message.role, parts.message(message, group=self.group)) for message in messages)
+        return Part("history", "\n\n".join(f"[{role}]\n{p.within(ref['cut'] or p.tokens).text}" for role, p in lines))
+
+    def notice(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        pairs = [[id and self.entries.get(UUID(id)) for id in pair] for pair in ref["changes"]]
+        shown.erased = any(id and UUID(id) not in self.entries for pair in ref["changes"] for id in pair)
+        return parts.notice([Change(*pair) for pair in pairs])
+
+    def memory(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        if not (event := self.events.get(UUID(ref["event"]))):
+            return None
+        shown.items = [{"kind": "event", "id": event.pk, "text": excerpt(event.said or event.replied, [])}]
+        shown.conversation_id = event.conversation_id
+        return parts.memory(Recalled(event, ref["spans"]), ZoneInfo(self.reply.sent["zone"]))
+
+    def time(self, ref: dict[str, Any], shown: SentPart) -> Part:
+        return parts.time(datetime.fromisoformat(ref["at"]))
+
+    def message(self, ref: dict[str, Any], shown: SentPart) -> Part:
+        return parts.message(self.question, group=self.group) if self.question else Part("message", "")
+
+    def instructions(self, ref: dict[str, Any], shown: SentPart) -> Part:
+        return Part("instructions", "")
+
+    def tools(self, ref: dict[str, Any], shown: SentPart) -> Part:
+        return Part("tools", ", ".join(ref["names"]))
+
+    def _ids(self, *keys: str) -> list[str]:
+        return [id for ref in self.refs for key in keys for id in _flat(ref.get(key))]
+
+    def _found(self, rows: dict[UUID, Any], ids: Sequence[str]) -> list[Any]:
+        return [rows[id] for id in map(UUID, ids) if id in rows]
+
+    def _revision(self, ref: dict[str, Any], shown: SentPart) -> Revision | None:
+        revision = self.revisions.get(UUID(ref["revision"]))
+        shown.erased = not revision or revision.erased_count > 0
+        return revision if revision and revision.entries else None
+
+    def _offer(self, shown: SentPart, kind: str, entries: Sequence[Entry]) -> None:
+        own = [entry for entry in entries if entry.user_id == self.reply.user_id and entry.text]
+        shown.items = [{"kind": kind, "id": entry.id, "text": excerpt(str(entry), [])} for entry in own]
+
+
+def _flat(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _flat(item)
+    elif value:
+        yield value

@@ -1,0 +1,82 @@
+"""Replies that this process is writing, and the heartbeat that keeps their rows up to date."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db import Error, connection
+
+from multimind.loop import in_database
+
+logger = logging.getLogger(__name__)
+
+FLUSH_SECONDS = 0.5
+
+# It passes over rows that an erasure holds, so that one person's erasure stalls nobody else's replies.
+_FLUSH = """
+    WITH free AS (SELECT id FROM chat_message WHERE id = ANY(%(ids)s) FOR NO KEY UPDATE SKIP LOCKED),
+    flushed AS (
+        UPDATE chat_message AS m SET content = new.content, reasoning = new.reasoning, heartbeat_at = now()
+        FROM unnest(%(ids)s::uuid[], %(texts)s::text[], %(reasonings)s::text[]) AS new(id, content, reasoning)
+        WHERE m.id = new.id AND m.id IN (SELECT id FROM free) AND m.status = 'streaming'
+    )
+    SELECT id FROM chat_message WHERE id = ANY(%(ids)s) AND NOT stop_requested
+"""
+
+
+@dataclass(eq=False)
+class Live:
+    """Only the background loop changes it. Listeners are called there, and must be quick."""
+
+    id: UUID
+    text: str = ""
+    reasoning: str = ""
+    activity: str = ""  # why there are no new words
+    ended: bool = False  # and saved
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    listeners: set[Callable[[], None]] = field(default_factory=set)
+
+    def changed(self) -> None:
+        for listener in tuple(self.listeners):
+            listener()
+
+
+running: dict[UUID, Live] = {}
+_heartbeat: asyncio.Task | None = None
+
+
+def keep_beating() -> None:
+    """Called on the background loop. One statement flushes all of this process's replies, however many."""
+    global _heartbeat
+    if _heartbeat is None or _heartbeat.done():
+        _heartbeat = asyncio.create_task(_beat())
+
+
+async def _beat() -> None:
+    while running:
+        await asyncio.sleep(FLUSH_SECONDS)
+        if replies := list(running.values()):
+            try:
+                wanted = await in_database(_flush, replies)
+            except Error:
+                logger.warning("Running replies could not be saved; trying again")
+                continue
+            for reply in replies:
+                if reply.id not in wanted:
+                    reply.stopping.set()
+
+
+def _flush(replies: list[Live]) -> set[UUID]:
+    """Returns those that are neither erased nor asked to stop."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            _FLUSH,
+            {
+                "ids": [reply.id for reply in replies],
+                "texts": [reply.text for reply in replies],
+                "reasonings": [reply.reasoning for reply in replies],
+            },
+        )
+        return {id for (id,) in cursor.fetchall()}

@@ -1,0 +1,26 @@
+"""Replies that nobody is writing any more."""
+
+from datetime import timedelta
+
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from chat.models import Message
+from chat.tasks import queue_archiving
+from multimind.privacy.locks import writing
+
+STALE_AFTER = timedelta(seconds=20)
+
+
+def is_stale(reply: Message) -> bool:
+    return reply.heartbeat_at is None or reply.heartbeat_at < timezone.now() - STALE_AFTER
+
+
+def fail_stale_replies() -> None:
+    """Ends the replies whose process has died. They keep the text that it had flushed."""
+    stale = Message.objects.filter(status=Message.Status.STREAMING, heartbeat_at__lt=timezone.now() - STALE_AFTER)
+    for reply in stale.select_related("user", "conversation"):
+        with writing(reply.user_id), translation.override(reply.user.language or "en"):
+            error = _("The site was interrupted while this reply was being written. Try again.")
+            if stale.filter(pk=reply.pk).update(status=Message.Status.FAILED, error=error):
+                queue_archiving(reply.user_id, reply.conversation, [reply.source_id])

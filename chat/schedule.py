@@ -1,0 +1,39 @@
+"""Chat's periodic jobs."""
+
+from contextlib import suppress
+
+from django.core.exceptions import ValidationError
+from procrastinate.contrib.django import app
+
+from chat import heartbeats
+from chat.conversations import conversations_expire
+from chat.replies.stale import fail_stale_replies
+from multimind.jobs import Priority, enqueue
+from multimind.llm.errors import ModelError
+
+
+@app.periodic(cron="* * * * * */15")
+@app.task(priority=Priority.LIVE.value, queueing_lock="end_cut_replies")
+def end_cut_replies(timestamp: int) -> None:
+    fail_stale_replies()
+
+
+@app.periodic(cron="*/10 * * * *")
+@app.task(queueing_lock="expire_conversations")
+def expire_conversations(timestamp: int) -> None:
+    conversations_expire()
+
+
+@app.periodic(cron="*/10 * * * *")
+@app.task(queueing_lock="start_heartbeats")
+def start_heartbeats(timestamp: int) -> None:
+    for due in heartbeats.take_due():
+        enqueue(heartbeat, user_id=due.user_id, agent_id=due.agent_id)
+
+
+@app.task
+def heartbeat(user_id: str, agent_id: str) -> None:
+    """A review that cannot run now, for the quota or the model, waits for the next."""
+    for acquaintance in heartbeats.opted_in().filter(user=user_id, agent=agent_id):
+        with suppress(ModelError, ValidationError):
+            heartbeats.review(acquaintance)

@@ -1,0 +1,90 @@
+"""What one person's turn may read and write. The table "Who sees what" in `docs/privacy.md` is enforced here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.shortcuts import get_object_or_404
+
+from chat.models import Conversation, Membership, Message
+from identities.acquaintances import acquaintance_of
+from identities.models import Acquaintance, Agent
+from memory.models import Block
+from multimind.accounts.models import User
+from multimind.llm.targets import Target, choose
+from multimind.privacy.models import Exclusion
+
+
+@dataclass(frozen=True)
+class Situation:
+    user: User
+    conversation: Conversation
+
+    @classmethod
+    def of(cls, message: Message) -> "Situation":
+        """As it is now: the person may have changed a switch, or left, since the turn began."""
+        memberships = Membership.objects.select_related("user", "conversation__agent")
+        membership = get_object_or_404(memberships, user=message.user_id, conversation=message.conversation_id)
+        return cls(membership.user, membership.conversation)
+
+    @property
+    def agent(self) -> Agent:
+        return self.conversation.agent
+
+    @cached_property
+    def acquaintance(self) -> Acquaintance:
+        return acquaintance_of(self.user, self.agent)
+
+    @cached_property
+    def membership(self) -> Membership:
+        return Membership.objects.get(conversation=self.conversation, user=self.user)
+
+    @property
+    def can_chat(self) -> bool:
+        """A private agent also answers in a group, while its owner is there."""
+        return self.agent.is_usable_by(self.user) or (
+            self.conversation.group and self.conversation.memberships.filter(user=self.agent.owner_id).exists()
+        )
+
+    @property
+    def is_lasting_and_private(self) -> bool:
+        return not (self.conversation.group or self.conversation.temporary)
+
+    @property
+    def sees_profile(self) -> bool:
+        return not self.conversation.group or self.membership.share_profile
+
+    @property
+    def remembers(self) -> bool:
+        """Whether events, insights and notes are in play."""
+        return self.is_lasting_and_private and self.acquaintance.remembers
+
+    @property
+    def exclusion(self) -> Exclusion:
+        """For a turn that starts now. It is never lifted, so what was said with memory off stays out."""
+        return Exclusion.NONE if self.remembers else Exclusion.MEMORY
+
+    @property
+    def may_edit_agent(self) -> bool:
+        return self.is_lasting_and_private and self.agent.owner_id == self.user.pk
+
+    @property
+    def readable_blocks(self) -> list[str]:
+        human = self.sees_profile and self.acquaintance.remembers and not self.conversation.temporary
+        return [name for name in Block.Name.values if human or name != Block.Name.HUMAN]
+
+    @property
+    def writable_blocks(self) -> list[str]:
+        allowed = {
+            Block.Name.PERSONA: self.may_edit_agent,
+            Block.Name.HUMAN: self.remembers,
+            Block.Name.WORKING_CONTEXT: not self.conversation.temporary,
+        }
+        return [name.value for name, writable in allowed.items() if writable]
+
+    def target(self) -> Target:
+        """A group's history holds everyone's words, so one speaker's "local models only" binds all of it."""
+        local_only = self.acquaintance.local_only
+        if self.conversation.group and not local_only:
+            speakers = self.conversation.messages.values("user")
+            local_only = self.agent.acquaintances.filter(local_only=True, user__in=speakers).exists()
+        return choose(self.agent.model_id, local_only=local_only)

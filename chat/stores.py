@@ -1,0 +1,137 @@
+from collections import Counter
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils.translation import gettext_lazy as _
+
+from chat import branches, exporting
+from chat.conversations import CONVERSATION
+from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
+from chat.tasks import queue_archiving
+from memory.models import Block
+from memory.stores.documents import BLOCK_LINE
+from multimind.accounts.models import User
+from multimind.documents.models import Entry
+from multimind.privacy.models import Level
+from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.topics import Topic
+
+MESSAGE = "message"
+ATTACHMENT = "attachment"
+TITLE = "title"
+SUMMARY = "summary"
+MAX_REPLIES_ON_RECEIPT = 200
+
+
+@register
+class Conversations(Store):
+    models = (Conversation, Membership, Message, Attachment, ToolCall, Summary)
+    kinds = {
+        CONVERSATION: _("conversations"),
+        TURN: _("messages"),
+        MESSAGE: _("messages"),
+        ATTACHMENT: _("attachments"),
+        TITLE: _("titles"),
+        SUMMARY: _("summaries"),
+    }
+    searchable = (TURN, ATTACHMENT, TITLE, SUMMARY)
+
+    def holdings(self, scope: Scope) -> Iterator[Holding]:
+        user, messages = scope.user, _doomed_messages(scope)
+        leaving = scope.everything() | Q(pk__in=scope.picked(CONVERSATION))
+        left = Conversation.objects.filter(leaving)
+
+        covers_doomed = messages.filter(
+            conversation=OuterRef("conversation"), position__lte=OuterRef("through__position")
+        )
+        picked = Q(pk__in=scope.picked(SUMMARY), conversation__memberships__user=user)
+        near = Summary.objects.filter(
+            Q(conversation__in=messages.values("conversation")) & Exists(covers_doomed) | picked
+        )
+        yield Holding(SUMMARY, Summary.objects.filter(pk__in=near.values("pk")), shown_by="text")
+
+        titled = leaving | Q(title_source__in=scope.erased_turns) | Q(pk__in=scope.picked(TITLE))
+        untitled = {"title": "", "title_author": None, "title_source": None}
+        yield Holding(TITLE, Conversation.objects.filter(titled, title_author=user), "title", blanked=untitled)
+
+        attached = Q(message__in=messages) | Q(pk__in=scope.picked(ATTACHMENT), message__user=user)
+        yield Holding(ATTACHMENT, Attachment.objects.filter(attached), shown_by="name")
+        yield Holding("", ToolCall.objects.filter(message__in=messages))
+        memberships = Membership.objects.filter(user=user, conversation__in=left)
+        touched = {*memberships.values_list("conversation", flat=True), *_conversations_of(messages)}
+        yield Holding(MESSAGE, messages, shown_by="content")
+        yield Holding(CONVERSATION, memberships)
+
+        # A group stays for as long as it holds a member, or anyone's words.
+        empty = Conversation.objects.filter(pk__in=touched, memberships=None).exclude(
+            Exists(Message.objects.filter(conversation=OuterRef("pk")))
+        )
+        working = Block.objects.filter(conversation_id__in=scope.picked(CONVERSATION)).values("id")
+        yield Holding(BLOCK_LINE, Entry.objects.filter(user=user, document__in=working), shown_by="text")
+        yield Holding("", Block.objects.filter(conversation_id__in=empty.values("pk")))
+        yield Holding("", empty)
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        messages = _doomed_messages(scope)
+        # Where a person erases a conversation of their own whole, no tree is left to mend.
+        whole = Q(group=False) & (scope.everything() | Q(pk__in=scope.picked(CONVERSATION)))
+        mended = Conversation.objects.filter(pk__in=_conversations_of(messages)).exclude(whole)
+        mended_now = list(mended.order_by("pk").select_for_update(no_key=True))
+        branches.splice_out(messages.filter(conversation__in=mended_now))
+        counts = super().erase(scope)
+        for conversation in Conversation.objects.filter(pk__in=[row.pk for row in mended_now]):
+            # An older branch must not be left stored and out of sight.
+            last = branches.leaf(conversation)
+            queue_archiving(scope.user.pk, conversation, branches.make_current(conversation, last and last.pk))
+        return counts
+
+    def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
+        """The replies that stay, and that had recalled what goes. They may repeat it in their own words."""
+        if scope.level not in (Level.ITEMS, Level.MEMORY):
+            return {"replies": []}
+        gone = [*scope.picked(TURN), *scope.picked(EVENT)]
+        recalled = Q(recalled__len__gt=0) if scope.level == Level.MEMORY else Q(recalled__overlap=gone)
+        replies = Message.objects.filter(recalled, user=scope.user).exclude(source__in=scope.picked(TURN))
+        newest = replies.order_by("-created_at").values_list("id", flat=True)[:MAX_REPLIES_ON_RECEIPT]
+        return {"replies": [str(id) for id in newest]}
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        yield from _turn_matches(user, topic)
+        attachments = Attachment.objects.filter(message__user=user).annotate(agent_id=F("message__source__agent_id"))
+        for file in topic.among(attachments.defer("data"), "name", "text"):
+            yield Match(ATTACHMENT, file.id, topic.quote(f"{file.name}: {file.text}"), file.agent_id, file.created_at)
+        for titled in topic.among(Conversation.objects.filter(title_author=user), "title"):
+            yield Match(TITLE, titled.id, titled.title, titled.agent_id, titled.created_at)
+        summaries = Summary.objects.filter(conversation__memberships__user=user)
+        for row in topic.among(summaries.annotate(agent_id=F("conversation__agent")), "text"):
+            yield Match(SUMMARY, row.id, topic.quote(row.text), row.agent_id, row.created_at)
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        return exporting.files(user)
+
+
+def _doomed_messages(scope: Scope) -> QuerySet[Message]:
+    return Message.objects.filter(source__in=scope.erased_turns)
+
+
+def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:
+    return list(messages.values_list("conversation", flat=True).distinct())
+
+
+def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
+    """One for each turn, whether the topic is in its words, the model's reasoning or a tool call, on any branch."""
+    messages = Message.objects.filter(user=user).annotate(agent_id=F("conversation__agent")).defer("sent")
+    calls = ToolCall.objects.filter(message__user=user).annotate(
+        agent_id=F("message__conversation__agent"), source_id=F("message__source"), given=Cast("arguments", TextField())
+    )
+    found = [(call, f"{call.tool} {call.given} {call.detail}") for call in topic.among(calls, "given", "detail")]
+    found += [(m, f"{m.content} {m.reasoning}") for m in topic.among(messages, "content", "reasoning")]
+    # The last to be put in wins, and that is the person's own message where it matches.
+    turns = {
+        row.source_id: Match(TURN, row.source_id, topic.quote(text), row.agent_id, row.created_at)
+        for row, text in found
+    }
+    return iter(turns.values())

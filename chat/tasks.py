@@ -1,0 +1,54 @@
+"""Chat's jobs, and the calls that queue them. Running one twice, or after an erasure, is harmless."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from procrastinate.contrib.django import app
+
+from chat import archiving, digests
+from chat.models import Conversation, Membership
+from chat.situation import Situation
+from multimind.jobs import RETRY, Priority, enqueue
+
+TURNS_PER_JOB = 200
+
+
+def queue_archiving(user_id: UUID, conversation: Conversation, turns: Collection[UUID], *, live: bool = True) -> None:
+    if conversation.group or conversation.temporary:
+        return
+    source_ids = list(turns)
+    for start in range(0, len(source_ids), TURNS_PER_JOB):
+        enqueue(
+            archive_turns,
+            priority=Priority.LIVE if live else Priority.BULK,
+            lock=f"archive:{conversation.pk}",
+            user_id=user_id,
+            conversation_id=conversation.pk,
+            source_ids=source_ids[start : start + TURNS_PER_JOB],
+            live=live,
+        )
+
+
+@app.task(retry=RETRY)
+def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], live: bool) -> None:
+    if found := _situation(user_id, conversation_id):
+        ids = map(UUID, source_ids)
+        archiving.sync_turns(user=found.user, conversation=found.conversation, source_ids=ids, live=live)
+
+
+@app.task(retry=RETRY)
+def write_title(user_id: str, conversation_id: str) -> None:
+    if found := _situation(user_id, conversation_id):
+        digests.title_write(found)
+
+
+@app.task(retry=RETRY)
+def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
+    if found := _situation(user_id, conversation_id):
+        digests.summary_write(found, UUID(through_id))
+
+
+def _situation(user_id: str, conversation_id: str) -> Situation | None:
+    memberships = Membership.objects.select_related("user", "conversation__agent")
+    membership = memberships.filter(user=user_id, conversation=conversation_id).first()
+    return membership and Situation(membership.user, membership.conversation)

@@ -1,0 +1,73 @@
+"""What a person does about a tool call: approve it, reject it, or undo it."""
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from chat import branches
+from chat.models import Message, ToolCall
+from chat.replies.task import start_reply
+from chat.situation import Situation
+from chat.tools.calls import call_run
+from identities.profiles import profile_undo
+from multimind.accounts.models import User
+from multimind.documents.models import Revision
+from multimind.documents.writing import Writer
+from multimind.errors import Conflict
+from multimind.privacy.locks import writing
+
+
+def calls_of(user: User) -> QuerySet[ToolCall]:
+    return ToolCall.objects.filter(message__user=user, message__conversation__memberships__user=user)
+
+
+def pending_for(user: User) -> QuerySet[ToolCall]:
+    return calls_of(user).filter(status=ToolCall.Status.PENDING)
+
+
+def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Message:
+    """Runs the call and returns its reply, which goes on if it waits for nothing else and is still the newest."""
+    situation, reply = Situation.of(call.message), call.message
+    with writing(user.pk):
+        branches.hold(situation.conversation)
+        _take(call)
+        if always:
+            allowed = sorted({*situation.membership.allowed_tools, call.tool})
+            situation.conversation.memberships.filter(user=user).update(allowed_tools=allowed)
+        result = call_run(situation, call)
+        waiting = reply.tool_calls.filter(status=ToolCall.Status.PENDING).exists()
+        finished = Message.objects.filter(pk=reply.pk, status=Message.Status.COMPLETE)
+        goes_on = (
+            not waiting
+            and branches.leaf(situation.conversation) == reply
+            and finished.update(status=Message.Status.STREAMING, heartbeat_at=timezone.now(), stop_requested=False)
+        )
+    reply.refresh_from_db()
+    if goes_on:
+        start_reply(situation, reply, news=f"[The person approved {call.tool}, and it has run. Result:]\n{result.text}")
+    return reply
+
+
+def action_reject(*, user: User, call: ToolCall) -> None:
+    with writing(user.pk):
+        _take(call)
+        call.status, call.arguments = ToolCall.Status.REJECTED, {}
+        call.save()
+
+
+def _take(call: ToolCall) -> None:
+    if get_object_or_404(ToolCall.objects.select_for_update(), pk=call.pk).status != ToolCall.Status.PENDING:
+        raise Conflict(_("This has been decided already."))
+
+
+def call_undo(*, user: User, call: ToolCall) -> None:
+    """Takes back what `update_profile` changed."""
+    with writing(user.pk):
+        undoable = ToolCall.objects.filter(pk=call.pk, tool="update_profile", status=ToolCall.Status.DONE)
+        revision = Revision.objects.filter(pk=call.revision_id).first()
+        if not (revision and undoable.update(status=ToolCall.Status.UNDONE)):
+            raise ValidationError(_("There is nothing to undo."))
+        profile_undo(by=Writer(user), agent=call.message.conversation.agent, number=revision.number)
+        call.status = ToolCall.Status.UNDONE

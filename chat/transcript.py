@@ -1,0 +1,36 @@
+"""A conversation's current branch, for reading."""
+
+from collections.abc import Iterable, Iterator
+from datetime import tzinfo
+
+from django.db.models import Prefetch, QuerySet
+from django.utils.translation import gettext as _
+
+from chat.models import Attachment, Conversation, Message, Role
+from chat.notices import Notice, notices_before
+from chat.situation import Situation
+
+
+def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
+    """With all that showing them needs, in a fixed number of queries."""
+    attachments = Prefetch("attachments", Attachment.objects.defer("data", "text"))
+    return messages.defer("sent").select_related("user").prefetch_related(attachments, "tool_calls")
+
+
+def with_notices(situation: Situation, messages: list[Message]) -> list[Message | Notice]:
+    """A stretch of the current branch, with its notices in place."""
+    if not messages:
+        return []
+    earlier = situation.conversation.messages.branch().filter(position__lt=messages[0].position)
+    notices = notices_before(situation, [*earlier.exclude(versions=None).reverse()[:1], *messages])
+    return [item for message in messages for item in (notices.get(message.id), message) if item]
+
+
+def as_markdown(conversation: Conversation, title: str, messages: Iterable[Message], zone: tzinfo) -> Iterator[str]:
+    """`messages` come from `shown`."""
+    yield f"# {title or _('Untitled')}\n"
+    for message in messages:
+        speaker = message.user.username if message.role == Role.USER else conversation.agent.name
+        yield f"\n## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}\n\n{message.content}\n"
+        for attachment in message.attachments.all():
+            yield f"\n📎 {attachment.name}\n"

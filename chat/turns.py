@@ -1,0 +1,169 @@
+"""What a person does in a conversation. Their words are committed before any model is called."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from chat import attachments, branches, notices
+from chat.digests import first_words
+from chat.models import Attachment, Conversation, Message, Role
+from chat.replies.task import start_reply
+from chat.situation import Situation
+from chat.tasks import queue_archiving
+from multimind.accounts.models import User
+from multimind.errors import TooLarge
+from multimind.llm import usage
+from multimind.llm.errors import ModelError
+from multimind.privacy.locks import writing
+from multimind.privacy.models import Source
+from multimind.text import storable
+
+MAX_CHARACTERS = 200_000
+
+
+def message_send(*, user: User, conversation: Conversation, content: str, files: Sequence[Attachment] = ()) -> Message:
+    """Returns the reply, now running, or the message itself where the agent answers only when named."""
+    situation = Situation(user, conversation)
+    content = _checked(situation, content, files)
+    with _changing(situation):
+        newest = _add_turn(situation, branches.leaf(conversation), content, files)
+    return _started(situation, newest)
+
+
+def message_edit(*, user: User, message: Message, content: str) -> Message:
+    """Starts a branch beside one of the person's messages. Returns what `message_send` does."""
+    if message.role != Role.USER:
+        raise ValidationError(_("Only your own messages can be edited. A reply can be regenerated."))
+    situation = Situation(user, message.conversation)
+    files = [
+        Attachment(name=a.name, media_type=a.media_type, data=a.data, text=a.text) for a in message.attachments.all()
+    ]
+    content = _checked(situation, content, files)
+    with _changing(situation):
+        parent = _fork_at(situation, message)
+        retitled = Conversation.objects.filter(pk=message.conversation_id, title_source=message.source_id)
+        if retitled.update(title="", title_source=None):
+            situation.conversation.title = ""
+        newest = _add_turn(situation, parent, content, files)
+    return _started(situation, newest)
+
+
+def reply_regenerate(*, user: User, message: Message) -> Message:
+    """Starts another reply beside this one. It is also how a failed reply is tried again."""
+    if not (message.role == Role.ASSISTANT and message.parent and message.parent.source_id == message.source_id):
+        raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
+    situation = Situation(user, message.conversation)
+    _check_can_chat(situation)
+    with _changing(situation):
+        reply = _blank_reply(situation, _fork_at(situation, message))
+        reply.save()
+    return _started(situation, reply)
+
+
+def branch_switch(*, user: User, message: Message) -> None:
+    """Shows the branch through this message. Memory follows."""
+    with _changing(Situation(user, message.conversation)):
+        get_object_or_404(Message, pk=message.pk)
+        queue_archiving(user.pk, message.conversation, branches.make_current(message.conversation, message.pk))
+
+
+@contextmanager
+def _changing(situation: Situation) -> Iterator[None]:
+    with writing(situation.user.pk):
+        branches.hold(situation.conversation)
+        yield
+
+
+def _checked(situation: Situation, content: str, files: Sequence[Attachment]) -> str:
+    content = storable(content)
+    if len(content) > MAX_CHARACTERS:
+        message = _("A message holds at most %(limit)d characters. Attach longer text as a file.")
+        raise TooLarge({"content": message % {"limit": MAX_CHARACTERS}})
+    if not (content.strip() or files):
+        raise ValidationError({"content": _("Type a message first.")})
+    if len(files) > attachments.MAX_FILES:
+        raise ValidationError({"files": _("Attach at most %(limit)d files.") % {"limit": attachments.MAX_FILES}})
+    _check_can_chat(situation)
+    if any(file.is_picture for file in files) and not _sees_pictures(situation):
+        raise ValidationError({"files": _("This agent's model cannot see pictures. Choose one that can.")})
+    return content
+
+
+def _check_can_chat(situation: Situation) -> None:
+    if not situation.can_chat:
+        raise ValidationError(_("This agent is no longer available. You can still read and export this conversation."))
+    usage.check_quota(situation.user)
+
+
+def _sees_pictures(situation: Situation) -> bool:
+    try:
+        return situation.target().sees_pictures
+    except ModelError:
+        return False
+
+
+def _fork_at(situation: Situation, message: Message) -> Any:
+    """Ends the current branch at the message's parent, and returns that."""
+    # An erasure may have moved or taken the message since it was read.
+    message = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)
+    moved = set() if message.current else branches.make_current(situation.conversation, message.pk)
+    moved |= branches.cut_after(situation.conversation, message.parent)
+    queue_archiving(situation.user.pk, situation.conversation, moved)
+    return message.parent
+
+
+def _add_turn(situation: Situation, parent: Message | None, content: str, files: Sequence[Attachment]) -> Message:
+    user, conversation = situation.user, situation.conversation
+    source = Source.objects.create(user=user, agent_id=conversation.agent_id, exclusion=situation.exclusion)
+    message = branches.child(
+        conversation,
+        parent,
+        source=source,
+        user=user,
+        role=Role.USER,
+        content=content,
+        versions=notices.stamp(situation),
+    )
+    added = [message, _blank_reply(situation, message)] if _is_addressed(conversation, content) else [message]
+    Message.objects.bulk_create(added)
+    for file in files:
+        file.message = message
+    Attachment.objects.bulk_create(files)
+
+    if not conversation.title:
+        title = {"title": first_words(content or files[0].name), "title_author": user, "title_source": source}
+        Conversation.objects.filter(pk=conversation.pk, title="").update(**title)
+    if conversation.group:
+        conversation.memberships.exclude(user=user).update(unread=True)
+    return added[-1]
+
+
+def _is_addressed(conversation: Conversation, content: str) -> bool:
+    if not conversation.group or conversation.answers == Conversation.Answers.ALWAYS:
+        return True
+    # Latin letters around the name make it part of another word. Chinese has no such gaps.
+    return bool(re.search(rf"(?<![a-z]){re.escape(conversation.agent.name)}(?![a-z])", content, re.IGNORECASE))
+
+
+def _blank_reply(situation: Situation, question: Message) -> Message:
+    return branches.child(
+        situation.conversation,
+        question,
+        source_id=question.source_id,
+        user=situation.user,
+        role=Role.ASSISTANT,
+        status=Message.Status.STREAMING,
+        heartbeat_at=timezone.now(),
+    )
+
+
+def _started(situation: Situation, newest: Message) -> Message:
+    if newest.role == Role.ASSISTANT:
+        start_reply(situation, newest)
+    return newest
