@@ -2,13 +2,20 @@
 
 import io
 import logging
+from collections.abc import Iterable
 from pathlib import PureWindowsPath
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from PIL import Image
 
 from chat.models import Attachment
+from multimind.accounts.models import User
 from multimind.decoding import decode_text
 from multimind.errors import TooLarge, explain
 from multimind.pictures import open_picture
@@ -25,6 +32,10 @@ _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
 
 # pypdf's warnings quote the file.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+
+
+def attachments_from(uploads: Iterable[UploadedFile]) -> list[Attachment]:
+    return [attachment_from(upload.name or "", upload.read(MAX_BYTES + 1)) for upload in uploads]
 
 
 def attachment_from(name: str, data: bytes) -> Attachment:
@@ -66,3 +77,10 @@ def _pdf_text(data: bytes) -> str:
     except Exception:  # a damaged file fails in any way at all
         raise ValidationError(_("This PDF is damaged and cannot be read.")) from None
     raise ValidationError(_("A PDF can have at most %(limit)d pages.") % {"limit": MAX_PAGES})
+
+
+def attachment_download(user: User, id: UUID) -> HttpResponse:
+    """Only pictures, which we drew ourselves, are shown in the browser."""
+    file = get_object_or_404(Attachment.objects.defer("text"), pk=id, message__conversation__memberships__user=user)
+    headers = {"Content-Disposition": content_disposition_header(not file.is_picture, file.name) or ""}
+    return HttpResponse(bytes(file.data), content_type=file.media_type, headers=headers)

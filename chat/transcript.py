@@ -4,11 +4,15 @@ from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 
 from django.db.models import Prefetch, QuerySet
+from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
 from chat.models import Attachment, Conversation, Message, Role
 from chat.notices import Notice, notices_before
 from chat.situation import Situation
+from multimind.accounts.models import User
+from multimind.downloads import download
+from multimind.privacy.export import file_name
 
 
 def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
@@ -34,3 +38,9 @@ def as_markdown(conversation: Conversation, title: str, messages: Iterable[Messa
         yield f"\n## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}\n\n{message.content}\n"
         for attachment in message.attachments.all():
             yield f"\n📎 {attachment.name}\n"
+
+
+def markdown_download(user: User, conversation: Conversation) -> StreamingHttpResponse:
+    messages = shown(conversation.messages.branch()).iterator(500)
+    pieces = (piece.encode() for piece in as_markdown(conversation, conversation.title, messages, user.zone))
+    return download(pieces, f"{file_name(conversation.title, conversation.id)}.md", "text/markdown; charset=utf-8")

@@ -3,6 +3,8 @@
 import io
 
 from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from PIL import ImageOps
 
@@ -26,3 +28,9 @@ def avatar_set(*, user: User, agent: Agent, picture: bytes | None) -> None:
             Avatar.objects.update_or_create(agent=agent, defaults={"png": png.getvalue()})
         agent.avatar_changed_at = None if picture is None else timezone.now()
         agent.save(update_fields=["avatar_changed_at"])
+
+
+def avatar_response(agent: Agent) -> HttpResponse:
+    """Pages put `avatar_changed_at` in its address, so a browser may keep it."""
+    png = bytes(get_object_or_404(Avatar, agent=agent).png)
+    return HttpResponse(png, content_type="image/png", headers={"Cache-Control": "private, max-age=86400"})

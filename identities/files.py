@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from identities import labels, manifests, paths
 from identities.models import Agent, AgentFile
 from multimind.accounts.models import User
-from multimind.documents.models import Author
-from multimind.documents.reading import load, revision_at
+from multimind.documents.models import Author, Revision
+from multimind.documents.reading import history, load, revision_at
 from multimind.documents.writing import Value, Writer, copies, lines, lock, revise, writing_as
 
 MAX_FILES = 500
@@ -29,6 +29,12 @@ def file_at(agent: Agent, path: str, *, or_deleted: bool = False) -> AgentFile:
         if or_deleted or not file.deleted:
             return file
     raise Http404(_("There is no such file."))
+
+
+def file_history(user: User, agent: Agent, path: str) -> list[Revision]:
+    """Publishing shares an agent's files as they are, and not what they once held."""
+    require_owner(user, agent)
+    return history(file_at(agent, path, or_deleted=True))
 
 
 def require_owner(user: User, agent: Agent) -> None:

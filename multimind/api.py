@@ -4,7 +4,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.utils.translation import gettext as _
-from rest_framework import exceptions, parsers, serializers
+from rest_framework import exceptions, negotiation, parsers, serializers
 from rest_framework.response import Response
 
 from multimind.errors import Refusal, explain
@@ -22,6 +22,13 @@ class JSONParser(parsers.JSONParser):
             return super().parse(stream, media_type, parser_context)
         except RecursionError:
             raise exceptions.ParseError(_("The JSON is nested too deeply.")) from None
+
+
+class AnyAccept(negotiation.DefaultContentNegotiation):
+    """Some views answer with a stream or a file, which no renderer stands for, so `Accept` refuses nothing."""
+
+    def select_renderer(self, request: "Request", renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
 def caller(request: "Request") -> "User":

@@ -181,6 +181,7 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["multimind.accounts.api.access.PersonThrottle"],
     "DEFAULT_PARSER_CLASSES": ["multimind.api.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "multimind.api.AnyAccept",
     "DEFAULT_METADATA_CLASS": None,  # the schema describes the routes, so OPTIONS does not
     "DEFAULT_PAGINATION_CLASS": "multimind.pagination.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

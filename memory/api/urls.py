@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.api import events, insights
+from memory.api import events, files, insights, notes
 
 urlpatterns = [
     path("agents/<uuid:id>/memories/", events.Memories.as_view(), name="memories"),
@@ -9,4 +9,8 @@ urlpatterns = [
     path("agents/<uuid:id>/insights/", insights.Insights.as_view(), name="insights"),
     path("agents/<uuid:id>/insights/refresh/", insights.InsightRun.as_view(), name="insight-run"),
     path("agents/<uuid:id>/insights/<uuid:insight_id>/", insights.OneInsight.as_view(), name="insight"),
+    path("agents/<uuid:id>/notes/", notes.Notes.as_view(), name="notes"),
+    path("agents/<uuid:id>/files/", files.Files.as_view(), name="files"),
+    path("agents/<uuid:id>/files/<path:path>", files.OneFile.as_view(), name="file"),
+    path("agents/<uuid:id>/file-versions/", files.FileVersions.as_view(), name="file-versions"),
 ]

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
+from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.text import slugify
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from multimind.accounts.models import User
+from multimind.downloads import download
 from multimind.privacy.registry import ExportFile, stores
 
 FORMAT = "multimind-export"
@@ -36,6 +38,10 @@ def file_name(title: str, id: UUID) -> str:
 def _encode(value: Any) -> str:
     # Django's own encoder would cut times to milliseconds.
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+def export_download(user: User) -> StreamingHttpResponse:
+    return download(export_zip(user), f"multimind-{timezone.localdate()}.zip", "application/zip")
 
 
 def export_zip(user: User) -> Iterator[bytes]:

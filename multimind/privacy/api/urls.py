@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from multimind.privacy.api import views
+
+urlpatterns = [
+    path("forgetting/", views.Forget.as_view(), name="forget"),
+    path("forgetting/search/", views.Search.as_view(), name="forgetting-search"),
+    path("forgetting/preview/", views.Preview.as_view(), name="forgetting-preview"),
+    path("receipts/", views.Receipts.as_view(), name="receipts"),
+    path("export/", views.Export.as_view(), name="export"),
+    path("deletion-requests/", views.DeletionRequests.as_view(), name="deletion-requests"),
+    path("deletion-requests/<uuid:id>/", views.OneDeletionRequest.as_view(), name="deletion-request"),
+    path("deletion-requests/<uuid:id>/cancel/", views.CancelDeletion.as_view(), name="deletion-cancel"),
+]

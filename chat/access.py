@@ -1,0 +1,26 @@
+"""Finding a person's conversations and messages. Anyone else's are not found."""
+
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+
+from chat.models import Conversation, Message, ToolCall
+from chat.tools.actions import calls_of
+
+
+def own_conversation(user: Any, id: UUID) -> Conversation:
+    return get_object_or_404(Conversation.objects.for_user(user).select_related("agent"), pk=id)
+
+
+def visible_message(user: Any, id: UUID) -> Message:
+    return get_object_or_404(Message.objects.visible_to(user).select_related("conversation__agent"), pk=id)
+
+
+def own_message(user: Any, id: UUID) -> Message:
+    """Of one of the person's own turns."""
+    return get_object_or_404(Message.objects.of_author(user).select_related("conversation__agent"), pk=id)
+
+
+def own_call(user: Any, id: UUID) -> ToolCall:
+    return get_object_or_404(calls_of(user).select_related("message__conversation__agent"), pk=id)

@@ -1,0 +1,59 @@
+"""Answering with a reply: once it is whole, or as it is written."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpResponseBase
+from drf_spectacular.utils import OpenApiResponse
+from rest_framework.response import Response
+
+from chat import sse, transcript
+from chat.api.serializers import FailureSerializer, MessageSerializer
+from chat.models import Message
+from chat.replies.follow import Progress, follow, wait_for
+from multimind.accounts.models import User
+from multimind.loop import in_database
+
+RESPONSES = {
+    (201, "application/json"): MessageSerializer,
+    (201, "text/event-stream"): OpenApiResponse(
+        str,
+        'Each `data` holds `delta`, `reasoning` or `activity`, and the last one `message`. `{"reset": true}` means '
+        "that the text so far is void.",
+    ),
+    502: FailureSerializer,
+}
+
+
+def serialized(reader: User, message_id: UUID) -> dict[str, Any] | None:
+    message = transcript.shown(Message.objects.filter(pk=message_id)).first()
+    return message and MessageSerializer(message, context={"reader": reader}).data
+
+
+def answer(reader: User, message: Message, *, stream: bool = False, status: int = 201) -> HttpResponseBase:
+    if stream:
+        return sse.response(_events(reader, message.pk), status)
+    wait_for(message)
+    if not (ended := serialized(reader, message.pk)):
+        raise Http404
+    if ended["status"] == Message.Status.FAILED:
+        return Response({"detail": ended["error"], "message": ended}, 502)
+    return Response(ended, status)
+
+
+async def _events(reader: User, message_id: UUID) -> AsyncIterator[bytes]:
+    sent = Progress()
+    async for now in follow(message_id):
+        data: dict[str, Any] = {}
+        if not now.text.startswith(sent.text):
+            data["reset"], sent = True, Progress("", sent.reasoning)
+        news = {
+            "delta": now.text[len(sent.text) :],
+            "reasoning": now.reasoning[len(sent.reasoning) :],
+            "activity": now.activity if now.activity != sent.activity else "",
+        }
+        data |= {name: value for name, value in news.items() if value}
+        yield sse.event(data) if data else sse.KEEP_ALIVE
+        sent = now
+    yield sse.event({"message": await in_database(serialized, reader, message_id)})

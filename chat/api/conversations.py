@@ -1,0 +1,156 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.http import Http404, StreamingHttpResponse
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from chat import conversations, transcript, turns
+from chat.access import own_conversation
+from chat.models import Conversation, Role
+from chat.situation import Situation
+from identities.access import usable_agent
+from memory import blocks
+from memory.models import Block
+from multimind.api import caller, listed, validated
+from multimind.documents.models import Revision
+from multimind.documents.serializers import TextSerializer
+from multimind.documents.writing import Writer
+
+MAX_PAST_MESSAGES = 50_000
+
+
+class ConversationChangeSerializer(serializers.Serializer):
+    title = serializers.CharField(max_length=200, allow_blank=True)
+    answers = serializers.ChoiceField(Conversation.Answers.choices, help_text="In a group.")
+    pinned = serializers.BooleanField()
+    archived = serializers.BooleanField()
+    unread = serializers.BooleanField()
+    share_profile = serializers.BooleanField(help_text="In a group: whether the agent sees the caller's profile.")
+
+
+class ConversationSerializer(ConversationChangeSerializer):
+    id = serializers.UUIDField()
+    agent = serializers.UUIDField(source="agent_id")
+    temporary = serializers.BooleanField()
+    group = serializers.BooleanField()
+    created_at = serializers.DateTimeField()
+    updated_at = serializers.DateTimeField()
+
+
+class PastMessageSerializer(serializers.Serializer):
+    role = serializers.ChoiceField(Role.choices)
+    content = serializers.CharField(max_length=turns.MAX_CHARACTERS, allow_blank=True, trim_whitespace=False)
+    created_at = serializers.DateTimeField(required=False, allow_null=True)
+
+    def validate_created_at(self, at: datetime | None) -> datetime | None:
+        if at and not 1900 <= at.year <= 2999:
+            raise serializers.ValidationError(_("The year must lie between 1900 and 2999."))
+        return at
+
+
+class NewConversationSerializer(serializers.Serializer):
+    agent = serializers.UUIDField()
+    title = serializers.CharField(max_length=200, allow_blank=True, required=False)
+    temporary = serializers.BooleanField(required=False)
+    group = serializers.BooleanField(required=False)
+    answers = serializers.ChoiceField(Conversation.Answers.choices, required=False)
+    share_profile = serializers.BooleanField(required=False)
+    messages = serializers.ListField(
+        child=PastMessageSerializer(), max_length=MAX_PAST_MESSAGES, required=False, help_text="A past chat to load."
+    )
+
+
+class ConversationFilter(serializers.Serializer):
+    agent = serializers.UUIDField(required=False)
+    archived = serializers.BooleanField(required=False)
+    q = serializers.CharField(required=False, allow_blank=True, help_text="Words that occur in it.")
+
+
+class BlockSerializer(TextSerializer):
+    limit = serializers.IntegerField()
+
+
+def conversation_response(request: Request, id: UUID, status: int = 200) -> Response:
+    return Response(ConversationSerializer(own_conversation(request.user, id)).data, status)
+
+
+class Conversations(GenericAPIView):
+    @extend_schema(parameters=[ConversationFilter], responses=ConversationSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The caller's conversations: pinned ones first, then the most recent."""
+        wanted = validated(ConversationFilter, request.query_params.dict())
+        own = conversations.conversations_mentioning(
+            Conversation.objects.for_user(caller(request)), wanted.pop("q", "")
+        )
+        return listed(request, own.filter(**wanted), ConversationSerializer)
+
+    @extend_schema(request=NewConversationSerializer, responses={201: ConversationSerializer})
+    def post(self, request: Request) -> Response:
+        """Start a conversation."""
+        user, given = caller(request), validated(NewConversationSerializer, request.data)
+        agent = usable_agent(user, given.pop("agent"))
+        past = [conversations.PastMessage(**message) for message in given.pop("messages", ())]
+        with transaction.atomic():
+            conversation = conversations.conversation_create(user=user, agent=agent, **given)
+            conversations.conversation_load(user=user, conversation=conversation, messages=past)
+        return conversation_response(request, conversation.pk, 201)
+
+
+class OneConversation(APIView):
+    @extend_schema(responses=ConversationSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """One conversation."""
+        return conversation_response(request, id)
+
+    @extend_schema(request=ConversationChangeSerializer, responses=ConversationSerializer)
+    def patch(self, request: Request, id: UUID) -> Response:
+        """Rename, pin or archive a conversation, or change how a group works."""
+        conversation = own_conversation(request.user, id)
+        changes = validated(ConversationChangeSerializer, request.data, partial=True)
+        conversations.conversation_update(user=caller(request), conversation=conversation, **changes)
+        return conversation_response(request, id)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        """Erase a conversation and what came from it. From a group, the caller leaves and takes their words."""
+        conversations.conversation_delete(user=caller(request), conversation=own_conversation(request.user, id))
+        return Response(status=204)
+
+
+class Markdown(APIView):
+    @extend_schema(responses={(200, "text/markdown"): str})
+    def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
+        """The current branch as Markdown."""
+        return transcript.markdown_download(caller(request), own_conversation(request.user, id))
+
+
+class OneBlock(APIView):
+    @extend_schema(responses=BlockSerializer)
+    def get(self, request: Request, id: UUID, name: str) -> Response:
+        """`persona`, `human` or `working_context`, as this conversation has it."""
+        block = blocks.block_of(name, user=caller(request), **self._place(request, id, name))
+        return self._shown(name, block.current)
+
+    @extend_schema(request=TextSerializer, responses=BlockSerializer)
+    def put(self, request: Request, id: UUID, name: str) -> Response:
+        """Replace a block."""
+        place, given = self._place(request, id, name), validated(TextSerializer, request.data)
+        return self._shown(name, blocks.block_set(by=Writer(caller(request)), name=name, **place, **given))
+
+    def _place(self, request: Request, id: UUID, name: str) -> dict[str, Any]:
+        conversation = own_conversation(request.user, id)
+        withdrawn = name == Block.Name.PERSONA and not Situation(caller(request), conversation).can_chat
+        if name not in blocks.LIMITS or withdrawn:
+            raise Http404
+        return {"agent": conversation.agent, "conversation_id": conversation.pk}
+
+    def _shown(self, name: str, revision: Revision) -> Response:
+        return Response({"content": revision.text, "version": revision.number, "limit": blocks.LIMITS[name]})

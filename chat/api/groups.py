@@ -1,0 +1,59 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from chat import groups
+from chat.access import own_conversation
+from chat.api.conversations import ConversationSerializer, conversation_response
+from multimind.api import caller, listed, validated
+
+
+class GroupInvitationSerializer(serializers.Serializer):
+    token = serializers.CharField()
+
+
+class AcceptanceSerializer(serializers.Serializer):
+    share_profile = serializers.BooleanField(default=False)
+
+
+class MemberSerializer(serializers.Serializer):
+    id = serializers.UUIDField(source="user_id")
+    username = serializers.CharField(source="user.username")
+
+
+class Invitations(APIView):
+    @extend_schema(request=None, responses={201: GroupInvitationSerializer})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Invite people to a group. The token lasts a week, or until a member is removed."""
+        token = groups.invitation_create(user=caller(request), conversation=own_conversation(request.user, id))
+        return Response({"token": token}, 201)
+
+
+class Accept(APIView):
+    @extend_schema(request=AcceptanceSerializer, responses=ConversationSerializer)
+    def post(self, request: Request, token: str) -> Response:
+        """Join a group."""
+        joined = groups.invitation_accept(
+            user=caller(request), token=token, **validated(AcceptanceSerializer, request.data)
+        )
+        return conversation_response(request, joined.pk)
+
+
+class Members(GenericAPIView):
+    @extend_schema(responses=MemberSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """A conversation's members, its host first."""
+        return listed(request, own_conversation(request.user, id).memberships.select_related("user"), MemberSerializer)
+
+
+class OneMember(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID, member_id: UUID) -> Response:
+        """Leave a group or, as its host, remove a member. Their words stay."""
+        groups.member_remove(user=caller(request), conversation=own_conversation(request.user, id), member_id=member_id)
+        return Response(status=204)

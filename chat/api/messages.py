@@ -1,0 +1,108 @@
+from uuid import UUID
+
+from django.http import HttpResponse, HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import GenericAPIView
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from chat import branches, transcript, turns
+from chat.access import own_conversation, own_message, visible_message
+from chat.api import serializers
+from chat.api.answers import RESPONSES, answer, serialized
+from chat.attachments import attachment_download, attachments_from
+from chat.prompt.sent import parts_sent
+from chat.replies.follow import reply_stop
+from chat.situation import Situation
+from multimind.api import JSONParser, caller, validated
+from multimind.pagination import Pagination
+
+
+class Messages(GenericAPIView):
+    parser_classes = [JSONParser, MultiPartParser]
+
+    @extend_schema(responses=serializers.MessageSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """The current branch, oldest first, with its notices."""
+        user, conversation, pagination = caller(request), own_conversation(request.user, id), Pagination()
+        page = pagination.paginate_queryset(transcript.shown(conversation.messages.branch()), request)
+        items = transcript.with_notices(Situation(user, conversation), page)
+        return pagination.get_paginated_response(
+            serializers.MessageSerializer(items, many=True, context={"reader": user}).data
+        )
+
+    @extend_schema(request=serializers.NewMessageSerializer, responses=RESPONSES)
+    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+        """Send a message and get the reply. Where the agent answers only when named, it may be the message itself."""
+        user, conversation = caller(request), own_conversation(request.user, id)
+        given = validated(serializers.NewMessageSerializer, request.data)
+        files = attachments_from(given.get("files", ()))
+        newest = turns.message_send(user=user, conversation=conversation, content=given["content"], files=files)
+        return answer(user, newest, stream=given["stream"])
+
+
+class OneMessage(APIView):
+    @extend_schema(responses=serializers.MessageWithSiblingsSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """A message on any branch."""
+        message = visible_message(request.user, id)
+        return Response({**(serialized(caller(request), id) or {}), "siblings": branches.siblings([message])[id]})
+
+
+class Events(APIView):
+    @extend_schema(responses={(200, "text/event-stream"): RESPONSES[201, "text/event-stream"]})
+    def get(self, request: Request, id: UUID) -> HttpResponseBase:
+        """Follow a reply from its start, whichever process writes it."""
+        return answer(caller(request), own_message(request.user, id), stream=True, status=200)
+
+
+class Edit(APIView):
+    @extend_schema(request=serializers.ContentSerializer, responses=RESPONSES)
+    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+        """Start a new branch with other words."""
+        message, given = own_message(request.user, id), validated(serializers.ContentSerializer, request.data)
+        newest = turns.message_edit(user=caller(request), message=message, content=given["content"])
+        return answer(caller(request), newest, stream=given["stream"])
+
+
+class Regenerate(APIView):
+    @extend_schema(request=serializers.StreamSerializer, responses=RESPONSES)
+    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+        """Get a new reply in place of this one."""
+        message, given = own_message(request.user, id), validated(serializers.StreamSerializer, request.data)
+        return answer(caller(request), turns.reply_regenerate(user=caller(request), message=message), **given)
+
+
+class Stop(APIView):
+    @extend_schema(request=None, responses=serializers.MessageSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        """End a running reply, keeping its text."""
+        reply_stop(message=own_message(request.user, id))
+        return Response(serialized(caller(request), id))
+
+
+class Switch(APIView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Make the branch through this message the current one."""
+        turns.branch_switch(user=caller(request), message=visible_message(request.user, id))
+        return Response(status=204)
+
+
+class Context(APIView):
+    @extend_schema(responses=serializers.ContextSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """What was sent to the model for this reply, and what was left out for space."""
+        reply = own_message(request.user, id)
+        parts, left_out = parts_sent(reply)
+        where = {name: reply.sent.get(name) for name in ("provider", "model")}
+        return Response(serializers.ContextSerializer({**where, "parts": parts, "left_out": left_out}).data)
+
+
+class OneAttachment(APIView):
+    @extend_schema(responses={(200, "*/*"): bytes})
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """An attached file."""
+        return attachment_download(caller(request), id)

@@ -1,0 +1,90 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from chat.models import Attachment, Message
+from chat.notices import Notice
+
+
+class AttachmentSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Attachment
+        fields = ["id", "name", "media_type"]
+
+
+class ToolCallSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    message = serializers.UUIDField(source="message_id")
+    tool = serializers.CharField()
+    arguments = serializers.JSONField()
+    status = serializers.CharField(help_text="`pending`, `done`, `failed`, `rejected` or `undone`.")
+    detail = serializers.CharField()
+
+
+class NoticeSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    role = serializers.CharField(help_text="`user`, `assistant`, or `system` for a notice.")
+    content = serializers.CharField()
+    status = serializers.CharField(help_text="`streaming`, `complete`, `stopped` or `failed`.")
+    created_at = serializers.DateTimeField()
+
+
+class MessageSerializer(NoticeSerializer):
+    """A notice has only the first five fields. From `reasoning` on, only a turn's author gets them."""
+
+    author = serializers.CharField(source="user.username", required=False, help_text="Whose turn it is.")
+    parent = serializers.UUIDField(source="parent_id", allow_null=True, required=False)
+    attachments = AttachmentSerializer(many=True, required=False)
+    error = serializers.CharField(required=False)
+    reasoning = serializers.CharField(required=False)
+    caveats = serializers.ListField(child=serializers.CharField(), required=False)
+    recalled = serializers.ListField(child=serializers.UUIDField(), required=False, help_text="Ids of events.")
+    tool_calls = ToolCallSerializer(many=True, required=False)
+
+    def to_representation(self, instance: Message | Notice) -> dict[str, Any]:
+        if isinstance(instance, Notice):
+            return dict(NoticeSerializer(instance).data)
+        shown = super().to_representation(instance)
+        if instance.user_id != self.context["reader"].pk:
+            for name in ("reasoning", "caveats", "recalled", "tool_calls"):
+                del shown[name]
+        return shown
+
+
+class MessageWithSiblingsSerializer(MessageSerializer):
+    siblings = serializers.ListField(child=serializers.UUIDField(), help_text="It and its alternatives, oldest first.")
+
+
+class StreamSerializer(serializers.Serializer):
+    stream = serializers.BooleanField(default=False, help_text="Answer with server-sent events.")
+
+
+class ContentSerializer(StreamSerializer):
+    content = serializers.CharField(allow_blank=True, trim_whitespace=False, default="")
+
+
+class NewMessageSerializer(ContentSerializer):
+    files = serializers.ListField(child=serializers.FileField(), required=False, help_text="In a multipart request.")
+
+
+class FailureSerializer(serializers.Serializer):
+    detail = serializers.CharField()
+    message = MessageSerializer()
+
+
+class SentPartSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    title = serializers.CharField()
+    text = serializers.CharField()
+    tokens = serializers.IntegerField(help_text="An estimate.")
+    erased = serializers.BooleanField(help_text="In whole or in part.")
+    cut = serializers.BooleanField()
+    items = serializers.JSONField(help_text="`{kind, id, text}` of what `forgetting/` can erase.")
+    conversation = serializers.UUIDField(source="conversation_id", allow_null=True)
+
+
+class ContextSerializer(serializers.Serializer):
+    provider = serializers.CharField(allow_null=True)
+    model = serializers.CharField(allow_null=True)
+    parts = SentPartSerializer(many=True)
+    left_out = SentPartSerializer(many=True)

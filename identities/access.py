@@ -1,0 +1,18 @@
+"""Finding an agent for a person. One that is not theirs to see is not found."""
+
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+
+from identities.models import Agent
+
+
+def known_agent(user: Any, id: UUID) -> Agent:
+    """For the person's own data with an agent."""
+    return get_object_or_404(Agent.objects.known_to(user), pk=id)
+
+
+def usable_agent(user: Any, id: UUID) -> Agent:
+    """For the agent's own files, and for talking to it."""
+    return get_object_or_404(Agent.objects.usable_by(user), pk=id)

@@ -1,0 +1,81 @@
+"""The same views serve a profile with one agent and, without an `id`, the shared profile."""
+
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from identities import profiles
+from identities.access import known_agent
+from identities.fields import MAX_FIELDS, MAX_NAME
+from identities.models import Agent
+from multimind.api import caller, listed, validated
+from multimind.documents.models import Revision
+from multimind.documents.reading import history
+from multimind.documents.serializers import RevisionSerializer
+from multimind.documents.writing import Writer
+
+
+def _names(help_text: str) -> serializers.ListField:
+    name = serializers.CharField(max_length=MAX_NAME)
+    return serializers.ListField(child=name, max_length=2 * MAX_FIELDS, required=False, help_text=help_text)
+
+
+class WithFields(serializers.Serializer):
+    """Adds the key `fields`, a name that a serializer keeps for itself."""
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {"fields": serializers.DictField(required=False, allow_null=True), **super().get_fields()}
+
+
+class ProfileSerializer(WithFields):
+    important = _names("Fields that are never trimmed.")
+    inherit = _names("The shared fields that this agent may see.")
+    version = serializers.IntegerField(required=False, help_text="When given and stale, the answer is 409.")
+
+
+class ProfileVersionSerializer(WithFields, RevisionSerializer):
+    pass
+
+
+def agent_or_shared(request: Request, id: UUID | None) -> Agent | None:
+    return known_agent(request.user, id) if id else None
+
+
+def profile_response(revision: Revision) -> Response:
+    marks: dict[str, Any] = {"important": [], "inherit": []} | revision.marks
+    return Response({"fields": revision.fields if revision.number else None, **marks, "version": revision.number})
+
+
+class OneProfile(APIView):
+    serializer_class = ProfileSerializer
+
+    def get(self, request: Request, id: UUID | None = None) -> Response:
+        """The profile. Its `fields` are null until first set."""
+        return profile_response(profiles.profile_of(caller(request), agent_or_shared(request, id)).current)
+
+    def put(self, request: Request, id: UUID | None = None) -> Response:
+        """Replace whichever of `fields`, `important` and `inherit` is given."""
+        agent, given = agent_or_shared(request, id), validated(ProfileSerializer, request.data)
+        return profile_response(profiles.profile_save(by=Writer(caller(request)), agent=agent, **given))
+
+
+class Versions(GenericAPIView):
+    @extend_schema(responses=ProfileVersionSerializer(many=True))
+    def get(self, request: Request, id: UUID | None = None) -> Response:
+        """The profile's versions, newest first."""
+        profile = profiles.profile_of(caller(request), agent_or_shared(request, id))
+        return listed(request, history(profile), ProfileVersionSerializer)
+
+
+class Restore(APIView):
+    @extend_schema(request=None, responses=ProfileSerializer)
+    def post(self, request: Request, number: int, id: UUID | None = None) -> Response:
+        """Add a version equal to this one."""
+        agent = agent_or_shared(request, id)
+        return profile_response(profiles.profile_restore(by=Writer(caller(request)), agent=agent, number=number))

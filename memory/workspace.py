@@ -1,0 +1,93 @@
+"""An agent's folder as one person sees it: its files, and views of their profile and memory."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from identities import files, paths, profiles, user_md
+from identities.models import Agent
+from memory import memory_md, notes
+from memory.activity import activity
+from memory.models import Event
+from multimind.accounts.models import User
+from multimind.documents.writing import Writer
+
+LISTED_DAYS = 30
+MAX_VIEW_CHARACTERS = 2_000_000
+
+_DAY = re.compile(r"memory/([12]\d{3}-\d\d-\d\d)\.md")
+
+
+@dataclass(frozen=True)
+class WorkspaceFile:
+    path: str
+    content: str
+    version: int
+    writable: bool
+
+
+def is_view(path: str) -> bool:
+    """Whether it shows the person's own data rather than the agent's."""
+    return path.casefold() in (user_md.PATH.casefold(), memory_md.PATH.casefold()) or bool(_DAY.fullmatch(path))
+
+
+def paths_of(user: User, agent: Agent) -> list[str]:
+    """Earlier days than those listed can be read all the same."""
+    own = sorted(agent.files.filter(deleted=False).values_list("path", flat=True), key=paths.order)
+    days = {entry.created_at.astimezone(user.zone).date() for entry in notes.notes_of(user, agent).entries}
+    days |= {day.day for day in activity(user, agent, LISTED_DAYS) if day.events}
+    return [*own, user_md.PATH, memory_md.PATH, *(f"memory/{day}.md" for day in sorted(days)[::-1][:LISTED_DAYS])]
+
+
+def read(user: User, agent: Agent, path: str) -> WorkspaceFile:
+    if path.casefold() == user_md.PATH.casefold():
+        profile = profiles.profile_of(user, agent).current
+        text = user_md.render(profile.fields, chinese=get_language().startswith("zh"))
+        return WorkspaceFile(user_md.PATH, text, profile.number, True)
+    if path.casefold() == memory_md.PATH.casefold():
+        kept = notes.notes_of(user, agent)
+        return WorkspaceFile(memory_md.PATH, memory_md.render(kept.fields), kept.number, True)
+    if day := _DAY.fullmatch(path):
+        return WorkspaceFile(path, _day(user, agent, day[1]), 0, False)
+    file = files.file_at(agent, path)
+    return WorkspaceFile(file.path, file.current.text, file.version, agent.owner_id == user.pk)
+
+
+def write(*, user: User, agent: Agent, path: str, content: str, version: int | None = None) -> WorkspaceFile:
+    if is_view(path) and len(content) > MAX_VIEW_CHARACTERS:
+        message = _("This file holds at most %(limit)d characters.")
+        raise ValidationError({"content": message % {"limit": MAX_VIEW_CHARACTERS}})
+    if path.casefold() == user_md.PATH.casefold():
+        profiles.profile_save(by=Writer(user), agent=agent, fields=user_md.parse(content), version=version)
+    elif path.casefold() == memory_md.PATH.casefold():
+        notes.notes_replace(by=Writer(user), agent=agent, notes=memory_md.parse(content), version=version)
+    elif is_view(path):
+        raise PermissionDenied(_("A day's file is a record. Change the notes in MEMORY.md, or forget what it shows."))
+    else:
+        files.file_write(by=Writer(user), agent=agent, path=path, content=content, version=version)
+    return read(user, agent, path)
+
+
+def delete(*, user: User, agent: Agent, path: str) -> None:
+    if is_view(path):
+        raise ValidationError(_("This file is a view of your profile or memory. Empty it, or forget what it shows."))
+    files.file_delete(user=user, agent=agent, path=path)
+
+
+def _day(user: User, agent: Agent, iso_date: str) -> str:
+    try:
+        start = datetime.combine(date.fromisoformat(iso_date), time(), user.zone)
+    except ValueError:
+        raise Http404 from None
+    end = start + timedelta(days=1)
+    noted = {e.name: e.text for e in notes.notes_of(user, agent).entries if start <= e.created_at < end}
+    events = (
+        Event.objects.of(user, agent).filter(created_at__gte=start, created_at__lt=end).order_by("created_at", "slot")
+    )
+    turns = (f"\n## {event.created_at.astimezone(user.zone):%H:%M}\n\n{event.text}\n" for event in events)
+    return memory_md.render(noted, iso_date) + "".join(turns)

@@ -1,0 +1,122 @@
+from uuid import UUID
+
+from allauth.account.internal.flows.reauthentication import did_recently_authenticate
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from multimind.accounts.models import User
+from multimind.api import caller, listed, validated
+from multimind.privacy import deletions, topics
+from multimind.privacy.api import serializers
+from multimind.privacy.erasure import erase, preview
+from multimind.privacy.export import export_download
+from multimind.privacy.forgetting import scope_of_items
+from multimind.privacy.models import DeletionRequest, Erasure, Level
+from multimind.privacy.scopes import Scope
+
+
+def _chosen(request: Request) -> Scope:
+    choice = validated(serializers.ChoiceSerializer, request.data)
+    items = [(item["kind"], item["id"]) for item in choice["items"]]
+    return scope_of_items(caller(request), items, keep_messages=choice["keep_messages"])
+
+
+class Search(GenericAPIView):
+    @extend_schema(request=serializers.SearchSerializer, responses=serializers.MatchSerializer(many=True))
+    def post(self, request: Request) -> Response:
+        """Everything of the caller's that mentions a topic, from every store, on one page."""
+        asked = validated(serializers.SearchSerializer, request.data)
+        matches = topics.search(caller(request), topics.Topic.parse(asked["query"], asked.get("agent")))
+        return Response({"results": serializers.MatchSerializer(matches, many=True).data, "next": None})
+
+
+class Preview(GenericAPIView):
+    @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.DoomedSerializer(many=True))
+    def post(self, request: Request) -> Response:
+        """What would go with these items. Nothing is erased."""
+        return listed(request, preview(_chosen(request)), serializers.DoomedSerializer)
+
+
+class Forget(APIView):
+    @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.ForgottenSerializer)
+    def post(self, request: Request) -> Response:
+        """Erase these items, and what came from them."""
+        return Response({"receipt": erase(_chosen(request)).receipt})
+
+
+class Receipts(GenericAPIView):
+    @extend_schema(responses=serializers.ReceiptSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The caller's receipts, newest first."""
+        erasures = Erasure.objects.filter(person_id=caller(request).pk).exclude(receipt={}).order_by("-created_at")
+        return listed(request, erasures.values_list("receipt", flat=True), serializers.ReceiptSerializer)
+
+
+class Export(APIView):
+    allowed_when_locked = True
+
+    @extend_schema(responses={(200, "application/zip"): bytes})
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """A zip of everything about the caller, which `imports/` reads back."""
+        return export_download(caller(request))
+
+
+class DeletionRequests(GenericAPIView):
+    allowed_when_locked = True
+
+    @extend_schema(responses=serializers.DeletionRequestSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The caller's deletion requests, newest first."""
+        own = DeletionRequest.objects.filter(person_id=caller(request).pk).select_related("erasure")
+        return listed(request, own.order_by("-created_at"), serializers.DeletionRequestSerializer)
+
+    @extend_schema(
+        request=serializers.NewDeletionRequestSerializer, responses={201: serializers.DeletionRequestSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Erase all memory, everything with one agent, or the account."""
+        user, asked = caller(request), validated(serializers.NewDeletionRequestSerializer, request.data)
+        if not (request.auth or did_recently_authenticate(request)):
+            raise PermissionDenied(_("Enter your password again first, or use an API key."))
+        if asked["scope"] == Level.ACCOUNT and asked.get("confirm") != user.username:
+            raise ValidationError({"confirm": _("Type your username to confirm.")})
+        filed = deletions.deletion_request(user=user, scope=Level(asked["scope"]), agent_id=asked.get("agent"))
+        return Response(serializers.DeletionRequestSerializer(filed).data, 201)
+
+
+class OneDeletionRequest(APIView):
+    permission_classes = ()
+    throttle_classes = ()
+
+    def perform_authentication(self, request: Request) -> None:
+        """Left until it is needed: the key of an erased account is no longer known."""
+
+    @extend_schema(responses=serializers.DeletionRequestSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """A request's status and receipt. It needs no key once the account is gone."""
+        filed = get_object_or_404(DeletionRequest, pk=id)
+        if User.objects.filter(pk=filed.person_id).exists():
+            if not request.user.is_authenticated:
+                raise NotAuthenticated
+            if request.user.pk != filed.person_id:
+                raise Http404
+        return Response(serializers.DeletionRequestSerializer(filed).data)
+
+
+class CancelDeletion(APIView):
+    allowed_when_locked = True
+
+    @extend_schema(request=None, responses=serializers.DeletionRequestSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Cancel a request during the site's grace period."""
+        filed = get_object_or_404(DeletionRequest, pk=id, person_id=caller(request).pk)
+        deletions.deletion_cancel(request=filed)
+        return Response(serializers.DeletionRequestSerializer(filed).data)

@@ -1,0 +1,27 @@
+"""Forgetting the things that a person picked."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from multimind.accounts.models import User
+from multimind.privacy.registry import stores
+from multimind.privacy.scopes import EVENT, TURN, Scope
+
+MAX_ITEMS = 10_000
+
+
+def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messages: bool = False) -> Scope:
+    """`items` are the kinds and ids of matches. With `keep_messages`, picked turns only leave memory."""
+    kinds = [kind for store in stores() for kind in store.searchable]
+    picked = defaultdict(list)
+    for kind, id in items:
+        if kind not in kinds:
+            raise ValidationError({"items": _("The kind must be one of: %(kinds)s.") % {"kinds": ", ".join(kinds)}})
+        picked[EVENT if keep_messages and kind == TURN else kind].append(id)
+    if not 0 < sum(map(len, picked.values())) <= MAX_ITEMS:
+        raise ValidationError({"items": _("Choose from 1 to %(limit)d things to forget.") % {"limit": MAX_ITEMS}})
+    return Scope(user, items=dict(picked))
