@@ -40,7 +40,7 @@ def paths_of(user: User, agent: Agent) -> list[str]:
     """Earlier days than those listed can be read all the same."""
     own = sorted(agent.files.filter(deleted=False).values_list("path", flat=True), key=paths.order)
     days = {entry.created_at.astimezone(user.zone).date() for entry in notes.notes_of(user, agent).entries}
-    days |= {day.day for day in activity(user, agent, LISTED_DAYS) if day.events}
+    days |= {day for day, events in activity(user, agent, LISTED_DAYS).items() if events}
     return [*own, user_md.PATH, memory_md.PATH, *(f"memory/{day}.md" for day in sorted(days)[::-1][:LISTED_DAYS])]
 
 

@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from allauth.account.internal.flows.reauthentication import did_recently_authenticate
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
@@ -84,8 +83,8 @@ class DeletionRequests(GenericAPIView):
     def post(self, request: Request) -> Response:
         """Erase all memory, everything with one agent, or the account."""
         user, asked = caller(request), validated(serializers.NewDeletionRequestSerializer, request.data)
-        if not (request.auth or did_recently_authenticate(request)):
-            raise PermissionDenied(_("Enter your password again first, or use an API key."))
+        if not request.auth:
+            raise PermissionDenied(_("Use an API key, or the privacy centre, which asks for your password."))
         if asked["scope"] == Level.ACCOUNT and asked.get("confirm") != user.username:
             raise ValidationError({"confirm": _("Type your username to confirm.")})
         filed = deletions.deletion_request(user=user, scope=Level(asked["scope"]), agent_id=asked.get("agent"))
