@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from multimind.runtime.console import OperatorError
+from multimind.runtime.console import OperatorError, hand_over
 
 HELP = """\
 usage: multimind [COMMAND] [ARG...]      (in a checkout: ./run [COMMAND] [ARG...])
@@ -61,9 +61,7 @@ def _psql(arguments: list[str]) -> int:
     from multimind.runtime import database
 
     with database.available():
-        psql = database.start_client("psql", *arguments)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # in psql, Ctrl-C only cancels a query
-        return psql.wait()
+        return hand_over(database.start_client("psql", *arguments))
 
 
 def _test(arguments: list[str]) -> int:

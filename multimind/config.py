@@ -45,7 +45,7 @@ if _site_host := urlsplit(SITE_URL).hostname:
     ALLOWED_HOSTS.append(f"[{_site_host}]" if ":" in _site_host else _site_host)
 TRUSTED_PROXIES = env.words("MULTIMIND_TRUSTED_PROXIES", "127.0.0.1 ::1")
 
-EMAIL_URL = env.secret("MULTIMIND_EMAIL_URL")
+EMAIL_URL = env.url("MULTIMIND_EMAIL_URL", "smtp", "smtps", "smtp+plain", example="smtp://user:password@host:587")
 EMAIL_FROM = env.text("MULTIMIND_EMAIL_FROM")
 
 OPENAI_BASE_URL = env.url("OPENAI_BASE_URL", "https", "http", example="https://api.openai.com/v1")

@@ -20,12 +20,13 @@ def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor
     logs.catch_uncaught()
 
     # Each role imports only its own modules, which keeps the worker small.
-    from multimind.runtime import preparation
+    from multimind.runtime import preparation, reconnect
 
     if announce:
         preparation.prepare()
 
     def ready() -> None:
+        reconnect.watch_for_restarts()
         if announce:
             preparation.announce(announce if role == "web" else None)
         lifeline.sendall(b"!")

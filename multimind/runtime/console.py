@@ -1,5 +1,7 @@
 """Talking to whoever runs the site, in the terminal."""
 
+import signal
+import subprocess
 import sys
 
 
@@ -10,6 +12,13 @@ class OperatorError(Exception):
 def say(line: str) -> None:
     """Progress goes to stderr, because stdout may be a command's answer."""
     print(line, file=sys.stderr, flush=True)
+
+
+def hand_over(process: subprocess.Popen) -> int:
+    """Waits for a program that has the terminal. Ctrl-C is its own to handle, and SIGTERM is passed on."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda number, frame: process.terminate())
+    return process.wait()
 
 
 def last_line(output: str) -> str:

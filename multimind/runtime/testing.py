@@ -9,7 +9,7 @@ from pathlib import Path
 
 from multimind import config
 from multimind.runtime import postgres
-from multimind.runtime.console import OperatorError
+from multimind.runtime.console import OperatorError, hand_over
 from multimind.runtime.postgres.cluster import Cluster
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -29,4 +29,4 @@ def run_tests(arguments: list[str]) -> int:
             "MULTIMIND_DATA_DIR": str(folder / "data"),
             "MULTIMIND_CACHE_DIR": str(config.CACHE_DIR),
         }
-        return subprocess.run([sys.executable, "-m", "pytest", *arguments], cwd=CHECKOUT, env=environment).returncode
+        return hand_over(subprocess.Popen([sys.executable, "-m", "pytest", *arguments], cwd=CHECKOUT, env=environment))

@@ -17,6 +17,7 @@ def site():
         ("DATABASE_URL", "postgres://ann:hunter2@localhost:port/minds"),
         ("MULTIMIND_CONTEXT_TOKENS", "32k"),
         ("MULTIMIND_DEBUG", "perhaps"),
+        ("MULTIMIND_EMAIL_URL", "ann:hunter2@localhost"),
         ("MULTIMIND_LOG_FORMAT", "xml"),
         ("MULTIMIND_SECRET_KEY", "hunter2"),
         ("MULTIMIND_URL", "minds.example.org"),
