@@ -1,4 +1,4 @@
-"""ASGI's shapes, as loosely as Django's handler takes them."""
+"""ASGI's shapes, loose enough for a wrapper that passes on whatever it gets."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -7,4 +7,4 @@ Scope = dict[str, Any]
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+Application = Callable[[Any, Any, Any], Awaitable[None]]

@@ -96,7 +96,7 @@ def _check_nobody_is_connected() -> None:
 
 def _load(file: Path) -> None:
     """Replaces everything in one transaction, whose COMMIT is sent only when the whole archive has been read."""
-    read = [database.program("pg_restore"), *PORTABLE, "--file=-", file]
+    read: list[str | Path] = [database.program("pg_restore"), *PORTABLE, "--file=-", file]
     with tempfile.TemporaryFile() as errors:
         options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
         psql = database.start_client("psql", *options, stdin=PIPE, stdout=DEVNULL, stderr=errors)

@@ -25,9 +25,10 @@ def migrate() -> None:
     if not _is_behind():
         return
     with _migration_lock() as session:
-        _check_server(session)
-        say("Updating the database")
-        call_command("migrate", interactive=False, verbosity=0)
+        if _is_behind():
+            _check_server(session)
+            say("Updating the database")
+            call_command("migrate", interactive=False, verbosity=0)
 
 
 def _is_behind() -> bool:
