@@ -1,5 +1,6 @@
 """Providers that fail, and what the person is told."""
 
+import asyncio
 import socket
 import threading
 import traceback
@@ -7,10 +8,12 @@ from dataclasses import replace
 
 import pytest
 
-from multimind.llm import transport
+from multimind import loop
+from multimind.llm import client, transport
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Text
 from tests.fake_model import ALWAYS, delta
+from tests.multimind.llm.conftest import HELLO
 
 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503])
@@ -92,10 +95,18 @@ def test_a_reply_without_a_finish_reason_is_interrupted_and_not_repeated(ask, mo
     assert len(model.requests) == 1
 
 
-def test_a_connection_that_drops_in_mid_reply_is_interrupted(ask, model):
-    model.raw(delta(content="Half"), headers=[("Content-Length", "9999")], pause=0.05)
+def test_words_that_came_before_a_dropped_connection_reach_even_a_slow_reader(model, target):
+    model.raw(delta(content="One"), delta(content=" two"), headers=[("Content-Length", "9999")], pause=0.02)
+    words = []
+
+    async def read_slowly():
+        async for event in client.stream(target, HELLO):
+            words.append(event.text)
+            await asyncio.sleep(0.2)
+
     with pytest.raises(ModelError, match="cut off"):
-        ask()
+        loop.spawn(read_slowly()).result(10)
+    assert words == ["One", " two"]
 
 
 @pytest.mark.parametrize(
