@@ -133,7 +133,7 @@ class ProviderAdmin(admin.ModelAdmin):
 
 
 class ChatModelAdmin(admin.ModelAdmin):
-    list_display = ["name", "provider", "is_default", "enabled", "context_tokens", "supports_tools", "sees_pictures"]
+    list_display = ["name", "provider", "is_default", "enabled", "context_tokens"]
     list_filter = ["provider", "enabled"]
     list_select_related = ["provider"]
     search_fields = ["name"]

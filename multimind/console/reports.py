@@ -30,7 +30,7 @@ def usage_report(days: int) -> UsageReport:
     usage = Usage.objects.filter(day__gte=period[0]).annotate(username=F("user__username"))
 
     def by(*keys: str) -> list[Row]:
-        sums = usage.values_list(*keys).annotate(*map(Sum, COUNTS)).order_by(*keys)
+        sums = usage.values_list(*keys).annotate(*(Sum(count) for count in COUNTS)).order_by(*keys)
         rows = [_with_tokens(dict(zip(keys + COUNTS, row, strict=True))) for row in sums]
         return sorted(rows, key=lambda row: -row["tokens"])
 

@@ -23,9 +23,9 @@ def embedding_target() -> Server:
     raise ModelError(_("Memory is set to use a provider's embeddings, but there is no provider. Add one."))
 
 
-def embed(base_url: str, api_key: str, model: str, texts: list[str]) -> list[list[float]]:
+def embed(base_url: str, api_key: str, model: str, texts: list[str], *, is_local: bool = False) -> list[list[float]]:
     """One vector for each text, in order, of whatever length the server makes them."""
-    server = Server(provider=urlsplit(base_url).hostname or "", base_url=base_url, api_key=api_key)
+    server = Server(provider=urlsplit(base_url).hostname or "", base_url=base_url, api_key=api_key, is_local=is_local)
     return transport.wait_for(_embed(server, model, texts))
 
 

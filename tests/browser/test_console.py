@@ -1,0 +1,39 @@
+import pytest
+from playwright.sync_api import expect
+
+from multimind.accounts.models import User
+from multimind.llm import usage
+from multimind.llm.targets import choose
+
+
+@pytest.fixture
+def root(db):
+    return User.objects.create_superuser("root")
+
+
+def test_an_administrator_connects_a_provider_and_tests_it(page_as, root, model):
+    model.listed = [{"id": "large"}, {"id": "small"}]
+    page = page_as(root)
+    page.goto("/admin/llm/provider/add/")
+    page.get_by_role("link", name="vLLM").click()
+    expect(page.get_by_label("Name")).to_have_value("vLLM")
+    page.get_by_label("Address").fill(model.url)
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_label("small").check()
+    page.get_by_role("button", name="Add the chosen models").click()
+    expect(page.get_by_text("1 model was added.")).to_be_visible()
+    assert choose(None).model == "small"
+
+    page.goto("/admin/llm/provider/")
+    page.get_by_role("link", name="vLLM").click()
+    page.get_by_role("button", name="Test the saved settings").click()
+    expect(page.get_by_text("The model small (vLLM) answered")).to_be_visible()
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_the_consoles_own_pages_are_accessible(page_as, root, check_accessibility, dark):
+    usage.record(root.pk, None, "Attic", "small", prompt_tokens=900, completion_tokens=100)
+    page = page_as(root, dark=dark, phone=dark)
+    for url in ("/admin/", "/admin/usage/", "/admin/jobs/"):
+        page.goto(url)
+        check_accessibility(page)
