@@ -33,7 +33,7 @@ def install(groups: list[str]) -> None:
 
 def _installer() -> list[str | Path]:
     if uv := shutil.which("uv"):
-        return [uv, "pip", "install", "--python", PYTHON]
+        return [uv, "pip", "install", "--compile-bytecode", "--python", PYTHON]
     if not (VENV / "bin" / "pip3").exists() and subprocess.run([PYTHON, "-m", "ensurepip"]).returncode:
         sys.exit("This Python has no pip. Install uv, or on Debian and Ubuntu the package python3-venv.")
     return [PYTHON, "-m", "pip", "install", "--disable-pip-version-check"]

@@ -1,5 +1,6 @@
 """Where each of `serve`'s child processes begins. `children.py` starts it."""
 
+import gc
 import os
 import signal
 import socket
@@ -16,7 +17,10 @@ def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor
     lifeline = socket.socket(fileno=int(lifeline_descriptor))
     lifeline.set_inheritable(False)
     threading.Thread(target=_die_with_parent, args=[lifeline], name="lifeline", daemon=True).start()
+    gc.disable()  # while importing, collections take a tenth of the time and find next to nothing
     django.setup()
+    gc.freeze()
+    gc.enable()
     logs.catch_uncaught()
 
     # Each role imports only its own modules, which keeps the worker small.
@@ -26,6 +30,8 @@ def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor
         preparation.prepare()
 
     def ready() -> None:
+        gc.collect()
+        gc.freeze()  # what is loaded by now lives for good, and collections need not walk it again
         reconnect.watch_for_restarts()
         if announce:
             preparation.announce(announce if role == "web" else None)

@@ -1,6 +1,5 @@
 """A web process."""
 
-import gc
 import socket
 import threading
 from collections.abc import Callable
@@ -33,9 +32,8 @@ def run(listener: socket.socket, ready: Callable[[], None]) -> None:
         timeout_graceful_shutdown=GRACEFUL_SECONDS,
     )
     reverse("healthz")  # imports every view now, so that the first visitor does not wait for it
-    gc.freeze()  # what is loaded by now lives for good, and collections need not walk it again
-    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     ready()
+    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     uvicorn.Server(server_config).run([listener])
 
 

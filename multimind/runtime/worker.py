@@ -1,7 +1,6 @@
 """The worker process, which runs jobs."""
 
 import asyncio
-import gc
 import logging
 import os
 from collections.abc import Callable
@@ -28,7 +27,6 @@ GRACEFUL_SECONDS = 5
 def run(ready: Callable[[], None]) -> None:
     os.nice(NICENESS)
     app.perform_import_paths()
-    gc.freeze()
     ready()
     asyncio.run(_work())
 
