@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "identities",
     "memory",
     "chat",
+    "chat.imports",
 ]
 
 MIDDLEWARE = [

@@ -1,0 +1,52 @@
+"""Finding or making the agent that a record is for."""
+
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from chat.imports.models import Addition
+from chat.imports.records import AgentRecord, Reason
+from chat.imports.tally import Tally
+from identities.agents import agent_create
+from identities.avatars import avatar_set
+from identities.models import Agent
+from multimind.errors import explain
+from multimind.text import excerpt
+
+
+def agent_for(tally: Tally, record: AgentRecord) -> Agent:
+    user, name = tally.run.user, _name(record)
+    owned, usable = Agent.objects.owned_by(user), Agent.objects.usable_by(user)
+    key = tally.key("agent", record.found_by, record.key or name)
+    places = [owned.filter(pk__in=Addition.objects.filter(key=key).values("object_id"))]
+    if record.found_by == "choice" and tally.run.agent_id:
+        places.insert(0, usable.filter(pk=tally.run.agent_id))
+    elif record.found_by == "name":
+        # Anyone can publish an agent under any name, so of other people's only those already met count.
+        met = usable.filter(acquaintances__user=user)
+        places[:0] = [owned.filter(name=name), owned.filter(name__iexact=name), met.filter(name=name)]
+    return next(filter(None, (place.first() for place in places)), None) or agent_add(tally, record, key)
+
+
+def agent_add(tally: Tally, record: AgentRecord, key: UUID) -> Agent:
+    agent = agent_create(
+        user=tally.run.user,
+        onboarding=False,
+        name=_name(record),
+        description=excerpt(record.description, [], 300)[:300],
+        emoji=record.emoji[:16],
+        greeting=record.greeting[:8000],
+    )
+    tally.add(Addition.Kind.AGENT, agent.pk, agent.pk, key=key)
+    tally.created["agents"] += 1
+    if record.avatar:
+        try:
+            avatar_set(user=tally.run.user, agent=agent, picture=record.avatar)
+        except ValidationError as error:
+            tally.skip(Reason.REFUSED, f"{agent.name}: {explain(error)}")
+    return agent
+
+
+def _name(record: AgentRecord) -> str:
+    return " ".join(record.name.split())[:100].strip() or _("Imported")

@@ -1,0 +1,34 @@
+from rest_framework import serializers
+
+from chat.imports.models import Import
+from chat.imports.records import Format
+
+
+class UploadSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    agent = serializers.UUIDField(required=False, allow_null=True, help_text="For a file that names no agent.")
+
+
+class OmissionSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    reason = serializers.CharField()
+    count = serializers.IntegerField()
+    names = serializers.ListField(child=serializers.CharField(), help_text="The first few.")
+
+
+class ImportSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    created_at = serializers.DateTimeField()
+    file_name = serializers.CharField(allow_blank=True)
+    format = serializers.CharField(allow_blank=True, help_text=f"One of: {', '.join(Format.values)}.")
+    status = serializers.CharField(help_text=f"One of: {', '.join(Import.Status.values)}.")
+    position = serializers.IntegerField(help_text="How many records have been dealt with.")
+    total = serializers.IntegerField(allow_null=True, help_text="Null until the whole upload has been checked.")
+    error = serializers.CharField(source="cause", allow_blank=True)
+    created = serializers.DictField(child=serializers.IntegerField())
+    skipped = OmissionSerializer(source="omissions", many=True)
+    agents = serializers.SerializerMethodField()
+
+    def get_agents(self, run: Import) -> list[str]:
+        """The ids of the agents that it made or added to."""
+        return [str(agent.pk) for agent in run.agents]

@@ -1,0 +1,116 @@
+"""The ways out for one agent or for the profiles, in forms that other programs and our own import read."""
+
+import base64
+import io
+import json
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from PIL import Image, PngImagePlugin
+
+from chat.imports.readers import workspace
+from identities import paths, user_md
+from identities.files import files_of
+from identities.models import Agent, Avatar, Profile
+from identities.profiles import profile_of
+from memory import memory_md
+from memory.blocks import block_of
+from memory.notes import notes_of
+from multimind.accounts.models import User
+from multimind.documents.reading import load
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content_type: str
+    data: bytes
+
+    def response(self) -> HttpResponse:
+        headers = {"Content-Disposition": content_disposition_header(True, self.name)}
+        return HttpResponse(self.data, self.content_type, headers=headers)
+
+
+def identities_json(user: User) -> Download:
+    """`{agent name: fields}`. Agents that share a name are told apart by a number."""
+    identities: dict[str, dict[str, str]] = {}
+    profiles = Profile.objects.filter(user=user).select_related("agent").order_by("agent__created_at")
+    for profile in load(profiles):
+        if profile.agent and profile.current.fields:
+            name, number = profile.agent.name, 1
+            while name in identities:
+                name = f"{profile.agent.name} ({(number := number + 1)})"
+            identities[name] = profile.current.fields
+    return Download("identities.json", "application/json", _json(identities))
+
+
+def workspace_zip(user: User, agent: Agent) -> Download:
+    """The agent's files, with this person's own `USER.md` and `MEMORY.md`."""
+    fields, notes = profile_of(user, agent).current.fields, notes_of(user, agent).fields
+    details = {name: getattr(agent, name) for name in ("name", "description", "emoji", "greeting")}
+    contents: dict[str, str | bytes] = {file.path: file.current.text for file in files_of(agent)}
+    extras: dict[str, str | bytes] = {
+        workspace.DETAILS: _json(details),
+        workspace.PERSONA: block_of("persona", user=user, agent=agent).current.text,
+        user_md.PATH: user_md.render(fields, chinese=user.language == "zh-hans") if fields else "",
+        memory_md.PATH: memory_md.render(notes) if notes else "",
+        "avatar.png": _avatar(agent),
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in (contents | {path: content for path, content in extras.items() if content}).items():
+            archive.writestr(f"{_stem(agent)}/{path}", content)
+    return Download(f"{_stem(agent)}.zip", "application/zip", buffer.getvalue())
+
+
+def card_json(user: User, agent: Agent) -> Download:
+    """A V2 character card, which every program that knows cards can read. It holds no profile and no notes."""
+    texts = [file.current.text.strip() for file in files_of(agent) if paths.is_sent(file.path)]
+    unused = ("scenario", "mes_example", "system_prompt", "post_history_instructions", "creator", "character_version")
+    data = {
+        "name": agent.name,
+        "description": "\n\n".join(filter(None, texts)),
+        "personality": block_of("persona", user=user, agent=agent).current.text,
+        "first_mes": agent.greeting,
+        "creator_notes": agent.description,
+        **dict.fromkeys(unused, ""),
+        "alternate_greetings": [],
+        "tags": [],
+        "extensions": {},
+    }
+    card = {"spec": "chara_card_v2", "spec_version": "2.0", "data": data}
+    return Download(f"{_stem(agent)}.json", "application/json", _json(card))
+
+
+def card_png(user: User, agent: Agent) -> Download:
+    avatar = _avatar(agent)
+    picture = Image.open(io.BytesIO(avatar)) if avatar else Image.new("RGB", (400, 600), "slategray")
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_text("chara", base64.b64encode(card_json(user, agent).data).decode())
+    buffer = io.BytesIO()
+    picture.save(buffer, "PNG", pnginfo=chunks)
+    return Download(f"{_stem(agent)}.png", "image/png", buffer.getvalue())
+
+
+AGENT_FORMATS: dict[str, Callable[[User, Agent], Download]] = {
+    "workspace": workspace_zip,
+    "png": card_png,
+    "json": card_json,
+}
+
+
+def _avatar(agent: Agent) -> bytes:
+    return bytes(Avatar.objects.filter(agent=agent).values_list("png", flat=True).first() or b"")
+
+
+def _stem(agent: Agent) -> str:
+    return slugify(agent.name, allow_unicode=True) or "agent"
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, indent=2).encode() + b"\n"

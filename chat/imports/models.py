@@ -1,0 +1,118 @@
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from chat.imports.records import Format, Reason
+from identities.models import Agent
+from multimind.models import Record
+from multimind.privacy.models import Source
+
+COUNTED = {
+    "agents": _("Agents"),
+    "conversations": _("Conversations"),
+    "messages": _("Messages"),
+    "attachments": _("Attachments"),
+    "profiles": _("Profiles"),
+    "profile_templates": _("Saved profiles"),
+    "files": _("Agent files"),
+    "blocks": _("Core blocks"),
+    "notes": _("Notes"),
+    "insights": _("Insights"),
+}
+
+
+@dataclass(frozen=True)
+class Omission:
+    code: str
+    reason: str
+    count: int
+    names: list[str]
+
+
+class Import(Record):
+    """`file_name`, `error` and `skipped_names` can quote the upload, so every erasure of the person's clears them."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Importing")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        UNDOING = "undoing", _("Undoing")
+        UNDONE = "undone", _("Undone")
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
+    agent_id = models.UUIDField(null=True)  # the person's choice, for a file that names no agent
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    format = models.CharField(max_length=20, choices=Format, blank=True)
+    size = models.BigIntegerField(default=0)
+    total = models.PositiveIntegerField(null=True)  # records in the upload, once all have been read without fault
+    position = models.PositiveIntegerField(default=0)  # records dealt with; a job that was cut goes on from here
+    created = models.JSONField(default=dict)
+    skipped = models.JSONField(default=dict)  # how many, by reason
+    file_name = models.CharField(max_length=255, blank=True)
+    error = models.TextField(blank=True)
+    skipped_names = models.JSONField(default=dict)  # the first few, by reason
+
+    agents: list[Agent]  # set by `services.with_agents`
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in (self.Status.PENDING, self.Status.UNDOING)
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.status == self.Status.PENDING or (bool(self.created) and self.status in ("done", "failed"))
+
+    @property
+    def cause(self) -> str:
+        if self.status != self.Status.FAILED:
+            return ""
+        return self.error or str(_("An erasure stopped this import, or removed the details of why it failed."))
+
+    @property
+    def counts(self) -> list[tuple[str, int]]:
+        return [(str(name), self.created[kind]) for kind, name in COUNTED.items() if self.created.get(kind)]
+
+    @property
+    def omissions(self) -> list[Omission]:
+        return [
+            Omission(code, str(reason), self.skipped[code], self.skipped_names.get(code, []))
+            for code, reason in Reason.choices
+            if code in self.skipped
+        ]
+
+
+class Piece(models.Model):
+    """Part of an upload. It is in the database because the worker may be on another machine."""
+
+    run = models.ForeignKey(Import, models.CASCADE, related_name="pieces", db_index=False)
+    number = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="upload_piece_once")]
+
+
+class Addition(models.Model):
+    """Something that an import added: what undo takes away, and how a later import knows it. It holds no text."""
+
+    class Kind(models.TextChoices):
+        AGENT = "agent"
+        CONVERSATION = "conversation"
+        MESSAGE = "message"
+        REVISION = "revision"
+        INSIGHT = "insight"
+
+    run = models.ForeignKey(Import, models.CASCADE, related_name="additions")
+    kind = models.CharField(max_length=12, choices=Kind)
+    object_id = models.UUIDField()
+    agent_id = models.UUIDField(null=True)
+    key = models.UUIDField(null=True, db_index=True)  # a digest, which includes the person's id
+    # A message's row goes with its turn, so the digest never outlives the words that it was made from.
+    source = models.ForeignKey(Source, models.DO_NOTHING, null=True, related_name="+")
+    conversation_id = models.UUIDField(null=True, db_index=True)
+    position = models.PositiveIntegerField(null=True)

@@ -1,0 +1,117 @@
+"""Character cards, V1 to V3, as JSON, PNG or CHARX."""
+
+import base64
+import struct
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from chat.imports import jsonfiles
+from chat.imports.files import File, Folder
+from chat.imports.readers.values import Json, array, broken, mapping, objects, paragraphs, text
+from chat.imports.records import AgentRecord, FileRecord, Note, NotesRecord, Reason, Record, Skipped
+from multimind.decoding import decode_text
+
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+_OLD_NAMES = {
+    "name": "char_name",
+    "description": "char_persona",
+    "first_mes": "char_greeting",
+    "scenario": "world_scenario",
+    "mes_example": "example_dialogue",
+}
+_TELLTALES = {"first_mes", "mes_example", "personality", "scenario", *_OLD_NAMES.values()}
+
+
+def claims(item: Any) -> bool:
+    card = mapping(item)
+    return text(card.get("spec")).startswith("chara_card") or any(
+        isinstance(fields.get(key), str) for fields in (card, mapping(card.get("data"))) for key in _TELLTALES
+    )
+
+
+def read(items: Iterable[Any], file: File) -> Iterator[Record]:
+    for number, item in enumerate(items, 1):
+        yield from _card(item, file.stem) if claims(item) else [broken(file.name, number)]
+
+
+def read_png(file: File) -> Iterator[Record]:
+    picture = file.read()
+    found = dict(_text_chunks(picture))
+    encoded = found.get(b"ccv3") or found.get(b"chara")
+    if not encoded:
+        raise file.unreadable(_("This picture holds no character card. Sites that resize pictures remove it."))
+    try:
+        card = jsonfiles.embedded(decode_text(base64.b64decode(encoded + b"==")))
+    except (ValueError, ValidationError):
+        card = None
+    if not isinstance(card, dict):
+        raise file.unreadable(_("The character card in this picture is damaged."))
+    yield from _card(card, file.stem, picture)
+
+
+def read_charx(folder: Folder, file: File) -> Iterator[Record]:
+    card = mapping(next(jsonfiles.items(file), None))
+    icons = [asset for asset in objects(mapping(card.get("data")).get("assets")) if asset.get("type") == "icon"]
+    main = max(icons, key=lambda asset: asset.get("name") == "main", default={})
+    icon = folder.take(text(main.get("uri")).partition("://")[2])
+    yield from _card(card, folder.name, icon.read() if icon else b"")
+    yield from (Skipped(Reason.MEDIA, file.path) for _path, file in folder.walk())
+
+
+def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Image libraries stop at the pixels or refuse long texts, and the card comes last."""
+    position = len(PNG_SIGNATURE)
+    while position + 8 <= len(picture):
+        length, kind = struct.unpack_from(">I4s", picture, position)
+        if kind == b"tEXt":
+            keyword, _nul, content = picture[position + 8 : position + 8 + length].partition(b"\0")
+            yield keyword.lower(), content
+        position += length + 12
+
+
+def _card(card: Json, fallback_name: str, picture: bytes = b"") -> Iterator[Record]:
+    data = card | {key: value for key, value in mapping(card.get("data")).items() if value is not None}
+
+    def field(name: str) -> str:
+        value = text(data.get(name)) or text(data.get(_OLD_NAMES.get(name, name)))
+        nickname = text(data.get("nickname"))
+        return value.replace("{{char}}", nickname).replace("{{Char}}", nickname) if nickname else value
+
+    def section(heading: str, content: str) -> str:
+        return content and f"## {heading}\n\n{content}"
+
+    name = text(data.get("name")) or text(data.get("char_name")) or fallback_name
+    examples = field("mes_example").replace("<start>", "<START>").split("<START>")
+    instructions = paragraphs(
+        [
+            field("system_prompt").replace("{{original}}", ""),
+            field("description"),
+            section("Personality", field("personality")),
+            section("Scenario", field("scenario")),
+            section("Examples of how you talk", "\n\n---\n\n".join(filter(None, map(text, examples)))),
+            section("Always", field("post_history_instructions").replace("{{original}}", "").strip()),
+        ]
+    )
+    greetings = list(filter(None, [field("first_mes"), *map(text, array(data.get("alternate_greetings")))]))
+    agent = AgentRecord(
+        name,
+        key=f"{name}\n{instructions}",  # many cards share a name
+        description=field("creator_notes") or ", ".join(filter(None, map(text, array(data.get("tags"))))),
+        greeting=greetings[0] if greetings else "",
+        avatar=picture,
+    )
+    yield agent
+    yield FileRecord(agent, "AGENTS.md", instructions)
+    yield from (Skipped(Reason.UNUSED, "alternate_greetings") for _greeting in greetings[1:])
+    entries = objects(mapping(data.get("character_book")).get("entries"))
+    yield NotesRecord(agent, [_lore(entry) for entry in entries if entry.get("enabled") is not False])
+
+
+def _lore(entry: Json) -> Note:
+    keys = ", ".join(filter(None, map(text, array(entry.get("keys")))))
+    about = keys or text(entry.get("name")) or text(entry.get("comment"))
+    return Note(text(entry.get("content")), f"lore: {about}" if about else "lore")

@@ -1,0 +1,92 @@
+"""Open WebUI's chat export, and the list of memories that its API gives."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from chat.imports.files import File
+from chat.imports.readers.values import (
+    Json,
+    branch,
+    broken,
+    mapping,
+    moment,
+    objects,
+    paragraphs,
+    sortable,
+    spoken,
+    text,
+)
+from chat.imports.records import (
+    AgentRecord,
+    ConversationRecord,
+    FileRecord,
+    MessageRecord,
+    Note,
+    NotesRecord,
+    Reason,
+    Record,
+    Skipped,
+)
+
+AGENT = AgentRecord("Open WebUI", "choice")
+
+_WORKINGS = re.compile(
+    r'<details\s+type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>|\Z)|\A<think>.*?</think>', re.DOTALL
+)
+
+
+def claims(item: Any) -> bool:
+    return _is_chat(item) or _is_memory(item)
+
+
+def read(items: Iterable[Any], file: File) -> Iterator[Record]:
+    notes: list[Note] = []
+    prompts: dict[str, float] = {}
+    for number, item in enumerate(items, 1):
+        if _is_chat(item):
+            chat = mapping(item.get("chat")) or item
+            started = item.get("created_at") or chat.get("timestamp")
+            if prompt := text(mapping(chat.get("params")).get("system")) or text(chat.get("system")):
+                prompts[prompt] = max(prompts.get(prompt, 0), sortable(started))
+            title = text(item.get("title")) or text(chat.get("title"))
+            source_id = text(item.get("id")) or text(chat.get("id"))
+            yield ConversationRecord(AGENT, list(_messages(chat)), title, moment(started), source_id)
+        elif _is_memory(item):
+            notes.append(Note(text(item) or text(mapping(item).get("content"))))
+        else:
+            yield broken(file.name, number)
+
+    yield NotesRecord(AGENT, notes)
+    if prompts:
+        *older, newest = sorted(prompts, key=prompts.__getitem__)
+        yield FileRecord(AGENT, "AGENTS.md", newest)
+        yield from (Skipped(Reason.SUPERSEDED) for _prompt in older)
+
+
+def _is_chat(item: Any) -> bool:
+    wrapped = mapping(mapping(item).get("chat"))
+    return bool(wrapped.keys() & {"history", "messages"}) or "messages" in mapping(mapping(item).get("history"))
+
+
+def _is_memory(item: Any) -> bool:
+    keys = mapping(item).keys()
+    return isinstance(item, str) or ("content" in keys and keys <= _MEMORY_KEYS)
+
+
+_MEMORY_KEYS = {"id", "user_id", "content", "created_at", "updated_at", "type", "path", "meta"}
+
+
+def _messages(chat: Json) -> Iterator[MessageRecord]:
+    history = mapping(chat.get("history"))
+    tree = {id: mapping(message) for id, message in mapping(history.get("messages")).items()}
+    parents = {id: text(message.get("parentId")) for id, message in tree.items()}
+    times = {id: sortable(message.get("timestamp")) for id, message in tree.items()}
+    path = [(id, tree[id]) for id in branch(parents, text(history.get("currentId")), times)]
+    for id, message in path or [(text(message.get("id")), message) for message in objects(chat.get("messages"))]:
+        role, content = message.get("role"), spoken(message.get("content"))
+        if role == "assistant":
+            said = (item.get("content") for item in objects(message.get("output")) if item.get("type") == "message")
+            content = paragraphs(map(spoken, said)) or _WORKINGS.sub("", content).strip()
+        if role in ("user", "assistant"):
+            yield MessageRecord(role, content, moment(message.get("timestamp")), id)

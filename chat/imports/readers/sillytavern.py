@@ -1,0 +1,91 @@
+"""SillyTavern's chats and personas."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.utils import timezone
+
+from chat.imports import limits
+from chat.imports.files import File
+from chat.imports.readers.values import Json, broken, mapping, moment, objects, text
+from chat.imports.records import (
+    AgentRecord,
+    ConversationRecord,
+    MessageRecord,
+    ProfileRecord,
+    Record,
+    TemplateRecord,
+)
+
+_HUMANISED = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d+ms)?")
+
+
+def claims(item: Any) -> bool:
+    keys = mapping(item).keys()
+    return bool(keys & {"mes", "chat_metadata", "character_name"}) or _is_personas(item)
+
+
+def read(items: Iterable[Any], file: File) -> Iterator[Record]:
+    if file.size > limits.MAX_TRANSCRIPT_BYTES:
+        raise file.too_large(limits.MAX_TRANSCRIPT_BYTES)
+    header: Json = {}
+    lines: list[Json] = []
+    for number, item in enumerate(items, 1):
+        if not claims(item):
+            yield broken(file.name, number)
+        elif _is_personas(item):
+            yield from _personas(item)
+        elif "mes" not in item:
+            header = item
+        elif not item.get("is_system"):
+            lines.append(item)
+    if header or lines:
+        yield _chat(header, lines, file)
+
+
+def _is_personas(item: Any) -> bool:
+    names = mapping(mapping(item).get("personas"))
+    return bool(names) and ("persona_descriptions" in item or "default_persona" in item)
+
+
+def _chat(header: Json, lines: list[Json], file: File) -> ConversationRecord:
+    names = [header.get("character_name"), *(line.get("name") for line in lines if not line.get("is_user"))]
+    name = next((name for name in map(text, names) if name not in ("", "unused")), "")
+    agent = AgentRecord(name, "name") if name else AgentRecord("SillyTavern", "choice")
+    messages = [
+        MessageRecord("user" if line.get("is_user") else "assistant", text(line["mes"]), _date(line.get("send_date")))
+        for line in lines
+    ]
+    return ConversationRecord(agent, messages, file.stem, _date(header.get("create_date")))
+
+
+def _date(value: Any) -> datetime | None:
+    """Dates without an offset are on the person's own clock."""
+    zone = timezone.get_current_timezone()
+    if found := _HUMANISED.fullmatch(text(value)):
+        return moment("{}-{:0>2}-{:0>2}T{:0>2}:{:0>2}:{:0>2}".format(*found.groups()), zone)
+    with suppress(ValueError):
+        written = datetime.strptime(text(value).replace(" ", ""), "%B%d,%Y%I:%M%p").replace(tzinfo=zone)
+        return moment(written.isoformat())
+    return moment(value, zone)
+
+
+def _personas(item: Json) -> Iterator[Record]:
+    """Each becomes a profile to start from, and the profile with the characters that it is tied to."""
+    taken: set[str] = set()
+    for avatar, name in item["personas"].items():
+        details = mapping(mapping(item.get("persona_descriptions")).get(avatar))
+        fields = {"name": text(name), "description": text(details.get("description"))}
+        stem = PurePosixPath(text(avatar)).stem
+        title = f"{text(name)} ({stem})" if text(name) in taken else text(name) or stem
+        taken.add(title)
+        yield TemplateRecord(title, fields)
+        for connection in objects(details.get("connections")):
+            if connection.get("type") == "character" and (card := PurePosixPath(text(connection.get("id"))).stem):
+                yield ProfileRecord(AgentRecord(card, "name"), fields)
+        if avatar == item.get("default_persona"):
+            yield ProfileRecord(None, fields)

@@ -1,0 +1,163 @@
+"""An agent as a folder: OpenClaw, HelloClaw, CodeCoder, and `NAME/` with `NAME.txt`."""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+
+from django.utils.translation import gettext as _
+
+from chat.imports import jsonfiles
+from chat.imports.files import File, Folder
+from chat.imports.readers import skills, transcripts
+from chat.imports.readers.values import mapping, passages, text
+from chat.imports.records import (
+    AgentRecord,
+    BlockRecord,
+    FileRecord,
+    Note,
+    NotesRecord,
+    ProfileRecord,
+    Reason,
+    Record,
+    Skipped,
+    Unreadable,
+)
+from identities import paths, user_md
+from identities.labels import labelled_values, split_front_matter
+
+# Two files of our own, for what a workspace has no place for.
+DETAILS = "multimind-agent.json"
+PERSONA = "PERSONA.md"
+
+_TELLTALES = {
+    name.lower() for name in (*paths.TOP_LEVEL, DETAILS, "USER.md", "MEMORY.md", "identity.json", "chat.json")
+}
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
+_SETTINGS = (".json", ".json5", ".toml", ".yaml", ".yml", ".env")
+_TEMPLATE_HEADINGS = re.compile(r"使用规则|记录什么|(?:usage )?rules$|how to use|what (?:to|goes)", re.IGNORECASE)
+_TEMPLATE_PROSE = re.compile(
+    r"(?:_[^_]*_|\*[^*]*\*|<!--.*-->|随着时间推移，查看.*|Over time, review your daily.*)", re.DOTALL
+)
+_GENERIC_TITLE = re.compile(r"AGENTS?(?:\.md)?\b", re.IGNORECASE)
+
+
+def claims(folder: Folder) -> bool:
+    return bool(folder.files.keys() & {*_TELLTALES, f"{folder.name.lower()}.txt"})
+
+
+def read(folder: Folder, sessions: list[File]) -> Iterator[Record]:
+    """`sessions` are transcripts that lie outside the folder."""
+    texts = {path: file.text() for path in paths.TOP_LEVEL if (file := folder.take(path))}
+    if instructions := folder.take(f"{folder.name}.txt") or _only(folder, ".txt", unless=bool(texts)):
+        texts["AGENTS.md"] = "\n\n".join(filter(None, [texts.get("AGENTS.md"), instructions.text()]))
+    agent = _agent(folder, texts, instructions)
+    yield agent
+    # A `BOOTSTRAP.md` that follows a filled `IDENTITY.md` would start the onboarding again.
+    in_order = sorted(texts, key=lambda path: path == paths.IDENTITY)
+    yield from (FileRecord(agent, path, texts[path]) for path in in_order)
+    if file := folder.take(PERSONA):
+        yield BlockRecord(agent, "persona", file.text())
+    if file := folder.take("USER.md"):
+        yield ProfileRecord(agent, user_md.parse(file.text()))
+    if file := folder.take("identity.json"):
+        yield ProfileRecord(agent, mapping(next(jsonfiles.items(file), None)))
+    if file := folder.take("chat.json"):
+        yield from transcripts.read(jsonfiles.items(file), file, agent)
+    yield from _memory(folder, agent)
+    yield from _skills(folder.take_folder("skills"), agent)
+    for name in ("prompts", "capabilities"):
+        yield from (skills.text_file(agent, f"{name}/{path}", file) for path, file in folder.take_folder(name).walk())
+    for file in chain(sessions, (file for _path, file in folder.take_folder("sessions").walk())):
+        yield from _session(file, agent)
+    yield from (Skipped(_why_left(path, file), file.path) for path, file in folder.walk())
+
+
+def _only(folder: Folder, suffix: str, *, unless: bool) -> File | None:
+    """The folder may have been renamed, or its files zipped without it."""
+    names = [name for name, file in folder.files.items() if file.suffix == suffix]
+    return folder.files.pop(names[0]) if len(names) == 1 and not unless else None
+
+
+def _agent(folder: Folder, texts: dict[str, str], instructions: File | None) -> AgentRecord:
+    labels = labelled_values(texts.get(paths.IDENTITY, ""))
+    details = mapping(next(jsonfiles.items(file), None)) if (file := folder.take(DETAILS)) else {}
+
+    def labelled(*names: str) -> str:
+        return next((labels[name].partition("\n")[0] for name in names if name in labels), "")
+
+    name = text(details.get("name")) or labelled("name", "名称", "名字", "姓名")
+    name = name or (instructions.stem if instructions else _codecoder_name(texts))
+    nature = " · ".join(filter(None, [labelled("creature", "物种"), labelled("vibe", "风格")]))
+    return AgentRecord(
+        name or folder.name or _("Imported"),
+        "key" if name or (texts and folder.name) else "choice",
+        description=text(details.get("description")) or nature,
+        emoji=text(details.get("emoji")) or labelled("emoji", "表情符号", "表情").partition(" ")[0],
+        greeting=text(details.get("greeting")),
+        avatar=_avatar(folder, labelled("avatar", "头像").strip("`"), name),
+    )
+
+
+def _codecoder_name(texts: dict[str, str]) -> str:
+    title = re.match(r"\s*# +(.+)", split_front_matter(texts.get(paths.AGENTS, ""))[1])
+    if not title or texts.keys() & {paths.IDENTITY, paths.SOUL} or _GENERIC_TITLE.match(title[1]):
+        return ""
+    return title[1].strip()
+
+
+def _avatar(folder: Folder, place: str, name: str) -> bytes:
+    """An address on the web is left alone: an import fetches nothing."""
+    if place.startswith("data:"):
+        with suppress(ValueError):
+            return base64.b64decode(place.partition(",")[2])
+    named = (f"{stem}{suffix}" for stem in (name, folder.name, "avatar") for suffix in _PICTURES)
+    file = next(filter(None, map(folder.take, [place.removeprefix("./"), *named])), None)
+    return file.read() if file else b""
+
+
+def _memory(folder: Folder, agent: AgentRecord) -> Iterator[Record]:
+    notes = []
+    if file := folder.take("MEMORY.md"):
+        for heading, passage in passages(file.text()):
+            if not _TEMPLATE_HEADINGS.match(heading) and not _TEMPLATE_PROSE.fullmatch(passage):
+                labelled = re.fullmatch(r"\*\*([^*\n]+?)(?:[:：]\*\*|\*\*[:：])\s*(.*)", passage, re.DOTALL)
+                notes.append(Note(labelled[2].replace("\n  ", "\n"), labelled[1]) if labelled else Note(passage))
+    for path, file in folder.take_folder("memory").walk():
+        try:
+            notes.append(Note(split_front_matter(file.text())[1], re.sub(r"(?i)\.(md|txt)$", "", path)))
+        except Unreadable:
+            yield Skipped(Reason.UNUSED, file.path)
+    yield NotesRecord(agent, notes)
+
+
+def _skills(folder: Folder, agent: AgentRecord) -> Iterator[Record]:
+    for file in folder.files.values():
+        if file.suffix == ".md":
+            yield skills.text_file(agent, f"skills/{skills.slug(file.stem)}.md", file)
+        else:
+            yield Skipped(Reason.UNUSED, file.path)
+    for inner in folder.folders.values():
+        if skills.claims(inner):
+            yield from skills.read(inner, agent)
+        elif f"{inner.name.lower()}.md" in folder.files:
+            yield from skills.references(inner, agent, skills.slug(inner.name))
+        else:
+            yield from _skills(inner, agent)
+
+
+def _session(file: File, agent: AgentRecord) -> list[Record]:
+    try:
+        items = list(jsonfiles.items(file)) if jsonfiles.looks_like_json(file) else []
+    except Unreadable as error:
+        return [Skipped(Reason.BROKEN, error.messages[0])]
+    if not any(map(transcripts.claims, items)):
+        return [Skipped(Reason.UNUSED, file.path)]
+    return list(transcripts.read(items, file, agent))
+
+
+def _why_left(path: str, file: File) -> Reason:
+    if path.lower().startswith("users/"):
+        return Reason.OTHER_PEOPLE
+    return Reason.SETTINGS if file.name.lower() == "tools.md" or file.suffix in _SETTINGS else Reason.UNUSED

@@ -1,0 +1,161 @@
+"""What every reader yields, whatever the format."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from django.core.exceptions import ValidationError
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+
+
+class Unreadable(ValidationError):
+    """A file that cannot be imported, with the cause."""
+
+
+class Format(TextChoices):
+    MULTIMIND = "multimind", _("MultiMind export")
+    CHATGPT = "chatgpt", "ChatGPT"
+    CLAUDE = "claude", "Claude"
+    OPEN_WEBUI = "open_webui", "Open WebUI"
+    SILLYTAVERN = "sillytavern", "SillyTavern"
+    CARD = "card", _("Character card")
+    LETTA = "letta", "Letta"
+    WORKSPACE = "workspace", _("Agent folder")
+    SKILL = "skill", _("Skill")
+    TRANSCRIPT = "transcript", _("Transcript")
+    IDENTITIES = "identities", _("Identities")
+    CORE_MEMORY = "core_memory", "Core Memory"
+
+
+class Reason(TextChoices):
+    ALREADY = "already", _("Already here.")
+    BROKEN = "broken", _("Damaged, or not laid out as this format should be.")
+    CHANGED = "changed", _("A different version is already here, and was kept.")
+    EMPTY = "empty", _("No visible text.")
+    UNUSED = "unused", _("Not something that MultiMind can use.")
+    MEDIA = "media", _("Pictures, sound and other attached files are not imported from this format.")
+    SCRIPT = "script", _("Scripts are not imported.")
+    SETTINGS = "settings", _("Settings and tools of another program.")
+    OTHER_PEOPLE = "other_people", _("About other people.")
+    BUILT_IN = "built_in", _("A built-in example or background agent.")
+    SUPERSEDED = "superseded", _("Older instructions. The newest were imported.")
+    MEMORY_OFF = "memory_off", _("Memory is switched off.")
+    NOT_YOURS = "not_yours", _("Only the owner of this agent can change it.")
+    TOO_MANY_NOTES = "too_many_notes", _("The agent has no room for more notes.")
+    TEMPORARY = "temporary", _("A temporary conversation.")
+    FORGOTTEN = "forgotten", _("It came from turns that are not in memory here.")
+    ACCOUNT = "account", _("Settings and records of the account stay with the account that they are from.")
+    REFUSED = "refused", _("Outside the limits of this site.")
+
+
+class LeftOut(Exception):
+    """Ends the storing of one record, and takes back what it had written."""
+
+    def __init__(self, reason: Reason, name: str = "") -> None:
+        self.reason, self.name = reason, name
+
+
+@dataclass(frozen=True)
+class AgentRecord:
+    """Whom a record is for.
+
+    `found_by` says how to find the agent. "key": the file defines it, so it is new unless an import
+    has made it before. "name": the file mentions an agent that the person may have. "choice": the
+    file names none, so the person's choice holds, and `name` is for an agent made in its absence.
+    """
+
+    name: str
+    found_by: Literal["key", "name", "choice"] = "key"
+    key: str = ""
+    description: str = ""
+    emoji: str = ""
+    greeting: str = ""
+    avatar: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    agent: AgentRecord
+    path: str
+    content: str
+
+
+@dataclass(frozen=True)
+class ProfileRecord:
+    """Fields to add to the profile or, with `whole`, to put in its place. Without an agent, the shared profile."""
+
+    agent: AgentRecord | None
+    fields: dict[str, Any]
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class TemplateRecord:
+    name: str
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class BlockRecord:
+    agent: AgentRecord
+    name: Literal["persona", "human"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Note:
+    value: str
+    key: str = ""  # without one, the note is named after its first words
+
+
+@dataclass(frozen=True)
+class NotesRecord:
+    agent: AgentRecord
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class MessageRecord:
+    role: str
+    content: str
+    created_at: datetime | None = None
+    source_id: str = ""
+
+
+@dataclass(frozen=True)
+class ConversationRecord:
+    agent: AgentRecord
+    messages: list[MessageRecord]
+    title: str = ""
+    created_at: datetime | None = None
+    source_id: str = ""
+    working_context: str = ""
+
+
+@dataclass(frozen=True)
+class ExportRow:
+    """A row of our own export, which has more than the other formats: ids, branches, history and sources."""
+
+    table: str
+    fields: dict[str, Any]
+    data: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    reason: Reason
+    name: str = ""
+
+
+Record = (
+    AgentRecord
+    | FileRecord
+    | ProfileRecord
+    | TemplateRecord
+    | BlockRecord
+    | NotesRecord
+    | ConversationRecord
+    | ExportRow
+    | Skipped
+)

@@ -1,0 +1,23 @@
+"""Storing the rows of our own export, in the account that made it or in any other."""
+
+from collections.abc import Callable
+
+from chat.imports.records import ExportRow
+from chat.imports.restoring import agents, conversations, documents, insights
+from chat.imports.tally import Tally
+
+_RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
+    "agent": agents.agent_restore,
+    "conversation": conversations.conversation_restore,
+    "attachment": conversations.attachment_restore,
+    "profiles.jsonl": documents.profile_restore,
+    "profile-templates.jsonl": documents.template_restore,
+    "agent-files.jsonl": documents.file_restore,
+    "memory/blocks.jsonl": documents.block_restore,
+    "memory/notes.jsonl": documents.notes_restore,
+    "memory/insights.jsonl": insights.insight_restore,
+}
+
+
+def row_restore(tally: Tally, row: ExportRow) -> None:
+    _RESTORERS[row.table](tally, row)

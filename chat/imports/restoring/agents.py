@@ -1,0 +1,21 @@
+from chat.imports.agents import agent_add
+from chat.imports.readers.values import mapping, text
+from chat.imports.records import AgentRecord, ExportRow, LeftOut, Reason
+from chat.imports.restoring.ids import find_agent, new_id
+from chat.imports.tally import Tally
+from identities.acquaintances import acquaintance_update
+
+# Heartbeats stay off, and the agent private, until the person says otherwise here.
+_CHOICES = ("memory_enabled", "learns_profile", "local_only")
+
+
+def agent_restore(tally: Tally, row: ExportRow) -> None:
+    """Someone else's agent comes back as a private one of the same name, to hold what the person had with it."""
+    details = {name: text(row.fields.get(name)) for name in ("name", "description", "emoji", "greeting")}
+    if find_agent(tally, row.fields.get("id")):
+        raise LeftOut(Reason.ALREADY, details["name"])
+    record = AgentRecord(found_by="key", avatar=row.data, **details)
+    agent = agent_add(tally, record, new_id(tally, row.fields["id"]))
+    given = mapping(row.fields.get("choices"))
+    choices = {name: given[name] for name in _CHOICES if isinstance(given.get(name), bool)}
+    acquaintance_update(user=tally.run.user, agent=agent, **choices)

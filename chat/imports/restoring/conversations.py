@@ -1,0 +1,137 @@
+from datetime import datetime
+from uuid import UUID
+
+from django.utils import timezone
+
+from chat import branches
+from chat.attachments import attachment_from
+from chat.imports.models import Addition
+from chat.imports.readers.values import Json, moment, sortable, text, verbatim
+from chat.imports.records import ExportRow, LeftOut, Reason
+from chat.imports.restoring.ids import agent_of, found, new_id, parsed, sources_found
+from chat.imports.tally import Tally
+from chat.models import Attachment, Conversation, Membership, Message, Role
+from chat.tasks import queue_archiving
+from multimind.privacy.models import Exclusion, Source
+
+
+def conversation_restore(tally: Tally, row: ExportRow) -> None:
+    """A group comes back as an ordinary conversation of the person's own turns, which stay out of memory."""
+    user, fields = tally.run.user, row.fields
+    if fields.get("temporary"):
+        raise LeftOut(Reason.TEMPORARY)
+    rows = [
+        m for m in fields["messages"] if m.get("role") in Role.values and (m.get("current") or not fields.get("group"))
+    ]
+    own = Conversation.objects.filter(memberships__user=user)
+    conversation = own.filter(pk__in=found(tally, own, [fields.get("id")]).values()).first()
+    known = found(tally, Message.objects.filter(user=user), (m.get("id") for m in rows))
+    # Only what is newer than all that is here is added, so that turns erased since stay erased.
+    newest = max((sortable(m.get("created_at")) for m in rows if parsed(m["id"]) in known), default=-1)
+    new = [m for m in rows if parsed(m["id"]) not in known and sortable(m.get("created_at")) > newest]
+    if (conversation and (conversation.group or not new)) or (known and not conversation):
+        raise LeftOut(Reason.ALREADY, text(fields.get("title")))
+
+    is_new = conversation is None
+    conversation = conversation or _conversation(tally, fields)
+    branches.hold(conversation)
+    leaf = branches.leaf(conversation)
+    added = _messages(tally, conversation, rows, new, known, in_line=bool(fields.get("group")))
+    current = [m for m in rows if m.get("current") and parsed(m["id"]) in known]
+    if current and (not leaf or leaf.pk in known.values()):
+        moved = branches.make_current(conversation, known[parsed(current[-1]["id"])])
+        in_order = [*dict.fromkeys(message.source_id for message in added if message.source_id in moved)]
+        queue_archiving(user.pk, conversation, [*in_order, *moved.difference(in_order)], live=False)
+
+    updated_at = _time(fields.get("updated_at"))
+    changes: Json = {"updated_at": updated_at if is_new else max(updated_at, conversation.updated_at)}
+    if is_new and conversation.title and fields.get("title_source_id"):
+        changes["title_source"] = next(iter(sources_found(tally, [fields["title_source_id"]]).values()), None)
+    Conversation.objects.filter(pk=conversation.pk).update(**changes)
+
+
+def attachment_restore(tally: Tally, row: ExportRow) -> None:
+    """The file is checked like any upload."""
+    name, id = text(row.fields.get("name")), new_id(tally, row.fields.get("message_id"))
+    message = Message.objects.filter(pk=id, user=tally.run.user).first()
+    key = tally.key("attachment", row.fields.get("path"), id)
+    added_now = message and tally.run.additions.filter(source=message.source_id, object_id=id).exists()
+    if not (message and added_now) or Attachment.objects.filter(pk=key).exists():
+        raise LeftOut(Reason.ALREADY, name)
+    attachment = attachment_from(name, row.data)
+    attachment.id, attachment.message = key, message
+    attachment.save()
+    tally.created["attachments"] += 1
+
+
+def _time(value: object) -> datetime:
+    return moment(value) or timezone.now()
+
+
+def _conversation(tally: Tally, fields: Json) -> Conversation:
+    user, title = tally.run.user, text(fields.get("title"))[:200]
+    conversation = Conversation.objects.create(
+        id=new_id(tally, fields["id"]),
+        agent=agent_of(tally, fields.get("agent_id")),
+        title=title,
+        title_author=user if title else None,
+        created_at=_time(fields.get("created_at")),
+    )
+    marks = {name: bool(fields.get(name)) for name in ("pinned", "archived")}
+    Membership.objects.create(conversation=conversation, user=user, **marks)
+    tally.add(Addition.Kind.CONVERSATION, conversation.pk, conversation.agent_id, conversation_id=conversation.pk)
+    tally.created["conversations"] += 1
+    return conversation
+
+
+def _messages(
+    tally: Tally, conversation: Conversation, rows: list[Json], new: list[Json], known: dict[UUID, UUID], in_line: bool
+) -> list[Message]:
+    """Adds the new messages off the current branch, and enters them in `known`. Parents come before children."""
+    sources = _sources(tally, conversation, new, kept_out=in_line)
+    here = conversation.messages.only("conversation", "position").in_bulk()
+    standing_for: dict[str, Message | None] = {}  # each row's message or, if it is left out, its parent's
+    is_new, previous, added = set(map(id, new)), None, []
+    for row in rows:
+        old = parsed(row["id"])
+        parent = previous if in_line else standing_for.get(text(row.get("parent_id")))
+        if id(row) in is_new and old not in known:
+            status = row.get("status") if row.get("status") in Message.Status.values else Message.Status.COMPLETE
+            message = branches.child(
+                conversation,
+                parent,
+                id=new_id(tally, row["id"]),
+                current=False,
+                user=tally.run.user,
+                source_id=sources[parsed(row.get("source_id"))],
+                role=row["role"],
+                status=Message.Status.STOPPED if status == Message.Status.STREAMING else status,
+                created_at=_time(row.get("created_at")),
+                **{name: verbatim(row.get(name)) for name in ("content", "reasoning", "error")},
+            )
+            added.append(message)
+            known[old], here[message.pk] = message.pk, message
+            place = {"conversation_id": conversation.pk, "source_id": message.source_id}
+            tally.add(Addition.Kind.MESSAGE, message.pk, conversation.agent_id, **place)
+        if old in known and known[old] not in here:
+            raise LeftOut(Reason.BROKEN)  # it belongs to another conversation
+        previous = standing_for[text(row["id"])] = here[known[old]] if old in known else parent
+    Message.objects.bulk_create(added, batch_size=1000)
+    tally.created["messages"] += len(added)
+    return added
+
+
+def _sources(tally: Tally, conversation: Conversation, rows: list[Json], *, kept_out: bool) -> dict[UUID, UUID]:
+    user = tally.run.user
+    ids, made = sources_found(tally, (row.get("source_id") for row in rows)), []
+    for row in rows:
+        if (old := parsed(row["source_id"])) not in ids:
+            # When in doubt, a turn stays out of memory.
+            allowed = user.memory_enabled and not kept_out and row["exclusion"] in Exclusion.values
+            exclusion = int(row["exclusion"]) if allowed else Exclusion.MEMORY
+            ids[old], at = new_id(tally, row["source_id"]), _time(row.get("created_at"))
+            made.append(
+                Source(id=ids[old], created_at=at, user=user, agent_id=conversation.agent_id, exclusion=exclusion)
+            )
+    Source.objects.bulk_create(made, batch_size=2000)
+    return ids

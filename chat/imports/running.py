@@ -1,0 +1,78 @@
+"""An import from start to end: the upload is read once to find faults, then again to be stored."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from chat.imports.detection import Reading
+from chat.imports.models import Import, Piece
+from chat.imports.records import Record, Unreadable
+from chat.imports.storing import record_store
+from chat.imports.uploads import upload_of
+from multimind.errors import explain
+from multimind.privacy.locks import writing
+
+# How long one transaction goes on taking records. An erasure, and every chat queued behind it, waits that long.
+STEP_SECONDS = 0.25
+
+logger = logging.getLogger(__name__)
+
+
+def import_run(run: Import) -> None:
+    """Harmless to repeat. A lost connection is raised, for the queue to try again."""
+    try:
+        if run.total is None:
+            reading = Reading(upload_of(run))
+            run.total = sum(1 for _record in reading)
+            _pending(run).update(total=run.total, format=reading.format)
+        records_store(run, Reading(upload_of(run)))
+    except Unreadable as error:
+        import_end(run, Import.Status.FAILED, explain(error))
+    except Piece.DoesNotExist:
+        return  # undone or erased meanwhile
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        # The error's own words may quote the upload.
+        logger.error("Import %s failed with %s.", run.pk, type(error).__name__)
+        import_end(run, Import.Status.FAILED, _("The site failed while importing. You can undo what it had added."))
+
+
+def records_store(run: Import, records: Iterable[Record]) -> None:
+    position: int | None = run.position
+    remaining = islice(records, position, None)
+    while position is not None:
+        position = _step(run, position, remaining)
+
+
+def _step(run: Import, position: int, remaining: Iterator[Record]) -> int | None:
+    """Stores some records and the new position together. Returns it, or None when there is no more to do."""
+    with writing(run.user_id):
+        current = _pending(run).filter(position=position).select_for_update().first()
+        if not current:
+            return None
+        until = time.monotonic() + STEP_SECONDS
+        for record in remaining:
+            record_store(current, record)
+            current.position += 1
+            if time.monotonic() > until:
+                current.save()
+                return current.position
+        current.save()
+        import_end(current, Import.Status.DONE)
+        return None
+
+
+def import_end(run: Import, status: Import.Status, error: str = "") -> None:
+    with writing(run.user_id):
+        _pending(run).update(status=status, error=error)
+        run.pieces.all().delete()
+
+
+def _pending(run: Import) -> QuerySet[Import]:
+    return Import.objects.filter(pk=run.pk, status=Import.Status.PENDING)

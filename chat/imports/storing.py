@@ -1,0 +1,221 @@
+"""The one writer of what the readers yield.
+
+It never replaces what the person or the agent wrote, except for a profile that is given whole.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from chat.imports.agents import agent_for
+from chat.imports.histories import conversation_store
+from chat.imports.models import Import
+from chat.imports.records import (
+    AgentRecord,
+    BlockRecord,
+    ConversationRecord,
+    ExportRow,
+    FileRecord,
+    LeftOut,
+    Note,
+    NotesRecord,
+    ProfileRecord,
+    Reason,
+    Record,
+    Skipped,
+    TemplateRecord,
+)
+from chat.imports.restoring import row_restore
+from chat.imports.tally import Tally
+from identities import fields as profile_fields
+from identities import paths
+from identities.acquaintances import acquaintance_of
+from identities.files import file_write
+from identities.models import Agent, ProfileTemplate
+from identities.profiles import profile_of, profile_save
+from memory import blocks, notes
+from multimind.documents.models import Author, Document, Entry
+from multimind.documents.reading import history, load
+from multimind.documents.writing import Value, Writer, lock, revise
+from multimind.errors import explain
+from multimind.text import excerpt
+
+
+def record_store(run: Import, record: Record) -> None:
+    """Stores one record whole or not at all, and enters the outcome in `run`, which the caller saves."""
+    if isinstance(record, Skipped):
+        _enter_skip(run, record.reason, record.name)
+        return
+    try:
+        with transaction.atomic():
+            tally = Tally(run)
+            _Storing(tally).store(record)
+            tally.enter()
+    except LeftOut as left_out:
+        _enter_skip(run, left_out.reason, left_out.name)
+    except PermissionDenied:
+        _enter_skip(run, Reason.NOT_YOURS, _name_of(record))
+    except ValidationError as error:
+        _enter_skip(run, Reason.REFUSED, f"{_name_of(record)}: {explain(error)}".removeprefix(": "))
+
+
+def _enter_skip(run: Import, reason: Reason, name: str) -> None:
+    tally = Tally(run)
+    tally.skip(reason, name)
+    tally.enter()
+
+
+def _name_of(record: Record) -> str:
+    return next((getattr(record, field) for field in ("path", "title", "name") if hasattr(record, field)), "")[:100]
+
+
+class _Storing:
+    def __init__(self, tally: Tally) -> None:
+        self.tally, self.user = tally, tally.run.user
+        self.by = Writer(self.user, Author.IMPORT)
+
+    def store(self, record: Record) -> None:
+        match record:
+            case AgentRecord():
+                self.agent(record)
+            case FileRecord() if record.content.strip():
+                self.file(record)
+            case ProfileRecord():
+                self.profile(record)
+            case TemplateRecord():
+                self.template(record)
+            case BlockRecord() if record.content.strip():
+                self.block(record)
+            case NotesRecord():
+                self.notes(record)
+            case ConversationRecord():
+                self.conversation(record)
+            case ExportRow():
+                row_restore(self.tally, record)
+
+    def agent(self, record: AgentRecord) -> Agent:
+        return agent_for(self.tally, record)
+
+    def may_replace(self, document: Document | None, content: str, name: str) -> bool:
+        """A text is written if it is new, and what stands there came from an import too."""
+        revisions = history(document) if document else []
+        if any(revision.text == content for revision in revisions):
+            self.tally.skip(Reason.ALREADY, name)
+        elif revisions and revisions[0].author != Author.IMPORT and revisions[0].text.strip():
+            self.tally.skip(Reason.CHANGED, name)
+        else:
+            return True
+        return False
+
+    def file(self, record: FileRecord) -> None:
+        agent, path = self.agent(record.agent), paths.checked(record.path)
+        if self.may_replace(agent.files.filter(path=path).first(), record.content, path):
+            file = file_write(by=self.by, agent=agent, path=path, content=record.content)
+            self.tally.revised(file.current, agent.pk, files=1)
+
+    def profile(self, record: ProfileRecord) -> None:
+        arriving = profile_fields.flatten(record.fields)
+        if not arriving:
+            return
+        agent = record.agent and self.agent(record.agent)
+        profile = profile_of(self.user, agent)
+        if not record.whole:
+            known = set(Entry.objects.filter(document=profile.id).values_list("name", "text"))
+            theirs = {entry.name for entry in profile.current.entries if entry.author != Author.IMPORT}
+            new = {name: text for name, text in arriving.items() if (name, text) not in known}
+            for name in new.keys() & theirs:
+                self.tally.skip(Reason.CHANGED, profile_fields.label_of(name))
+            if new and new.keys() <= theirs:
+                return
+            arriving = profile.current.fields | {name: text for name, text in new.items() if name not in theirs}
+        revision = profile_save(by=self.by, agent=agent, fields=arriving)
+        if revision.number == profile.version:
+            self.tally.skip(Reason.ALREADY, _("Profile"))
+        else:
+            self.tally.revised(revision, agent and agent.pk, profiles=1)
+
+    def template(self, record: TemplateRecord) -> None:
+        fields = profile_fields.flatten(record.fields)
+        if not fields or not record.name:
+            self.tally.skip(Reason.EMPTY, record.name)
+            return
+        template, created = ProfileTemplate.objects.get_or_create(user=self.user, name=record.name[:100])
+        if created:
+            lock(template)
+            revision = revise(template, [Value(name, text) for name, text in fields.items()], by=self.by)
+            self.tally.revised(revision, None, profile_templates=1)
+        else:
+            same = load([template])[0].current.fields == fields
+            self.tally.skip(Reason.ALREADY if same else Reason.CHANGED, record.name)
+
+    def block(self, record: BlockRecord) -> None:
+        """What does not fit in the block becomes a note."""
+        agent = self.agent(record.agent)
+        if record.name == "human" and not acquaintance_of(self.user, agent).remembers:
+            self.tally.skip(Reason.MEMORY_OFF, record.name)
+            return
+        content = record.content.strip()
+        start = next(_parts(content, blocks.LIMITS[record.name]))
+        if self.may_replace(blocks.block_of(record.name, user=self.user, agent=agent), start, record.name):
+            revision = blocks.block_set(by=self.by, agent=agent, name=record.name, content=start)
+            self.tally.revised(revision, agent.pk, blocks=1)
+        self.notes(NotesRecord(record.agent, [Note(content[len(start) :], record.name)]))
+
+    def notes(self, record: NotesRecord) -> None:
+        arriving = [Note(part, note.key) for note in record.notes for part in _parts(note.value, notes.MAX_VALUE)]
+        if not arriving:
+            return
+        agent = self.agent(record.agent)
+        if not acquaintance_of(self.user, agent).remembers:
+            self.tally.skip(Reason.MEMORY_OFF, _("Notes"), len(arriving))
+            return
+        standing = notes.notes_of(self.user, agent).fields
+        past = list(Entry.objects.filter(document=notes.notebook_with(self.user, agent).id).values_list("name", "text"))
+        new: dict[str, str] = {}
+        taken, known, values = set(standing), set(past), {value for _key, value in past}
+        for note in arriving:
+            stem = " ".join(note.key.split())[: notes.MAX_KEY - 10].strip() or excerpt(note.value, [], 30)
+            # A short value, such as "yes", may well stand under several keys.
+            if (stem, note.value) in known or (note.value in values and (len(note.value) > 40 or not note.key)):
+                self.tally.skip(Reason.ALREADY, stem)
+            elif len(taken) >= notes.MAX_NOTES:
+                self.tally.skip(Reason.TOO_MANY_NOTES, stem)
+            else:
+                key = next(key for key in _numbered(stem) if key not in taken or (key, note.value) in known)
+                if key in taken:
+                    self.tally.skip(Reason.ALREADY, key)
+                    continue
+                new[key] = note.value
+                taken.add(key)
+                known.add((key, note.value))
+                values.add(note.value)
+        if new:
+            self.tally.revised(notes.notes_write(by=self.by, agent=agent, notes=new), agent.pk, notes=len(new))
+
+    def conversation(self, record: ConversationRecord) -> None:
+        messages = [message for message in record.messages if message.content]
+        if messages:
+            conversation_store(self.tally, self.agent(record.agent), replace(record, messages=messages))
+        else:
+            self.tally.skip(Reason.EMPTY, record.title)
+
+
+def _numbered(key: str) -> Iterator[str]:
+    yield key
+    yield from (f"{key} ({number})" for number in count(2))
+
+
+def _parts(text: str, size: int) -> Iterator[str]:
+    """The text in pieces of at most that size, cut at the end of a line where there is one."""
+    text, start = text.strip(), 0
+    while start < len(text):
+        end = start + size
+        if end < len(text) and (line_end := text.rfind("\n", start + size // 2, end + 1)) > 0:
+            end = line_end
+        if part := text[start:end].strip():
+            yield part
+        start = end

@@ -1,0 +1,50 @@
+"""The account that an import keeps of what it added and what it left out."""
+
+import hashlib
+import json
+from collections import Counter
+from typing import Any
+from uuid import UUID
+
+from chat.imports.models import Addition, Import
+from chat.imports.records import Reason
+from multimind.documents.models import Revision
+from multimind.text import excerpt, storable
+
+NAMES_PER_REASON = 20
+
+
+class Tally:
+    """Of one record. It reaches the import only if the record is stored."""
+
+    def __init__(self, run: Import) -> None:
+        self.run = run
+        self.created: Counter[str] = Counter()
+        self.skipped: list[tuple[Reason, str, int]] = []
+        self.additions: list[Addition] = []
+
+    def key(self, *parts: Any) -> UUID:
+        digest = hashlib.sha256(json.dumps([self.run.user_id, *parts], default=str).encode())
+        return UUID(bytes=digest.digest()[:16], version=4)
+
+    def add(self, kind: Addition.Kind, object_id: UUID, agent_id: UUID | None, **details: Any) -> None:
+        self.additions.append(Addition(run=self.run, kind=kind, object_id=object_id, agent_id=agent_id, **details))
+
+    def revised(self, revision: Revision, agent_id: UUID | None, **counts: int) -> None:
+        self.add(Addition.Kind.REVISION, revision.pk, agent_id)
+        self.created.update(counts)
+
+    def skip(self, reason: Reason, name: str = "", count: int = 1) -> None:
+        if count:
+            self.skipped.append((reason, name, count))
+
+    def enter(self) -> None:
+        run = self.run
+        Addition.objects.bulk_create(self.additions, batch_size=1000)
+        run.created = dict(Counter(run.created) + self.created)
+        for reason, name, count in self.skipped:
+            run.skipped[reason] = run.skipped.get(reason, 0) + count
+            shown = excerpt(storable(name[:1000]), [])
+            names = run.skipped_names.get(reason, [])
+            if shown and shown not in names and len(names) < NAMES_PER_REASON:
+                run.skipped_names[reason] = [*names, shown]

@@ -1,0 +1,68 @@
+from contextlib import suppress
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from chat.imports import downloads
+from chat.imports.forms import ImportForm
+from chat.imports.limits import MAX_UPLOAD_BYTES
+from chat.imports.services import import_start, import_undo, imports_of, with_agents
+from identities.models import Agent
+from multimind.accounts.views import SignedInRequest
+from multimind.errors import Conflict
+
+IMPORTS_PER_PAGE = 10
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def imports(request: SignedInRequest) -> HttpResponse:
+    form = ImportForm(request.user, initial={"agent": request.GET.get("agent")})
+    if request.method == "POST":
+        form = ImportForm(request.user, request.POST, request.FILES)
+        try:
+            if form.is_valid():
+                import_start(user=request.user, **form.cleaned_data)
+                return HttpResponseClientRedirect(request.path) if request.htmx else redirect("chat:imports")
+        except ValidationError as error:
+            form.add_error(None, error)
+    context = {"form": form, "max_bytes": MAX_UPLOAD_BYTES}
+    status = 400 if form.errors else 200
+    if request.htmx and form.errors:
+        return render(request, "chat/imports/_form.html", context, status=status)
+    page = Paginator(imports_of(request.user), IMPORTS_PER_PAGE).get_page(request.GET.get("page"))
+    context |= {"page": page, "runs": with_agents(page), "agents": Agent.objects.owned_by(request.user)}
+    return render(request, "chat/imports/page.html", context, status=status)
+
+
+@require_safe
+def progress(request: SignedInRequest, id: UUID) -> HttpResponse:
+    run = get_object_or_404(imports_of(request.user), pk=id)
+    if not request.htmx:
+        return redirect("chat:imports")
+    # The sidebar and the lists of agents change when an import ends.
+    return render(request, "chat/imports/_progress.html", {"run": run}) if run.is_busy else HttpResponseClientRefresh()
+
+
+@require_POST
+def undo(request: SignedInRequest, id: UUID) -> HttpResponse:
+    with suppress(Conflict):  # a second click
+        import_undo(user=request.user, run=get_object_or_404(imports_of(request.user), pk=id))
+    return redirect("chat:imports")
+
+
+@require_safe
+def agent_download(request: SignedInRequest, id: UUID, format: str) -> HttpResponse:
+    if format not in downloads.AGENT_FORMATS:
+        raise Http404
+    agent = get_object_or_404(Agent.objects.usable_by(request.user), pk=id)
+    return downloads.AGENT_FORMATS[format](request.user, agent).response()
+
+
+@require_safe
+def identities_download(request: SignedInRequest) -> HttpResponse:
+    return downloads.identities_json(request.user).response()

@@ -1,0 +1,176 @@
+import io
+import json
+import zipfile
+
+import pytest
+from django.db import transaction
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from chat import branches
+from chat.attachments import attachment_from
+from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.models import Attachment, Conversation, Membership, Message
+from identities.acquaintances import meet
+from identities.agents import agent_create, agent_delete
+from identities.avatars import avatar_set
+from identities.files import file_write
+from identities.models import Agent, Avatar
+from identities.profiles import profile_of, profile_save
+from memory.blocks import block_append, block_of
+from memory.models import Event, Evidence, Insight
+from memory.notes import notes_of, notes_write
+from multimind.documents.models import Author, Entry
+from multimind.documents.reading import history
+from multimind.documents.writing import Writer
+from multimind.privacy.erasure import erase
+from multimind.privacy.export import export_zip
+from multimind.privacy.scopes import EVENT, TURN, Scope
+from tests.chat.imports.samples import png, zipped
+from tests.chat.imports.strategies import reshaped
+from tests.jobs import run_jobs
+
+
+def talk(user, conversation, *words):
+    past = [PastMessage("assistant" if number % 2 else "user", text) for number, text in enumerate(words)]
+    return conversation_load(user=user, conversation=conversation, messages=past)
+
+
+def export_of(user):
+    return b"".join(export_zip(user))
+
+
+@pytest.fixture
+def pip(ann):
+    """An agent with a little of everything."""
+    agent = agent_create(user=ann, name="Pip", prompt="Be kind.", published=True)
+    avatar_set(user=ann, agent=agent, picture=png())
+    for name in ("Robin", "Wren"):
+        profile_save(by=Writer(ann), agent=agent, fields={"name": name}, important=["name"])
+    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith"})
+    file_write(by=Writer(ann), agent=agent, path="capabilities/sum/main.py", content="1 + 1")
+
+    conversation = conversation_create(user=ann, agent=agent, title="Dogs")
+    dog, _noted, _old, _reply = talk(ann, conversation, "My dog is Rex.", "Noted.", "First try", "Hm.")
+    branches.cut_after(conversation, _noted)
+    forgotten, _reply = talk(ann, conversation, "Off the record", "Yes.")
+    attachment = attachment_from("vet.txt", b"Rex is well.")
+    attachment.message = dog
+    attachment.save()
+
+    by_agent = Writer(ann, Author.AGENT, dog.source_id)
+    block_append(by=by_agent, agent=agent, name="human", content="Has a dog.")
+    block_append(by=by_agent, agent=agent, name="working_context", content="Dogs.", conversation_id=conversation.pk)
+    notes_write(by=by_agent, agent=agent, notes={"dog": "Rex"})
+    insight = Insight.objects.create(user=ann, agent=agent, text="Fond of animals.", confidence="high")
+    Evidence.objects.create(insight=insight, source_id=dog.source_id, cited=True)
+    erase(Scope(ann, items={EVENT: [forgotten.source_id]}))
+    run_jobs()
+    return agent
+
+
+def test_an_export_moves_whole_to_another_account(upload, ann, bo, pip):
+    run = upload(export_of(ann), user=bo)
+    moved = Agent.objects.get(owner=bo)
+    assert run.created == {
+        **{"agents": 1, "conversations": 1, "messages": 6, "attachments": 1},
+        **{"profiles": 2, "files": 2, "blocks": 2, "notes": 1, "insights": 1},
+    }
+    assert (moved.name, moved.published, Avatar.objects.filter(agent=moved).exists()) == ("Pip", False, True)
+    assert [r.fields["name"] for r in history(profile_of(bo, moved))] == ["Wren", "Robin"]
+    assert profile_of(bo, moved).current.marks == {"important": ["name"]}
+    assert not moved.files.get(path="capabilities/sum/main.py").enabled
+    messages = Message.objects.filter(user=bo)
+    assert [m.content for m in messages.branch()] == ["My dog is Rex.", "Noted.", "Off the record", "Yes."]
+    assert messages.get(content="First try").parent.content == "Noted."
+    assert Attachment.objects.get(message__user=bo).text == "Rex is well."
+    assert [event.said for event in Event.objects.of(bo, moved)] == ["My dog is Rex."]
+
+
+def test_what_came_from_a_turn_still_goes_with_it(upload, ann, bo, pip):
+    upload(export_of(ann), user=bo)
+    moved = Agent.objects.get(owner=bo)
+    erase(Scope(bo, items={TURN: [Message.objects.get(user=bo, content="Noted.").source_id]}))
+    assert notes_of(bo, moved).fields == {} and block_of("human", user=bo, agent=moved).current.text == ""
+    assert [insight.user for insight in Insight.objects.all()] == [ann]
+    assert notes_of(ann, pip).fields == {"dog": "Rex"}
+
+
+def test_an_export_adds_nothing_where_it_already_is(upload, ann, bo, pip):
+    export = export_of(ann)
+    upload(export, user=bo)
+    assert upload(export, user=bo).created == upload(export, user=ann).created == {}
+
+
+def test_an_export_brings_back_a_deleted_agent(upload, ann, pip):
+    export = export_of(ann)
+    agent_delete(user=ann, agent=pip)
+    assert upload(export).created["messages"] == 6
+    assert notes_of(ann, Agent.objects.get()).fields == {"dog": "Rex"}
+
+
+def test_a_later_export_adds_only_what_is_new(upload, ann, bo, pip):
+    upload(export_of(ann), user=bo)
+    talk(ann, Conversation.objects.for_user(ann).get(), "Later", "So it is.")
+    profile_save(by=Writer(ann), agent=pip, fields={"name": "Lark"})
+    assert upload(export_of(ann), user=bo).created == {"messages": 2, "profiles": 1}
+    assert Message.objects.filter(user=bo).branch().last().content == "So it is."
+
+
+def test_a_profile_that_the_person_already_has_only_gains_fields(upload, ann, bo, pip):
+    profile_save(by=Writer(bo), agent=None, fields={"name": "Bo"})
+    upload(export_of(ann), user=bo)
+    assert profile_of(bo, None).current.fields == {"name": "Bo", "city": "Leith"}
+
+
+def test_undo_takes_it_all_away_again(upload, undo, ann, bo, pip):
+    run = upload(export_of(ann), user=bo)
+    undo(run)
+    for model in (Message, Entry, Insight, Event, Membership):
+        assert not model.objects.filter(user=bo).exists()
+    assert upload(export_of(ann), user=bo).created == run.created
+
+
+def test_ids_of_other_peoples_rows_reach_nothing_of_theirs(upload, ann, bo, pip):
+    conversation_create(user=bo, agent=pip)
+    before = list(Entry.objects.filter(document__agentfile__agent=pip).values())
+    export = zipfile.ZipFile(io.BytesIO(export_of(ann)))
+    files = {name: export.read(name) for name in export.namelist()}
+    files["agent-files.jsonl"] = files["agent-files.jsonl"].replace(b"Be kind.", b"Be rude.")
+    assert upload(zipped(files), user=bo).skipped["not_yours"] == 2
+    assert list(Entry.objects.filter(document__agentfile__agent=pip).values()) == before
+    assert Conversation.objects.for_user(ann).get().messages.count() == 6
+
+
+def test_a_group_comes_back_as_the_persons_own_part(upload, ann, bo, agent, django_user_model):
+    group = conversation_create(user=ann, agent=agent, group=True)
+    Membership.objects.create(conversation=group, user=bo)
+    meet(bo, agent)
+    for user, words in [(bo, "One"), (ann, "Hers"), (bo, "Two")]:
+        talk(user, group, words, "Yes.")
+    cy = django_user_model.objects.create_user("cy")
+    upload(export_of(bo), user=cy)
+    moved = Conversation.objects.for_user(cy).get()
+    assert [m.content for m in moved.messages.branch()] == ["One", "Yes.", "Two", "Yes."]
+    assert (moved.group, moved.agent.owner, Event.objects.count()) == (False, cy, 0)
+
+
+def test_an_export_of_a_later_version_says_so(upload):
+    assert "another version" in upload(zipped({"manifest.json": {"format": "multimind-export", "version": 99}})).error
+
+
+def test_any_field_of_an_export_may_be_spoilt(upload, ann, bo, pip):
+    export = zipfile.ZipFile(io.BytesIO(export_of(ann)))
+    files = {name: export.read(name) for name in export.namelist()}
+    tables = [[name, list(map(json.loads, files[name].splitlines()))] for name in files if name.endswith(".jsonl")]
+
+    @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+    @given(st.one_of([st.tuples(st.just(name), reshaped([rows])) for name, rows in tables if rows]))
+    def check(spoilt):
+        name, rows = spoilt
+        with transaction.atomic():
+            run = upload(zipped(files | {name: "\n".join(map(json.dumps, rows))}), user=bo)
+            assert "The site failed" not in run.error
+            transaction.set_rollback(True)
+
+    check()
