@@ -11,6 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 STOP_SECONDS = 12
+THRIFT = {
+    "MALLOC_ARENA_MAX": "2",  # glibc gives each thread an arena of its own, and each request has a thread
+    "OPENBLAS_NUM_THREADS": "1",  # numpy's threads spin, and our arrays are too small to gain from them
+}
 
 
 class Child:
@@ -29,8 +33,7 @@ class Child:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "multimind.runtime.child", role, announce, *map(str, descriptors)],
-                # glibc gives each thread an arena of its own, and a web process runs a thread per request.
-                env={"MALLOC_ARENA_MAX": "2", **os.environ, "PYTHONPATH": search_path},
+                env={**({} if role == "starter" else THRIFT), **os.environ, "PYTHONPATH": search_path},
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
                 process_group=0,
