@@ -14,7 +14,7 @@ from memory.models import Block
 from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
 from multimind.documents.models import Entry
-from multimind.privacy.models import Level
+from multimind.privacy.models import Level, Source
 from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
 from multimind.privacy.scopes import EVENT, TURN, Scope
 from multimind.privacy.topics import Topic
@@ -30,12 +30,12 @@ MAX_REPLIES_ON_RECEIPT = 200
 class Conversations(Store):
     models = (Conversation, Membership, Message, Attachment, ToolCall, Summary)
     kinds = {
-        CONVERSATION: _("conversations"),
-        TURN: _("messages"),
-        MESSAGE: _("messages"),
-        ATTACHMENT: _("attachments"),
-        TITLE: _("titles"),
-        SUMMARY: _("summaries"),
+        CONVERSATION: _("Conversations"),
+        TURN: _("Messages"),
+        MESSAGE: _("Messages"),
+        ATTACHMENT: _("Attachments"),
+        TITLE: _("Conversation titles"),
+        SUMMARY: _("Conversation summaries"),
     }
     searchable = (TURN, ATTACHMENT, TITLE, SUMMARY)
 
@@ -123,15 +123,15 @@ def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:
 
 def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
     """One for each turn, whether the topic is in its words, the model's reasoning or a tool call, on any branch."""
-    messages = Message.objects.filter(user=user).annotate(agent_id=F("conversation__agent")).defer("sent")
-    calls = ToolCall.objects.filter(message__user=user).annotate(
-        agent_id=F("message__conversation__agent"), source_id=F("message__source"), given=Cast("arguments", TextField())
-    )
-    found = [(call, f"{call.tool} {call.given} {call.detail}") for call in topic.among(calls, "given", "detail")]
-    found += [(m, f"{m.content} {m.reasoning}") for m in topic.among(messages, "content", "reasoning")]
-    # The last to be put in wins, and that is the person's own message where it matches.
-    turns = {
-        row.source_id: Match(TURN, row.source_id, topic.quote(text), row.agent_id, row.created_at)
-        for row, text in found
-    }
-    return iter(turns.values())
+    messages = Message.objects.filter(topic.occurs_in("content", "reasoning"), user=user)
+    calls = ToolCall.objects.annotate(given=Cast("arguments", TextField()))
+    calls = calls.filter(topic.occurs_in("given", "detail"), message__user=user)
+    mentioned = messages.values("source").union(calls.order_by().values("message__source"))
+    turns = list(topic.newest(Source.objects.filter(pk__in=mentioned)))
+
+    # The last text to be put in wins, and that is the person's own message where it matches.
+    by_call = calls.filter(message__source__in=turns).values_list("message__source", "given", "detail")
+    by_word = messages.filter(source__in=turns).order_by("role").values_list("source", "content", "reasoning")
+    texts = {source_id: " ".join(parts) for source_id, *parts in [*by_call, *by_word]}
+    for turn in turns:
+        yield Match(TURN, turn.id, topic.quote(texts.get(turn.id, "")), turn.agent_id, turn.created_at)

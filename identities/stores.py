@@ -16,7 +16,7 @@ from multimind.documents.reading import load
 from multimind.documents.stores import DOCUMENT_MODELS, document_holdings, doomed_entries, entry_matches, exported
 from multimind.privacy.export import file_name, json_lines, text_file
 from multimind.privacy.models import Level
-from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.registry import ExportFile, Holding, KnownAgent, Match, Store, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 
@@ -33,7 +33,7 @@ def doomed_agents(scope: Scope) -> QuerySet[Agent]:
 @register
 class Profiles(Store):
     models = (Profile, ProfileTemplate, *DOCUMENT_MODELS)
-    kinds = {PROFILE_VALUE: _("profile values")}
+    kinds = {PROFILE_VALUE: _("Profile details")}
     searchable = (PROFILE_VALUE,)
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
@@ -78,7 +78,7 @@ class Agents(Store):
     """Registered after the profiles, which point at agents and so go first."""
 
     models = (Agent, Avatar, AgentFile, Acquaintance)
-    kinds = {AGENT: _("agents"), FILE: _("agent files"), FILE_LINE: _("lines of agent files")}
+    kinds = {AGENT: _("Agents"), FILE: _("Agent files"), FILE_LINE: _("Lines in agent files")}
     searchable = (FILE, FILE_LINE)
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
@@ -110,6 +110,12 @@ class Agents(Store):
         yield from entry_matches(FILE_LINE, AgentFile, user, topic)
         for file in topic.among(AgentFile.objects.filter(agent__owner=user, path__contains="/"), "path"):
             yield Match(FILE, file.id, file.path, file.agent_id, file.created_at)
+
+    def agents(self, user: User) -> Iterator[KnownAgent]:
+        met = {acquaintance.agent_id: acquaintance for acquaintance in Acquaintance.objects.filter(user=user)}
+        for agent in Agent.objects.known_to(user):
+            choices = {name: getattr(met.get(agent.id) or Acquaintance(), name) for name in CHOICES}
+            yield KnownAgent(agent.id, agent.name, agent.emoji, agent.is_usable_by(user), **choices)
 
     def export(self, user: User) -> Iterator[ExportFile]:
         agents = Agent.objects.filter(Q(owner=user) | Q(acquaintances__user=user)).distinct()

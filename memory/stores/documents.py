@@ -24,7 +24,7 @@ class Blocks(Store):
     """A conversation's `working_context` goes with the conversation, which `chat` sees to."""
 
     models = (Block,)
-    kinds = {BLOCK_LINE: _("lines of core blocks")}
+    kinds = {BLOCK_LINE: _("Lines of core memory")}
     searchable = (BLOCK_LINE,)
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
@@ -51,7 +51,7 @@ class Blocks(Store):
 @register
 class Notes(Store):
     models = (Notebook,)
-    kinds = {NOTE: _("notes")}
+    kinds = {NOTE: _("Notes")}
     searchable = (NOTE,)
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:

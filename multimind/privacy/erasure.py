@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
+from multimind.accounts.models import User
 from multimind.privacy import ledger
 from multimind.privacy.locks import erasing
 from multimind.privacy.models import Erasure
@@ -24,16 +26,23 @@ class Doomed:
     quotes: list[str]
 
 
-def preview(scope: Scope) -> list[Doomed]:
+def preview(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> list[Doomed]:
     """What `erase` would take."""
-    found, names = [], kind_names()
+    found: dict[str, Doomed] = {}
+    names = kind_names()
     for store in stores():
         for holding in store.holdings(scope):
             if holding.kind and (count := holding.rows.count()):
                 texts = holding.rows.values_list(holding.shown_by, flat=True) if holding.shown_by else []
-                quotes = [excerpt(text, [], 160) for text in texts[:PREVIEW_QUOTES] if text.strip()]
-                found.append(Doomed(holding.kind, str(names[holding.kind]), count, quotes))
-    return found
+                shown = [excerpt(text, [], 160) for text in texts[:quotes] if text.strip()]
+                if earlier := found.get(holding.kind):
+                    count, shown = earlier.count + count, [*earlier.quotes, *shown][:quotes]
+                found[holding.kind] = Doomed(holding.kind, str(names[holding.kind]), count, shown)
+    return [found[kind] for kind in names if kind in found]
+
+
+def receipts_of(user: User) -> QuerySet[Erasure]:
+    return Erasure.objects.filter(person_id=user.pk).exclude(receipt={}).defer("items").order_by("-created_at")
 
 
 def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:

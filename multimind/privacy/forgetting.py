@@ -8,6 +8,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
+from multimind.privacy import topics
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Erasure
 from multimind.privacy.registry import stores
 from multimind.privacy.scopes import EVENT, TURN, Scope
 
@@ -25,3 +28,13 @@ def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messag
     if not 0 < sum(map(len, picked.values())) <= MAX_ITEMS:
         raise ValidationError({"items": _("Choose from 1 to %(limit)d things to forget.") % {"limit": MAX_ITEMS}})
     return Scope(user, items=dict(picked))
+
+
+def forget(*, scope: Scope, topic: topics.Topic | None = None) -> Erasure:
+    """After a search, the receipt also tells how many mentions of its topic are left. The topic is not stored."""
+    erasure = erase(scope)
+    if topic:
+        left = topics.search(scope.user, topic, weaker=False)
+        erasure.receipt["mentions_left"] = len({match.id for match in left})
+        erasure.save(update_fields=["receipt"])
+    return erasure

@@ -1,8 +1,12 @@
+from uuid import UUID
+
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from multimind.accounts.models import User
 from multimind.models import Record
 
 
@@ -64,6 +68,19 @@ class DeletionRequest(Record):
     class Meta:
         verbose_name = _("deletion request")
         verbose_name_plural = _("deletion requests")
+
+    def __str__(self) -> str:
+        return f"{self.get_scope_display()} ({self.id.hex[:8]})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("privacy:deletion", args=[self.pk])
+
+    def is_readable_by(self, user_id: UUID | None) -> bool:
+        return user_id == self.person_id or not User.objects.filter(pk=self.person_id).exists()
+
+    @property
+    def in_grace(self) -> bool:
+        return self.status == self.Status.PENDING and self.due_at > timezone.now()
 
     @property
     def receipt(self) -> dict | None:

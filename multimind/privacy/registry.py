@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.apps import apps
 from django.db.models import Model, QuerySet
+from django.http import Http404
 
 from multimind.accounts.models import User
 from multimind.privacy.scopes import Scope
@@ -38,6 +39,21 @@ class Match:
     text: str
     agent_id: UUID | None
     created_at: datetime
+    weak: bool = False  # it has only some of the topic's words
+
+
+@dataclass(frozen=True)
+class KnownAgent:
+    """An agent that a person can have data with, and what they allow it."""
+
+    id: UUID
+    name: str
+    emoji: str
+    usable: bool
+    memory_enabled: bool
+    learns_profile: bool
+    local_only: bool
+    heartbeat_enabled: bool
 
 
 @dataclass(frozen=True)
@@ -48,7 +64,7 @@ class ExportFile:
 
 class Store:
     models: ClassVar[tuple[type[Model], ...]]
-    kinds: ClassVar[Mapping[str, "StrOrPromise"]] = {}  # the plural name of each kind of holding or match
+    kinds: ClassVar[Mapping[str, "StrOrPromise"]] = {}  # a capitalised plural for each kind of holding or match
     searchable: ClassVar[tuple[str, ...]] = ()  # the kinds that `search` yields
 
     def holdings(self, scope: Scope) -> Iterable[Holding]:
@@ -59,6 +75,10 @@ class Store:
         raise NotImplementedError
 
     def search(self, user: User, topic: "Topic") -> Iterable[Match]:
+        return ()
+
+    def agents(self, user: User) -> Iterable[KnownAgent]:
+        """Answered by the app that keeps agents, which this one may not import."""
         return ()
 
     def beyond_reach(self, scope: Scope) -> Mapping[str, list[str]]:
@@ -91,6 +111,17 @@ def stores() -> list[Store]:
         return layers.index(store.__module__.partition(".stores")[0])
 
     return sorted(_stores, key=layer, reverse=True)
+
+
+def known_agents(user: User) -> dict[UUID, KnownAgent]:
+    return {agent.id: agent for store in stores() for agent in store.agents(user)}
+
+
+def known_agent(user: User, id: UUID) -> KnownAgent:
+    """Someone else's private agent is not found."""
+    if agent := known_agents(user).get(id):
+        return agent
+    raise Http404
 
 
 def kind_names() -> dict[str, "StrOrPromise"]:

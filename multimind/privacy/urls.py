@@ -1,3 +1,24 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from multimind.privacy.models import Level
+from multimind.privacy.views import centre, deletions, forgetting
+
+app_name = "privacy"
+
+pages = [
+    path("", centre.centre, name="centre"),
+    path("explained/", centre.explanation, name="explanation"),
+    path("export/", centre.export, name="export"),
+    path("forget/", forgetting.search, name="forget"),
+    path("forget/confirm/", forgetting.confirm, name="confirm"),
+    path("receipts/", forgetting.receipts, name="receipts"),
+    path("receipts/<uuid:id>/", forgetting.receipt, name="receipt"),
+    path("erase/memory/", deletions.ask, {"level": Level.MEMORY}, name="erase-memory"),
+    path("erase/agent/<uuid:agent_id>/", deletions.ask, {"level": Level.AGENT}, name="erase-agent"),
+    path("erase/account/", deletions.ask, {"level": Level.ACCOUNT}, name="erase-account"),
+    path("requests/<uuid:id>/", deletions.status, name="deletion"),
+    path("requests/<uuid:id>/cancel/", deletions.cancel, name="cancel"),
+    path("locked/", deletions.locked, name="locked"),
+]
+
+urlpatterns = [path("privacy/", include(pages))]

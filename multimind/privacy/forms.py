@@ -1,0 +1,66 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from multimind.accounts.forms import PreferencesForm
+from multimind.accounts.models import User
+from multimind.privacy.registry import known_agents
+from multimind.privacy.topics import MAX_QUERY_CHARACTERS, Topic
+
+
+class ControlsForm(forms.ModelForm):
+    class Meta(PreferencesForm.Meta):
+        fields = ["memory_enabled", "keep_days"]
+
+
+class SearchForm(forms.Form):
+    query = forms.CharField(label=_("What should be forgotten?"), max_length=MAX_QUERY_CHARACTERS)
+    agent = forms.TypedChoiceField(label=_("Where to look"), required=False, coerce=UUID, empty_value=None)
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        agents = [(agent.id, agent.name) for agent in known_agents(user).values()]
+        self.fields["agent"].choices = [("", _("All agents")), *agents]  # type: ignore[attr-defined]
+        # A browser would keep the topic, to suggest it later.
+        self.fields["query"].widget.attrs |= {"autocomplete": "off", "autofocus": not self.is_bound}
+
+    def clean(self) -> None:
+        if not self.errors:
+            self.topic = Topic.parse(self.cleaned_data["query"], self.cleaned_data["agent"])
+
+
+class ItemsField(forms.Field):
+    """Any number of values of the form `KIND:ID`."""
+
+    widget = forms.MultipleHiddenInput
+    default_error_messages = {
+        "required": _("Nothing was ticked, so nothing was erased."),
+        "invalid": _("The choice could not be read. Go back, reload the page and choose again."),
+    }
+
+    def to_python(self, value: Any) -> list[tuple[str, UUID]]:
+        try:
+            return [(kind, UUID(id)) for kind, id in (item.split(":") for item in value or [])]
+        except ValueError:
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+
+class ChoiceForm(forms.Form):
+    items = ItemsField()
+    keep_messages = forms.BooleanField(required=False)
+    confirmed = forms.BooleanField(required=False)
+
+
+class AccountDeletionForm(forms.Form):
+    confirm = forms.CharField(label=_("Type your username to confirm"))
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.username = self.fields["confirm"].help_text = user.username
+        self.fields["confirm"].widget.attrs |= {"autocomplete": "off", "autocapitalize": "none"}
+
+    def clean_confirm(self) -> None:
+        if self.cleaned_data["confirm"] != self.username:
+            raise forms.ValidationError(_("That is not your username."))

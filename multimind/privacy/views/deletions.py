@@ -1,0 +1,77 @@
+"""Asking for a deletion, following it, and cancelling it during the grace period."""
+
+from uuid import UUID
+
+from allauth.account.decorators import reauthentication_required
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from multimind.accounts.decorators import allowed_when_locked
+from multimind.accounts.models import SitePolicy
+from multimind.accounts.views import SignedInRequest
+from multimind.errors import Conflict, explain
+from multimind.privacy import deletions
+from multimind.privacy.erasure import preview
+from multimind.privacy.forms import AccountDeletionForm
+from multimind.privacy.models import DeletionRequest, Level
+from multimind.privacy.registry import known_agent
+from multimind.privacy.scopes import Scope
+
+
+@reauthentication_required
+def ask(request: SignedInRequest, level: Level, agent_id: UUID | None = None) -> HttpResponse:
+    user, data = request.user, request.POST if request.method == "POST" else None
+    agent = known_agent(user, agent_id) if agent_id else None
+    form = AccountDeletionForm(data, user=user) if level == Level.ACCOUNT else forms.Form(data)
+    if form.is_valid():
+        try:
+            return redirect(deletions.deletion_request(user=user, scope=level, agent_id=agent_id))
+        except ValidationError as error:
+            form.add_error(None, error)
+    context = {
+        "form": form,
+        "level": level,
+        "agent": agent,
+        "doomed": preview(Scope(user, level, agent_id), quotes=0),
+        "grace_days": SitePolicy.current().grace_days,
+    }
+    return render(request, "privacy/delete.html", context)
+
+
+@login_not_required
+def status(request: HttpRequest, id: UUID) -> HttpResponse:
+    """Once the account is gone there is nobody to sign in, so the address is enough. The page names no one."""
+    deletion = get_object_or_404(DeletionRequest, pk=id)
+    if not deletion.is_readable_by(request.user.pk):
+        if request.user.is_authenticated:
+            raise Http404
+        return redirect_to_login(request.path)
+    return render(request, "privacy/status.html", {"deletion": deletion})
+
+
+@allowed_when_locked
+def locked(request: SignedInRequest) -> HttpResponse:
+    if not request.user.locked:
+        return redirect("privacy:centre")
+    deletion = get_object_or_404(deletions.open_requests(), person_id=request.user.pk, scope=Level.ACCOUNT)
+    return render(request, "privacy/status.html", {"deletion": deletion})
+
+
+@require_POST
+@allowed_when_locked
+def cancel(request: SignedInRequest, id: UUID) -> HttpResponse:
+    deletion = get_object_or_404(DeletionRequest, pk=id, person_id=request.user.pk)
+    try:
+        deletions.deletion_cancel(request=deletion)
+    except Conflict as error:
+        messages.error(request, explain(error))
+        return redirect(deletion)
+    messages.success(request, _("Your account stays. Nothing was erased."))
+    return redirect("privacy:centre")
