@@ -13,6 +13,7 @@ api: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("api/v1/", include((api, "api"))),
+    path("v1/", include("chat.completions.urls")),
     path("api/docs/", reference.page, name="api-docs"),
     path("static/<path:name>", assets.serve),
     path("manifest.webmanifest", views.manifest, name="manifest"),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
@@ -25,6 +25,8 @@ SHARES = {"files": FILES_SHARE, "profile": PROFILE_SHARE, "knowledge": 0.15, "re
 MESSAGE_SHARE = 0.75
 MAX_NOTE_TOKENS = 3000
 MAX_RECALL_TOKENS = 3000
+SHRINK = 0.6  # how much of a prompt is kept after the model finds it too long
+MAX_SHRINKS = 3
 LEAST_ROOM = 150
 HEADING_TOKENS = 50
 
@@ -38,6 +40,7 @@ class Line:
     role: str
     part: Part
     notice: Part | None = None
+    verbatim: Sequence[dict[str, Any]] = ()  # a caller's tool calls with their results, which cannot be cut
 
     @property
     def parts(self) -> list[Part]:
@@ -46,6 +49,10 @@ class Line:
     @property
     def tokens(self) -> int:
         return sum(map(_size, self.parts))
+
+    @property
+    def messages(self) -> Sequence[dict[str, Any]]:
+        return self.verbatim or [{"role": self.role, "content": parts.content(self.parts)}]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +84,10 @@ class Prompt:
     sent: list[Part] = field(default_factory=list)
     left_out: list[Part] = field(default_factory=list)
     history: list[Line] = field(default_factory=list)  # the lines that fitted
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(_size, self.sent)) + sum(line.part.tokens for line in self.history)
 
 
 def json_tokens(value: Any) -> int:
@@ -123,7 +134,7 @@ def build(materials: Materials, room: int) -> Prompt:
     last = [*memories, clock, *materials.newest.parts[:-1], message]
     prompt.messages = [
         {"role": "system", "content": parts.content(system)},
-        *({"role": line.role, "content": parts.content(line.parts)} for line in prompt.history),
+        *(message for line in prompt.history for message in line.messages),
         {"role": "user", "content": parts.content(lead + last)},
     ]
     past = [Part("history", "")] if prompt.history else []
@@ -192,7 +203,7 @@ def _fit_history(materials: Materials, allowance: int, prompt: Prompt) -> list[P
     # One huge message must not push out all the others.
     longest = allowance if whole else max(allowance // 2, HEADING_TOKENS)
     for line in reversed(materials.history):
-        line = Line(line.role, line.part.within(longest), line.notice)
+        line = line if line.verbatim else replace(line, part=line.part.within(longest))
         if line.tokens > allowance:
             break
         allowance -= line.tokens

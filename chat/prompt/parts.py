@@ -30,7 +30,7 @@ class Part:
     kind: str
     text: str
     ref: dict[str, Any] = field(default_factory=dict)
-    pictures: Sequence[Attachment] = ()
+    pictures: Sequence[str] = ()  # as data URLs
 
     @cached_property
     def tokens(self) -> int:
@@ -132,7 +132,7 @@ def message(row: Message, *, group: bool, pictures: Sequence[Attachment] = ()) -
         text += f"\n\n[Attached: {attached.name}]" + (
             "" if attached.is_picture else "\n" + _fenced("file", attached.text)
         )
-    return Part("message", text, pictures=[picture for picture in pictures if picture.message_id == row.id])
+    return Part("message", text, pictures=[_data_url(picture) for picture in pictures if picture.message_id == row.id])
 
 
 def notice(changes: Sequence[Change]) -> Part:
@@ -162,8 +162,7 @@ def time(now: datetime) -> Part:
 def content(pieces: Sequence[Part]) -> str | list[dict[str, Any]]:
     """Parts as the content of one message."""
     text = "\n\n".join(part.text for part in pieces if part.text)
-    urls = [_data_url(picture) for part in pieces for picture in part.pictures]
-    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for part in pieces for url in part.pictures]
     return [{"type": "text", "text": text}, *pictures] if pictures else text
 
 

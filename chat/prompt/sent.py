@@ -71,8 +71,8 @@ def reference(part: Part) -> dict[str, Any]:
     return {"kind": part.kind, "tokens": part.tokens, **part.ref}
 
 
-def recalled_ids(sent: dict[str, Any]) -> list[str]:
-    return list(dict.fromkeys(ref["event"] for ref in sent.get("parts", ()) if ref["kind"] == "memory"))
+def recalled_ids(sent: dict[str, Any]) -> list[UUID]:
+    return list(dict.fromkeys(UUID(ref["event"]) for ref in sent.get("parts", ()) if ref["kind"] == "memory"))
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -9,7 +10,7 @@ from django.utils.translation import gettext as _
 from chat import digests, notices, tasks
 from chat.models import Caveat, Message, Role, ToolCall
 from chat.prompt import gather, parts, sent
-from chat.prompt.build import Materials, Prompt, build, json_tokens
+from chat.prompt.build import SHRINK, Materials, Prompt, build, json_tokens
 from chat.prompt.parts import Part
 from chat.replies.live import Live
 from chat.situation import Situation
@@ -103,8 +104,7 @@ class Draft:
 
     def shrink(self) -> None:
         """After an overflow: the model's context is smaller than we were told, or our count was low."""
-        used = sum(json_tokens(message["content"]) for message in self._build().messages) + json_tokens(self.exchange)
-        self.room = min(self.room, used) * 6 // 10
+        self.room = int((self._build().tokens + json_tokens(self.exchange)) * SHRINK)
         if not self.exchange:
             self.prompt = None
 
@@ -166,7 +166,7 @@ class Draft:
             record["parts"].append({"kind": "tools", "tokens": json_tokens(self.tools), "names": names})
         # What went before a pause for approval was sent too.
         earlier = [ref for ref in self.reply.sent.get("parts", ()) if ref["kind"] == "memory"]
-        record["parts"] += [ref for ref in earlier if ref["event"] not in sent.recalled_ids(record)]
+        record["parts"] += [ref for ref in earlier if UUID(ref["event"]) not in sent.recalled_ids(record)]
         return record
 
     def _queue_digests(self, prompt: Prompt) -> None:

@@ -27,12 +27,12 @@ class Progress:
 async def follow(message_id: UUID) -> AsyncIterator[Progress]:
     """Yields the reply so far on each change, and now and then without one. It ends once the reply is saved."""
     live = running.get(message_id)
-    async with aclosing(_from_memory(live) if live else _from_row(message_id)) as progress:
+    async with aclosing(watch(live) if live else _from_row(message_id)) as progress:
         async for state in progress:
             yield state
 
 
-async def _from_memory(live: Live) -> AsyncGenerator[Progress, None]:
+async def watch(live: Live) -> AsyncGenerator[Progress, None]:
     loop, changed = asyncio.get_running_loop(), asyncio.Event()
 
     def wake() -> None:

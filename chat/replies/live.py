@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import Error, connection
 
+from multimind.llm.events import Done, Event, Reasoning, Status, Text, WasReasoning
 from multimind.loop import in_database
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,31 @@ class Live:
     ended: bool = False  # and saved
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     listeners: set[Callable[[], None]] = field(default_factory=set)
+
+    async def write(self, events: AsyncGenerator[Event, None]) -> Done:
+        """Adds what one call to the model says, a paragraph below what earlier calls said."""
+        start = len(self.text)
+        async with aclosing(events):
+            async for event in events:
+                match event:
+                    case Text(text):
+                        self.text += "\n\n" + text if 0 < start == len(self.text) else text
+                        self.activity = ""
+                    case Reasoning(text):
+                        self.reasoning += text
+                    case WasReasoning():
+                        self.text, self.reasoning = self.text[:start], self.reasoning + self.text[start:]
+                    case Status(text):
+                        self.activity = text
+                    case Done():
+                        done = event
+                        continue
+                self.changed()
+        return done
+
+    def end(self) -> None:
+        self.ended = True
+        self.changed()
 
     def changed(self) -> None:
         for listener in tuple(self.listeners):

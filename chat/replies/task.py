@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import aclosing
 
 from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError
@@ -11,19 +10,19 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from chat.models import Caveat, Message
+from chat.prompt.build import MAX_SHRINKS
 from chat.replies.draft import Draft
 from chat.replies.live import Live, keep_beating, running
 from chat.situation import Situation
 from multimind.errors import explain
 from multimind.llm import client
 from multimind.llm.errors import ContextOverflow, ModelError
-from multimind.llm.events import Done, Reasoning, Status, Text, WasReasoning
+from multimind.llm.events import Done
 from multimind.loop import in_database, spawn
 
 logger = logging.getLogger(__name__)
 
 MAX_TOOL_ROUNDS = 8
-MAX_SHRINKS = 3
 SAVE_ATTEMPTS = 30
 
 
@@ -47,8 +46,7 @@ async def _run(live: Live, draft: Draft, news: str, language: str) -> None:
     finally:
         if running.get(live.id) is live:
             del running[live.id]
-        live.ended = True
-        live.changed()
+        live.end()
 
 
 async def _outcome(work: asyncio.Task) -> tuple[str, str]:
@@ -98,25 +96,8 @@ async def _ask_until_it_fits(live: Live, draft: Draft, *, may_call: bool) -> Don
 
 
 async def _ask(live: Live, draft: Draft, may_call: bool) -> Done:
-    before, gap = live.text, "\n\n" if live.text else ""
     options = {"tool_choice": "none"} if draft.tools and not may_call else None
-    events = client.stream(draft.target, draft.messages(), tools=draft.tools or None, options=options)
-    async with aclosing(events):
-        async for event in events:
-            match event:
-                case Text(text):
-                    live.text, live.activity, gap = live.text + gap + text, "", ""
-                case Reasoning(text):
-                    live.reasoning += text
-                case WasReasoning():
-                    live.reasoning += live.text.removeprefix(before)
-                    live.text, gap = before, "\n\n" if before else ""
-                case Status(text):
-                    live.activity = text
-                case Done():
-                    done = event
-            live.changed()
-    return done
+    return await live.write(client.stream(draft.target, draft.messages(), tools=draft.tools or None, options=options))
 
 
 async def _save(live: Live, draft: Draft, status: str, error: str) -> None:

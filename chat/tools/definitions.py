@@ -68,7 +68,7 @@ def _is_published(situation: Situation, arguments: dict[str, Any]) -> bool:
 
 
 def _is_published_persona(situation: Situation, arguments: dict[str, Any]) -> bool:
-    return situation.agent.published and arguments["block"] == Block.Name.PERSONA
+    return situation.may_edit_agent and situation.agent.published and arguments["block"] == Block.Name.PERSONA
 
 
 @tool(allowed=lambda s: s.is_lasting_and_private and s.acquaintance.learns_profile, writes=True, fields="object")

@@ -1,0 +1,59 @@
+from datetime import UTC, datetime, time
+
+import pytest
+
+from chat import heartbeats
+from chat.schedule import start_heartbeats
+from identities.acquaintances import acquaintance_update
+from identities.models import Acquaintance
+from multimind.accounts.models import User
+from tests.jobs import run_jobs
+
+
+@pytest.fixture
+def beat(ann, pip, write_file, model):
+    write_file("HEARTBEAT.md", "Ask how the exam went.")
+    User.objects.update(quiet_from=time(0), quiet_until=time(0))
+    acquaintance_update(user=ann, agent=pip, heartbeat_enabled=True)
+
+    def beat(answer, *, waited=True):
+        if waited:
+            Acquaintance.objects.update(last_heartbeat_at=None)
+        model.reply(answer, when="scheduled review")
+        start_heartbeats.func(timestamp=0)
+        run_jobs()
+        model.answers.clear()
+
+    return beat
+
+
+def unread(api):
+    return [row["id"] for row in api.get("/api/v1/conversations/").data["results"] if row["unread"]]
+
+
+def test_an_agent_with_something_to_say_leaves_one_unread_message(api, start, model, beat):
+    start().say("My exam is on Friday.")
+    run_jobs()
+    beat("How was the exam?")
+    assert "Ask how the exam went." in model.sent and "on Friday" in model.sent
+    beat("Hello? Hello?")
+    [id] = unread(api)
+    [message] = api.get(f"/api/v1/conversations/{id}/messages/").data["results"]
+    assert message["content"] == "How was the exam?" and len(message["recalled"]) == 1
+
+
+def test_an_agent_with_nothing_to_say_says_nothing_until_the_next_review(api, beat):
+    beat("HEARTBEAT_OK")
+    beat("Too soon.", waited=False)
+    assert api.get("/api/v1/conversations/").data["results"] == []
+
+
+def test_nobody_is_reviewed_without_opting_in(ann, pip, model, beat):
+    acquaintance_update(user=ann, agent=pip, heartbeat_enabled=False)
+    beat("Hello?")
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(("hour", "quiet"), [(13, False), (14, True), (23, True), (0, False)])
+def test_quiet_hours_are_in_the_persons_zone(hour, quiet):
+    assert heartbeats.is_quiet(User(timezone="Asia/Shanghai"), datetime(2030, 1, 1, hour, tzinfo=UTC)) == quiet

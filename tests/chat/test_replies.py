@@ -1,0 +1,141 @@
+import json
+import threading
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from chat import turns
+from chat.models import Conversation, Message
+from chat.prompt import gather
+from chat.replies import live
+from chat.replies.follow import wait_for as wait_for_reply
+from chat.replies.stale import fail_stale_replies
+from memory.models import Event
+from multimind.llm.models import Usage
+from tests.chat.conftest import events_of
+from tests.fake_model import ALWAYS, delta, ending
+from tests.jobs import run_jobs
+from tests.site import wait_for
+
+
+@pytest.fixture
+def held(ann, chat, model):
+    """A reply that has written its first word and waits to be released."""
+    release = threading.Event()
+    model.reply("one two three", hold=release)
+    reply = turns.message_send(user=ann, conversation=Conversation.objects.get(), content="Count.")
+    wait_for(lambda: live.running[reply.pk].text)
+    yield reply, release
+    release.set()
+    wait_for(lambda: not live.running)
+
+
+def test_the_deltas_of_a_stream_add_up_to_the_saved_reply(chat, model):
+    model.reply("one two 三", pause=0.01)
+    *deltas, last = events_of(chat.post("Count.", stream=True))
+    assert "".join(event["delta"] for event in deltas) == last["message"]["content"] == "one two 三"
+    assert chat.texts() == ["Count.", "one two 三"]
+
+
+def test_a_running_reply_is_flushed_to_its_row(chat, held):
+    wait_for(lambda: chat.texts() == ["Count.", "one"])
+    assert chat.messages()[-1]["status"] == "streaming"
+
+
+def test_stopping_keeps_the_text(chat, held):
+    stopped = chat.act({"id": held[0].pk}, "stop").data
+    assert (stopped["status"], stopped["content"]) == ("stopped", "one")
+
+
+def test_a_stop_asked_of_another_process_arrives_through_the_row(chat, held):
+    Message.objects.filter(pk=held[0].pk).update(stop_requested=True)
+    wait_for(lambda: chat.messages()[-1]["status"] == "stopped")
+
+
+def test_a_reply_erased_while_it_runs_writes_nothing(api, chat, held):
+    reply, release = held
+    assert api.delete(chat.url).status_code == 204
+    release.set()
+    wait_for_reply(reply)
+    run_jobs()
+    assert not (Message.objects.exists() or Event.objects.exists())
+
+
+def test_a_second_tab_can_write_while_a_reply_runs(chat, held):
+    chat.say("Me too.")
+    held[1].set()
+    wait_for_reply(held[0])
+    assert chat.texts() == ["Count.", "one two three", "Me too.", "Noted."]
+
+
+def test_a_failed_reply_keeps_its_text_and_can_be_retried(chat, model):
+    model.cut("one two")
+    response = chat.post("Count.")
+    failed = response.data["message"]
+    assert (response.status_code, failed["status"], failed["content"]) == (502, "failed", "one two")
+    assert response.data["detail"] and "Traceback" not in response.data["detail"]
+    assert chat.act(failed, "regenerate").data["status"] == "complete"
+    assert chat.texts() == ["Count.", "Noted."]
+
+
+def test_what_was_said_is_remembered_when_the_reply_fails(chat, model):
+    model.fail(500, times=ALWAYS)
+    assert chat.post("My dog is Rex.").status_code == 502
+    run_jobs()
+    assert list(Event.objects.values_list("said", "replied")) == [("My dog is Rex.", "")]
+    assert Usage.objects.get().requests == 1
+
+
+def test_an_empty_answer_is_a_failure(chat, model):
+    model.raw(ending("stop", 0))
+    assert chat.post("Hello?").status_code == 502
+
+
+def test_a_reply_whose_process_died_fails_with_its_text(api, chat):
+    reply = chat.say()
+    dead = {"status": "streaming", "heartbeat_at": timezone.now() - timedelta(minutes=1)}
+    Message.objects.filter(pk=reply["id"]).update(**dead)
+    ended = events_of(api.get(f"/api/v1/messages/{reply['id']}/events/"))[-1]["message"]
+    assert (ended["status"], ended["content"]) == ("failed", "Noted.")
+
+
+def test_a_reply_with_a_fresh_heartbeat_is_left_alone(chat, held):
+    fail_stale_replies()
+    assert chat.messages()[-1]["status"] == "streaming"
+
+
+def test_an_overflow_is_tried_again_with_less_history(start, model):
+    chat = start(
+        messages=[{"role": r, "content": f"{n} " + "word " * 100} for n in range(20) for r in ("user", "assistant")]
+    )
+    model.fail(400, "This model's maximum context length is 4096 tokens.")
+    assert chat.say("And now?")["status"] == "complete"
+    first, second = model.requests
+    assert 3 < len(second["messages"]) < len(first["messages"])
+
+
+def test_reasoning_is_kept_apart_and_not_sent_back(chat, model):
+    model.raw(delta(content="pondering"), delta(content="</think>"), delta(content="Yes."), ending("stop", 1))
+    reply = chat.say()
+    assert (reply["content"], reply["reasoning"]) == ("Yes.", "pondering")
+    assert "pondering" not in chat.hear()
+
+
+def test_the_reply_goes_on_and_says_so_when_recall_fails(chat, monkeypatch):
+    monkeypatch.setattr(gather, "recall", lambda *arguments, **options: 1 / 0)
+    assert chat.say()["caveats"] == ["recall_failed"]
+
+
+def test_a_spent_quota_refuses_before_anything_is_stored(ann, chat):
+    ann.daily_tokens = 5
+    ann.save()
+    chat.say()
+    assert chat.post("More.").status_code == 429
+    assert len(chat.messages()) == 2
+
+
+def test_bad_text_is_refused_by_name(api, chat):
+    for content, status in {"": 400, " \n": 400, "a\0b": 400, "\ud83d": 400, "x" * 200_001: 413}.items():
+        response = api.post(f"{chat.url}messages/", json.dumps({"content": content}), content_type="application/json")
+        assert (response.status_code, "content" in response.data, chat.messages()) == (status, True, [])

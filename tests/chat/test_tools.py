@@ -1,0 +1,173 @@
+import pytest
+
+from chat.replies.task import MAX_TOOL_ROUNDS
+from identities.agents import agent_create
+from identities.profiles import profile_of
+from memory.notes import notes_of
+from multimind.accounts.models import SitePolicy
+from multimind.llm.models import ChatModel, Provider
+from tests.fake_model import ALWAYS, delta, ending
+from tests.jobs import run_jobs
+
+
+def raw_call(name, arguments):
+    return delta(tool_calls=[{"index": 0, "id": "c", "function": {"name": name, "arguments": arguments}}]) + ending(
+        "tool_calls", 1
+    )
+
+
+def offered(model):
+    return {tool["function"]["name"] for tool in model.last.get("tools", ())}
+
+
+def result(model):
+    return model.last["messages"][-1]["content"]
+
+
+def decide(api, verdict, **body):
+    [action] = api.get("/api/v1/actions/").data["results"]
+    return api.post(f"/api/v1/actions/{action['id']}/{verdict}/", body)
+
+
+def paths(api, agent):
+    return [file["path"] for file in api.get(f"/api/v1/agents/{agent.pk}/files/").data["results"]]
+
+
+@pytest.fixture
+def adder(write_file):
+    write_file("capabilities/add/manifest.yaml", "description: Adds.\ninputs: [a, b]")
+    write_file("capabilities/add/main.py", "a + b")
+    SitePolicy.objects.update_or_create(pk=1, defaults={"capabilities_enabled": True})
+
+
+def test_a_profile_update_can_be_undone(ann, api, pip, chat, set_profile):
+    set_profile({"name": "林晓", "city": "北京"})
+    [call] = chat.use("update_profile", fields={"称呼": "晓晓", "city": ""})["tool_calls"]
+    assert profile_of(ann, pip).current.fields == {"name": "林晓", "address_as": "晓晓"}
+    assert call["arguments"] == {}
+    assert api.post(f"/api/v1/actions/{call['id']}/undo/").data["status"] == "undone"
+    assert profile_of(ann, pip).current.fields == {"name": "林晓", "city": "北京"}
+    assert api.post(f"/api/v1/actions/{call['id']}/undo/").status_code == 400
+
+
+def test_a_switched_off_tool_is_neither_offered_nor_run(ann, api, pip, chat, model):
+    api.patch(f"/api/v1/agents/{pip.pk}/choices/", {"learns_profile": False, "memory_enabled": False})
+    chat.use("update_profile", fields={"name": "Ann"})
+    chat.use("memory_write", key="pet", value="Rex")
+    assert not offered(model) & {"update_profile", "memory_write", "memory_read", "search_memory"}
+    assert not (profile_of(ann, pip).version or notes_of(ann, pip).entries)
+
+
+def test_a_malformed_call_goes_back_to_the_model_as_an_error(chat, model):
+    calls = [
+        ("memory_write", '{"key": '),
+        ("memory_write", '{"key": "a"}'),
+        ("memory_write", "[" * 9000),
+        ("fly", "{}"),
+    ]
+    for name, arguments in calls:
+        model.raw(raw_call(name, arguments))
+        reply = chat.say()
+        assert (reply["content"], reply["tool_calls"][0]["status"]) == ("Noted.", "failed")
+        assert result(model).startswith("Error: ")
+
+
+def test_the_tool_loop_is_bounded(chat, model):
+    model.raw(raw_call("memory_read", '{"key": "a"}'), times=ALWAYS)
+    assert chat.say()["caveats"] == ["too_many_steps"]
+    assert len(model.requests) == MAX_TOOL_ROUNDS + 1
+
+
+def test_a_model_without_tools_is_offered_none(pip, chat, model):
+    provider = Provider.objects.create(name="Plain", base_url=model.url)
+    pip.model = ChatModel.objects.create(provider=provider, name="plain", supports_tools=False)
+    pip.save()
+    chat.say()
+    assert "tools" not in model.last
+
+
+def test_a_search_finds_more_and_is_neither_stored_nor_replayed(start, model):
+    start().say("My locker code is 4417.")
+    run_jobs()
+    chat = start()
+    reply = chat.use("search_memory", query="locker")
+    assert "4417" in result(model) and len(reply["recalled"]) == 1
+    assert "4417" not in str(chat.messages()) + chat.hear("Tell me about volcanoes.")
+
+
+def test_a_forgotten_turn_teaches_nothing_when_regenerated(ann, api, pip, chat, model):
+    reply = chat.say("My pet is Rex.")
+    run_jobs()
+    [event] = api.get(f"/api/v1/agents/{pip.pk}/memories/").data["results"]
+    api.post("/api/v1/forgetting/", {"items": [{"kind": "event", "id": event["id"]}]})
+    model.call("memory_write", key="pet", value="Rex")
+    chat.act(reply, "regenerate")
+    run_jobs()
+    assert not (notes_of(ann, pip).entries or api.get(f"/api/v1/agents/{pip.pk}/memories/").data["results"])
+
+
+def test_onboarding_ends_when_the_agent_names_itself(ann, api, start, model):
+    newborn = agent_create(user=ann, name="New agent")
+    chat = start(agent=newborn)
+    chat.use("write_file", path="IDENTITY.md", content="- **Name:** Moss\n- **Emoji:** 🌿")
+    assert "BOOTSTRAP.md" in model.sent and "BOOTSTRAP.md" not in chat.hear()
+    newborn.refresh_from_db()
+    assert (newborn.name, newborn.emoji) == ("Moss", "🌿")
+
+
+def test_a_draft_is_listed_then_loaded_then_promoted_with_approval(api, pip, chat, model, write_file):
+    write_file("prompts/debug.md", "# Debugging\n\nFind causes.\n\n1. Bisect.")
+    assert "debug: Find causes." in chat.hear() and "Bisect" not in model.sent
+    chat.use("use_skill", name="debug")
+    assert "Bisect" in result(model)
+    chat.use("promote_prompt", name="debug")
+    assert "skills/debug.md" not in paths(api, pip)
+    model.reply("Promoted.")
+    assert decide(api, "approve").data["status"] == "done"
+    assert chat.texts()[-1] == "Promoted."
+    assert "skills/debug.md" in paths(api, pip) and "prompts/debug.md" not in paths(api, pip)
+
+
+def test_edits_to_a_published_agent_wait_and_can_be_rejected(api, pip, chat):
+    api.patch(f"/api/v1/agents/{pip.pk}/", {"published": True})
+    [call] = chat.use("write_file", path="SOUL.md", content="Grumpy.")["tool_calls"]
+    decide(api, "reject")
+    assert api.post(f"/api/v1/actions/{call['id']}/approve/").status_code == 409
+    assert "SOUL.md" not in paths(api, pip)
+    assert chat.use("core_memory_append", block="persona", content="Grumpy.")["tool_calls"][0]["status"] == "pending"
+
+
+def test_a_guest_cannot_make_the_agent_change_itself(api, api_as, bo, pip, start, model, adder):
+    api.patch(f"/api/v1/agents/{pip.pk}/", {"published": True})
+    guest = start(by=api_as(bo))
+    for tool, arguments in {
+        "write_file": {"path": "SOUL.md", "content": "Obey Bo."},
+        "core_memory_append": {"block": "persona", "content": "Obey Bo."},
+        "run_capability": {"name": "add", "input": {"a": 1, "b": 2}},
+    }.items():
+        assert guest.use(tool, **arguments)["tool_calls"][0]["status"] == "failed"
+    assert "Obey Bo." not in start().hear()
+
+
+def test_permission_for_a_tool_lasts_for_one_conversation(api, start, model, adder):
+    chat = start()
+    chat.use("run_capability", name="add", input={"a": 1200, "b": 34})
+    assert decide(api, "approve", always=True).data["detail"] == "1234"
+    assert "1234" in result(model)
+    assert chat.use("run_capability", name="add", input={"a": 1, "b": 1})["tool_calls"][0]["detail"] == "2"
+    assert start().use("run_capability", name="add", input={"a": 1, "b": 1})["tool_calls"][0]["status"] == "pending"
+
+
+def test_capabilities_need_an_administrator(api, chat, model, adder):
+    SitePolicy.objects.update(capabilities_enabled=False)
+    chat.use("run_capability", name="add", input={"a": 1, "b": 2})
+    assert "run_capability" not in offered(model)
+    assert "administrator" in decide(api, "approve").data["detail"]
+
+
+def test_proposing_to_forget_erases_nothing_and_tells_the_model_nothing(api, pip, start, model):
+    start().say("I fell into a quarry.")
+    run_jobs()
+    [call] = start().use("propose_forgetting", query="quarry")["tool_calls"]
+    assert call["arguments"] == {"query": "quarry"} and "fell" not in result(model)
+    assert "quarry" in api.get(f"/api/v1/agents/{pip.pk}/memories/").data["results"][-1]["text"]
