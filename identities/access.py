@@ -16,3 +16,8 @@ def known_agent(user: Any, id: UUID) -> Agent:
 def usable_agent(user: Any, id: UUID) -> Agent:
     """For the agent's own files, and for talking to it."""
     return get_object_or_404(Agent.objects.usable_by(user), pk=id)
+
+
+def agent_or_shared(user: Any, id: UUID | None) -> Agent | None:
+    """Whose profile an address means: this agent's or, without an id, the shared one."""
+    return known_agent(user, id) if id else None

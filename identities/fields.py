@@ -28,6 +28,7 @@ WELL_KNOWN = {
     "notes": gettext_lazy("Notes"),
     "background": gettext_lazy("Background"),
 }
+BASIC = ("name", "age", "gender", "occupation", "description")  # those that a form always offers
 
 # How files and models write the well-known names. The first is ours in English, the second in Chinese.
 SPELLINGS = {

@@ -16,6 +16,7 @@ from multimind.documents.diffs import field_changes
 from multimind.documents.models import Revision
 from multimind.documents.reading import load, revision_at
 from multimind.documents.writing import Value, Writer, copies, lock, revise, writing_as
+from multimind.errors import Conflict
 
 
 def profile_of(user: User, agent: Agent | None) -> Profile:
@@ -35,8 +36,13 @@ def profile_save(
     important: Sequence[str] | None = None,
     inherit: Sequence[str] | None = None,
     version: int | None = None,
+    copied: Iterable[Value] = (),
 ) -> Revision:
-    """Replaces whichever of the three is given. `version` is the one that the person was looking at."""
+    """Replaces whichever of the three is given. `version` is the one that the person was looking at.
+
+    A field that equals one of `copied` keeps that value's sources.
+    """
+    sourced = {(value.name, value.text): value for value in copied}
     with _editing(by, agent, version) as profile:
         now = profile.current.fields if fields is None else flatten(fields)
         marks = dict(profile.current.marks)
@@ -44,7 +50,7 @@ def profile_save(
             marks["important"] = list(important)
         if inherit is not None and agent:
             marks["inherit"] = list(inherit)
-        return _revise(profile, _values(now), by, marks)
+        return _revise(profile, [sourced.get((v.name, v.text), v) for v in _values(now)], by, marks)
 
 
 def profile_update(*, by: Writer, agent: Agent | None, fields: Mapping[str, Any]) -> Revision:
@@ -57,9 +63,11 @@ def profile_update(*, by: Writer, agent: Agent | None, fields: Mapping[str, Any]
 
 
 def profile_restore(*, by: Writer, agent: Agent | None, number: int) -> Revision:
+    """Brings back a version's fields. It never shows the agent a shared field that has been hidden since."""
     with _editing(by, agent) as profile:
         old = revision_at(profile, number or -1)
-        return _revise(profile, _values(old.fields), by, old.marks)
+        inherit = [name for name in old.marks.get("inherit", ()) if name in profile.current.marks.get("inherit", ())]
+        return _revise(profile, _values(old.fields), by, old.marks | {"inherit": inherit})
 
 
 def profile_undo(*, by: Writer, agent: Agent | None, number: int) -> Revision:
@@ -79,6 +87,17 @@ def profile_copy(*, by: Writer, agent: Agent | None, origin: Agent | None) -> Re
         if not arriving:
             raise ValidationError(_("That profile is empty, so there is nothing to copy."))
         return _revise(profile, _laid_over(profile.current, arriving), by, profile.current.marks)
+
+
+def field_share(*, user: User, agent: Agent, name: str, shared: bool) -> Revision:
+    """Shows one field of the shared profile to an agent, or hides it."""
+    # The shared profile is held, so that the field cannot be removed between the check and the tick.
+    with _editing(Writer(user), None) as origin, _editing(Writer(user), agent) as profile:
+        if shared and name not in origin.current.fields:
+            raise Conflict(_("Your shared profile no longer has this field."))
+        now = profile.current.marks.get("inherit", [])
+        inherit = [*now, name] if shared else [other for other in now if other != name]
+        return profile_save(by=Writer(user), agent=agent, inherit=inherit)
 
 
 def profile_fill(*, by: Writer, agent: Agent | None, values: Iterable[Value]) -> Revision:
@@ -113,4 +132,19 @@ def _revise(profile: Profile, values: list[Value], by: Writer, marks: Mapping[st
     important = [name for name in dict.fromkeys(marks.get("important", ())) if name in names]
     if not (names or profile.version):
         return profile.current
+    if profile.agent_id is None:
+        _stop_sharing_removed(profile.current, names, by)
     return revise(profile, values, by=by, marks={"important": important, "inherit": inherit})
+
+
+def _stop_sharing_removed(shared: Revision, staying: set[str], by: Writer) -> None:
+    """A tick goes with its field. Otherwise a later field of the same name would be shared unasked."""
+    had = set(shared.fields)
+    if had <= staying and not shared.erased_count:
+        return
+    for profile in load(Profile.objects.filter(user=by.user, agent__isnull=False)):
+        ticked = set(profile.current.marks.get("inherit", ()))
+        # An erased field has left no name behind, so then every tick without a field goes.
+        if removed := (ticked if shared.erased_count else ticked & had) - (had & staying):
+            inherit = [name for name in lock(profile).marks.get("inherit", ()) if name not in removed]
+            _revise(profile, _values(profile.current.fields), by, profile.current.marks | {"inherit": inherit})

@@ -1,3 +1,31 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from identities.views import agents, history, profiles, sharing
+
+app_name = "identities"
+
+# These names are reversed with an agent's id, or without one for the shared profile.
+profile = [
+    path("save/", profiles.save, name="profile-save"),
+    path("rows/", profiles.rearrange, name="profile-rows"),
+    path("cost/", profiles.cost, name="profile-cost"),
+    path("history/", history.profile_history, name="profile-history"),
+]
+
+urlpatterns = [
+    path("agents/", agents.gallery, name="agents"),
+    path("agents/new/", agents.new, name="agent-new"),
+    path("agents/starters/<slug:key>/", agents.from_starter, name="starter"),
+    path("agents/<uuid:id>/", agents.settings, name="agent"),
+    path("agents/<uuid:id>/avatar/", agents.avatar, name="avatar"),
+    path("agents/<uuid:id>/choices/", agents.choices, name="agent-choices"),
+    path("agents/<uuid:id>/duplicate/", agents.duplicate, name="agent-duplicate"),
+    path("agents/<uuid:id>/unpublish/", agents.unpublish, name="agent-unpublish"),
+    path("agents/<uuid:id>/delete/", agents.delete, name="agent-delete"),
+    path("agents/<uuid:id>/share/", sharing.share, name="share"),
+    path("agents/<uuid:id>/profile/", profiles.profile, name="profile"),
+    path("agents/<uuid:id>/profile/", include(profile)),
+    path("profile/", sharing.shared_profile, name="shared-profile"),
+    path("profile/", include(profile)),
+    path("profile/templates/<uuid:id>/erase/", sharing.erase_template, name="template-erase"),
+]

@@ -1,0 +1,55 @@
+"""What a profile and an agent's files cost in a prompt, beside the share that they can count on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from identities import budget, paths
+from identities.acquaintances import acquaintance_of
+from identities.files import files_of
+from identities.models import Agent
+from identities.portraits import Portrait
+from identities.profiles import profile_of
+from multimind.accounts.models import User
+from multimind.documents.models import Entry
+from multimind.documents.reading import blank
+from multimind.llm.errors import ModelError
+from multimind.llm.targets import Target, choose
+from multimind.text import count_tokens
+
+
+@dataclass(frozen=True)
+class Cost:
+    tokens: int
+    allowance: int
+    trimmed: list[str]  # the fields or files that do not fit whole when space is short
+
+
+def profile_cost(
+    user: User, agent: Agent | None, *, fields: Mapping[str, str] | None = None, important: Iterable[str] = ()
+) -> Cost:
+    """Of the stored profile or, given `fields`, of one not saved yet. Inherited fields count too."""
+    own = profile_of(user, agent).current
+    if fields is not None:
+        own.entries = [Entry(name=name, text=text) for name, text in fields.items()]
+        own.marks = own.marks | {"important": list(important)}
+    portrait = Portrait(own, profile_of(user, None).current if agent else blank())
+    allowance = int(_room(user, agent) * budget.PROFILE_SHARE)
+    trimmed = budget.trim_profile(portrait, allowance)[1]
+    return Cost(sum(map(budget.field_tokens, portrait.entries)), allowance, [entry.name for entry in trimmed])
+
+
+def files_cost(user: User, agent: Agent) -> Cost:
+    sizes = {file.path: count_tokens(file.current.text) for file in files_of(agent) if paths.is_sent(file.path)}
+    allowance = int(_room(user, agent) * budget.FILES_SHARE)
+    # A first file that is too long is cut to fit, which leaves no room for the others.
+    first_fits = next(iter(sizes.values()), 0) <= allowance
+    kept = budget.fitting(sizes, sizes.__getitem__, allowance) if first_fits else []
+    return Cost(sum(sizes.values()), allowance, [path for path in sizes if path not in kept])
+
+
+def _room(user: User, agent: Agent | None) -> int:
+    try:
+        target = choose(agent.model_id, local_only=acquaintance_of(user, agent).local_only) if agent else choose(None)
+    except ModelError:
+        target = Target(provider="", model="")  # until a model is connected, reckon with an ordinary one
+    return budget.prompt_room(target)

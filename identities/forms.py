@@ -1,0 +1,97 @@
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from identities.acquaintances import CHOICES
+from identities.drafts import Draft, Row
+from identities.models import Acquaintance, Agent
+from multimind import pictures
+from multimind.accounts.models import User
+from multimind.llm.models import ChatModel
+from multimind.text import storable
+
+
+class AgentForm(forms.ModelForm):
+    prompt = forms.CharField(
+        label=_("Instructions"), required=False, strip=False, widget=forms.Textarea(attrs={"rows": 8})
+    )
+    model = forms.ModelChoiceField(
+        ChatModel.objects.offered(), label=_("Model"), required=False, empty_label=_("The site's default")
+    )
+    picture = forms.FileField(
+        label=_("Picture"),
+        required=False,
+        help_text=_("It takes the place of the emoji."),
+        widget=forms.FileInput(attrs={"accept": "image/png,image/jpeg,image/webp,image/gif"}),
+    )
+    remove_picture = forms.BooleanField(label=_("Remove the picture"), required=False)
+
+    class Meta:
+        model = Agent
+        fields = ["name", "emoji", "description", "greeting", "model"]
+        help_texts = {
+            "description": _("One line, shown in the list of agents."),
+            "greeting": _("Its first words in a new conversation."),
+        }
+        widgets = {"greeting": forms.Textarea(attrs={"rows": 2})}
+
+    DETAILS = (*Meta.fields, "prompt")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # An agent can rename itself or edit its instructions while this form is open. Only what was typed is saved.
+        for name in self.DETAILS:
+            self.fields[name].show_hidden_initial = name != "model"
+
+    def clean_greeting(self) -> str:
+        return storable(self.cleaned_data["greeting"])
+
+    def clean_picture(self) -> bytes | None:
+        if not (upload := self.cleaned_data["picture"]):
+            return None
+        picture = upload.read(pictures.MAX_BYTES + 1)
+        pictures.open_picture(picture)
+        return picture
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.DETAILS if name in self.changed_data}
+
+
+class ChoicesForm(forms.ModelForm):
+    class Meta:
+        model = Acquaintance
+        fields = CHOICES
+        help_texts = {
+            "memory_enabled": _("When off, it stores and recalls nothing. What it already remembers is kept."),
+            "learns_profile": _("Each change shows in the chat, where you can undo it."),
+            "local_only": _("What you say to it never goes to an outside provider."),
+            "heartbeat_enabled": _("It reviews HEARTBEAT.md now and then, and writes if it has something to say."),
+        }
+
+
+def posted_number(data: QueryDict, name: str) -> int:
+    """A version's number, which a page sends back as it was given."""
+    try:
+        return forms.IntegerField(min_value=0).clean(data.get(name))
+    except ValidationError:
+        raise BadRequest from None
+
+
+def draft_from(data: QueryDict, user: User, agent: Agent | None) -> Draft:
+    """Each row sends a `name` and a `text`; `important` lists the places of the marked rows."""
+    marked = data.getlist("important")
+    with suppress(ValueError):
+        rows = [
+            Row(" ".join(storable(name).split()), storable(text).strip(), str(place) in marked)
+            for place, (name, text) in enumerate(zip(data.getlist("name"), data.getlist("text"), strict=True))
+        ]
+        draft = Draft(user, agent, posted_number(data, "version"), rows, [UUID(id) for id in data.getlist("origin")])
+        draft.show_inherited()
+        return draft
+    raise BadRequest

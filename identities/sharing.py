@@ -1,0 +1,33 @@
+"""The grid of shared fields by agents."""
+
+from dataclasses import dataclass
+
+from identities.models import Agent, Profile
+from multimind.accounts.models import User
+from multimind.documents.reading import blank, load
+
+
+@dataclass(frozen=True)
+class Cell:
+    agent: Agent
+    shared: bool
+    override: str  # the agent's own value, which wins
+
+
+@dataclass(frozen=True)
+class SharedField:
+    name: str
+    text: str
+    cells: list[Cell]
+
+
+def grid(user: User) -> list[SharedField]:
+    agents = Agent.objects.usable_by(user)
+    profiles = {profile.agent_id: profile.current for profile in load(Profile.objects.filter(user=user))}
+
+    def cell(agent: Agent, name: str) -> Cell:
+        own = profiles.get(agent.pk) or blank()
+        return Cell(agent, name in own.marks.get("inherit", ()), own.fields.get(name, ""))
+
+    shared = profiles.get(None) or blank()
+    return [SharedField(name, text, [cell(agent, name) for agent in agents]) for name, text in shared.fields.items()]

@@ -1,0 +1,112 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from identities import agents, seeds
+from identities.access import known_agent, usable_agent
+from identities.acquaintances import CHOICES, acquaintance_of, acquaintance_update
+from identities.avatars import avatar_response, avatar_set
+from identities.files import require_owner
+from identities.forms import AgentForm, ChoicesForm
+from identities.models import Agent
+from multimind.accounts.views import SignedInRequest
+from multimind.errors import explain
+from multimind.privacy.erasure import preview
+
+
+def gallery(request: SignedInRequest) -> HttpResponse:
+    known = Agent.objects.known_to(request.user)
+    others = [agent for agent in known if agent.owner_id != request.user.pk]
+    context = {
+        "mine": [agent for agent in known if agent.owner_id == request.user.pk],
+        "published": [agent for agent in others if agent.published],
+        "withdrawn": [agent for agent in others if not agent.published],
+        "starters": seeds.STARTERS,
+    }
+    return render(request, "identities/gallery.html", context)
+
+
+def new(request: SignedInRequest) -> HttpResponse:
+    form = AgentForm(request.POST or None, request.FILES or None)
+    if form.is_valid() and (agent := _save(request, form, None)):
+        return redirect("chat:new", agent.pk)
+    return render(request, "identities/new.html", {"form": form})
+
+
+@require_POST
+def from_starter(request: SignedInRequest, key: str) -> HttpResponse:
+    return redirect("chat:new", agents.agent_from_starter(user=request.user, key=key).pk)
+
+
+def settings(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, form = known_agent(request.user, id), None
+    if request.method == "POST" or agent.owner_id == request.user.pk:
+        require_owner(request.user, agent)
+        shown = model_to_dict(agent, AgentForm.DETAILS) | {"prompt": agents.prompts_of([agent]).get(agent.pk, "")}
+        form = AgentForm(request.POST or None, request.FILES or None, initial=shown)
+        if form.is_valid() and _save(request, form, agent):
+            messages.success(request, _("Saved. It applies from the next message."))
+            return redirect("identities:agent", id)
+    choices_form = ChoicesForm(instance=acquaintance_of(request.user, agent))
+    return render(request, "identities/settings.html", {"agent": agent, "form": form, "choices": choices_form})
+
+
+def _save(request: SignedInRequest, form: AgentForm, agent: Agent | None) -> Agent | None:
+    """Makes or changes the agent. A refusal goes to the form."""
+    try:
+        with transaction.atomic():
+            if agent:
+                agents.agent_update(user=request.user, agent=agent, **form.changes)
+            else:
+                details = {name: form.cleaned_data[name] for name in form.DETAILS}
+                agent = agents.agent_create(user=request.user, **details)
+            if form.cleaned_data["picture"] or form.cleaned_data["remove_picture"]:
+                avatar_set(user=request.user, agent=agent, picture=form.cleaned_data["picture"])
+    except ValidationError as error:
+        form.add_error(None, explain(error))
+        return None
+    return agent
+
+
+@require_POST
+def choices(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """Sets the one switch that `choice` names, so that a page left open cannot set the others back."""
+    agent, name = known_agent(request.user, id), request.POST.get("choice", "")
+    if name not in CHOICES:
+        return HttpResponse(status=400)
+    acquaintance_update(user=request.user, agent=agent, **{name: name in request.POST})
+    messages.success(request, _("Saved. It applies from the next message."))
+    return HttpResponse(status=204)
+
+
+def avatar(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return avatar_response(known_agent(request.user, id))
+
+
+@require_POST
+def duplicate(request: SignedInRequest, id: UUID) -> HttpResponse:
+    copy = agents.agent_duplicate(user=request.user, agent=usable_agent(request.user, id))
+    messages.success(request, _("This is your own copy. It knows nothing about anyone yet."))
+    return redirect("identities:agent", copy.pk)
+
+
+@require_POST
+def unpublish(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agents.agent_update(user=request.user, agent=known_agent(request.user, id), published=False)
+    messages.success(request, _("It is private again. Other people keep their conversations with it."))
+    return redirect("identities:agent", id)
+
+
+def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    if request.method == "POST":
+        return redirect("privacy:receipt", agents.agent_delete(user=request.user, agent=agent).pk)
+    doomed = preview(agents.agent_scope(request.user, agent))
+    return render(request, "identities/delete.html", {"agent": agent, "doomed": doomed})

@@ -1,0 +1,116 @@
+"""The profile form. The same views serve a profile with one agent and, without an `id`, the shared profile."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest, ValidationError
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from identities import profile_templates
+from identities.access import agent_or_shared, known_agent
+from identities.costs import profile_cost
+from identities.drafts import Draft, Row
+from identities.forms import draft_from
+from identities.models import Profile
+from identities.profiles import profile_of
+from multimind.accounts.views import SignedInRequest
+from multimind.errors import Conflict, explain
+
+
+def profile(request: SignedInRequest, id: UUID) -> HttpResponse:
+    context = form_context(Draft.of(request.user, known_agent(request.user, id)))
+    if "HX-Request" in request.headers:
+        return render(request, "identities/_profile_dialog.html", context | {"in_dialog": True})
+    return render(request, "identities/profile.html", context)
+
+
+@require_POST
+def save(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
+    draft = _posted(request, id)
+    try:
+        with transaction.atomic():
+            draft.save()
+            if name := request.POST.get("template_name", "").strip():
+                profile_templates.template_save(user=request.user, name=name, origin=draft.agent)
+    except Conflict:
+        return _form(request, draft, status=409, stale=True, meanwhile=draft.catch_up())
+    except ValidationError as error:
+        return _form(request, draft, status=400, error=explain(error))
+    messages.success(request, _("Saved. It applies from the next message."))
+    if "in_dialog" in request.POST:
+        return trigger_client_event(HttpResponse(status=204), "profile-changed")
+    saved = _form(request, Draft.of(request.user, draft.agent), template_name="", unsaved=False)
+    return trigger_client_event(saved, "profile-changed")
+
+
+@require_POST
+def rearrange(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
+    """Changes the form's rows, and saves nothing."""
+    draft = _posted(request, id)
+    try:
+        focus = _step(draft, request.POST["step"], request.POST.get("with", ""))
+    except (LookupError, ValueError):
+        raise BadRequest from None
+    return _form(request, draft, focus=next((at for at, row in enumerate(draft.rows) if row is focus), None))
+
+
+def _step(draft: Draft, step: str, argument: str) -> Row | None:
+    """Returns the row to go on typing in."""
+    match step:
+        case "add":
+            return draft.row(argument)
+        case "up" | "down":
+            return draft.move(int(argument), -1 if step == "up" else 1)
+        case "remove":
+            del draft.rows[int(argument)]
+        case "suggest":
+            rows = [draft.row(str(name)) for name in profile_templates.SUGGESTIONS[argument].fields]
+            return rows[0]
+        case "template":
+            draft.take(profile_templates.template_of(draft.user, UUID(argument)), replace=False)
+        case "copy":
+            draft.take(profile_of(draft.user, known_agent(draft.user, UUID(argument))), replace=True)
+        case _:
+            raise LookupError(step)
+    return None
+
+
+@require_POST
+def cost(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
+    draft = _posted(request, id)
+    found = profile_cost(draft.user, draft.agent, fields=draft.fields, important=draft.important)
+    return render(request, "identities/_profile_cost.html", {"cost": found})
+
+
+def form_context(draft: Draft) -> dict[str, Any]:
+    others = Profile.objects.filter(user=draft.user, agent__isnull=False, version__gt=0).select_related("agent")
+    ids = [draft.agent.pk] if draft.agent else []
+    return {
+        "agent": draft.agent,
+        "draft": draft,
+        "cost": profile_cost(draft.user, draft.agent, fields=draft.fields, important=draft.important),
+        "suggestions": profile_templates.SUGGESTIONS,
+        "templates": profile_templates.templates_of(draft.user),
+        "other_agents": [other.agent for other in others.order_by("agent__name") if other.agent != draft.agent],
+        "urls": {to: reverse(f"identities:profile-{to}", args=ids) for to in ("save", "rows", "cost", "history")},
+    }
+
+
+def _posted(request: SignedInRequest, id: UUID | None) -> Draft:
+    return draft_from(request.POST, request.user, agent_or_shared(request.user, id))
+
+
+def _form(request: SignedInRequest, draft: Draft, status: int = 200, **context: Any) -> HttpResponse:
+    kept = {
+        "in_dialog": "in_dialog" in request.POST,
+        "template_name": request.POST.get("template_name", ""),
+        "unsaved": True,
+    }
+    return render(request, "identities/_profile_form.html", form_context(draft) | kept | context, status=status)

@@ -1,0 +1,40 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from identities.access import usable_agent
+from identities.drafts import Draft
+from identities.fields import label_of
+from identities.profile_templates import template_erase
+from identities.profiles import field_share
+from identities.sharing import grid
+from identities.views.profiles import form_context
+from multimind.accounts.views import SignedInRequest
+from multimind.errors import explain
+
+
+def shared_profile(request: SignedInRequest) -> HttpResponse:
+    context = form_context(Draft.of(request.user, None)) | {"grid": grid(request.user)}
+    return render(request, "identities/shared_profile.html", context)
+
+
+@require_POST
+def share(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, name, shared = usable_agent(request.user, id), request.POST.get("field", ""), "shared" in request.POST
+    try:
+        field_share(user=request.user, agent=agent, name=name, shared=shared)
+    except ValidationError as error:
+        return HttpResponse(explain(error), content_type="text/plain; charset=utf-8", status=409)
+    done = _("“%(field)s” is shared with %(agent)s.") if shared else _("“%(field)s” is not shared with %(agent)s.")
+    messages.success(request, done % {"agent": agent.name, "field": label_of(name)})
+    return HttpResponse(status=204)
+
+
+@require_POST
+def erase_template(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return redirect("privacy:receipt", template_erase(user=request.user, template_id=id).pk)
