@@ -1,17 +1,14 @@
-"""HTTP to model servers. Everything here runs on the background loop, which owns the connections.
-
-It uses aiohttp in place of OpenAI's SDK, which takes about three times the processor time for each streamed word.
-"""
+"""HTTP to model servers. Everything here runs on the background loop, which owns the connections."""
 
 import asyncio
-import atexit
 import json
+import os
 from collections.abc import AsyncGenerator, Coroutine
-from contextlib import suppress
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from contextlib import aclosing, suppress
+from functools import lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 from django.db import connection
 
@@ -21,7 +18,7 @@ from multimind.llm.errors import ModelError, Unavailable
 from multimind.llm.targets import Server
 
 if TYPE_CHECKING:
-    import aiohttp
+    from openai import AsyncOpenAI
 
 T = TypeVar("T")
 
@@ -31,81 +28,66 @@ WHOLE_CALL_SECONDS = 900
 RETRY_PAUSES = (0.5, 1.5, 4.0)
 LONGEST_PAUSE_SECONDS = 20
 MAX_ANSWER_BYTES = 64 * 2**20
-MAX_ERROR_BYTES = 2**20
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-@cache
-def _session() -> "aiohttp.ClientSession":
-    import aiohttp  # here, so that a process which calls no model never pays for it
-
-    session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar())
-    atexit.register(lambda: loop.spawn(session.close()).result(CONNECT_SECONDS))
-    return session
+def warm_up() -> None:
+    """Loading the SDK takes about a second, which the first reply should not have to wait for."""
+    import_module("openai")
 
 
-@lru_cache(maxsize=64)
-def _proxy(base_url: str, is_local: bool) -> str | None:
-    """The machine's proxy for this server. Text for a local server never goes through one."""
-    address = urlsplit(base_url)
-    if is_local or address.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(address.netloc):
-        return None
-    return getproxies().get(address.scheme)
+@lru_cache(maxsize=32)
+def _client(base_url: str, api_key: str, is_local: bool) -> "AsyncOpenAI":
+    import httpx2
+    import openai  # here, so that a process which calls no model never pays for it
+
+    # Text for a local server never goes through the machine's proxy. A transport of our own ignores it.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+    direct = is_local or urlsplit(base_url).hostname in LOOPBACK
+    transport = httpx2.AsyncHTTPTransport(limits=limits) if direct else None
+    # The SDK adds headers from OPENAI_* variables that were meant for another server.
+    foreign = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    headers: Any = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *foreign], openai.omit)
+    return openai.AsyncOpenAI(
+        base_url=base_url,
+        api_key=api_key or "none",
+        default_headers=headers | {"Authorization": f"Bearer {api_key or 'none'}"},
+        max_retries=0,
+        http_client=httpx2.AsyncClient(limits=limits, transport=transport),
+    )
 
 
 async def receive(server: Server, path: str, body: dict[str, Any] | None = None) -> AsyncGenerator[bytes, None]:
-    """The bytes of a successful answer as they arrive."""
-    import aiohttp
+    """The bytes of a successful answer as they arrive. The SDK's own parsing costs too much for each word."""
+    import httpx2
+    import openai
 
     clock = asyncio.get_running_loop().time
     deadline, size = clock() + WHOLE_CALL_SECONDS, 0
-    request = _session().request(
-        "GET" if body is None else "POST",
-        server.base_url.rstrip("/") + path,
-        json=body,
-        headers={"Authorization": f"Bearer {server.api_key}"} if server.api_key else {},
-        allow_redirects=False,
-        proxy=_proxy(server.base_url, server.is_local),
-        timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS),
-    )
+    client = _client(server.base_url, server.api_key, server.is_local)
+    options: Any = {"timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS)}
     try:
-        async with request as response:
-            if response.status != 200:
-                raise await _failure(server, response)
-            while data := await _next_bytes(response.content):
+        if body is None:
+            response = await client.get(path, cast_to=httpx2.Response, options=options, stream=True)
+        else:
+            response = await client.post(path, cast_to=httpx2.Response, body=body, options=options, stream=True)
+        async with aclosing(response):
+            async for data in response.aiter_bytes():
                 size += len(data)
                 if clock() > deadline or size > MAX_ANSWER_BYTES:
                     raise ModelError(failures.TOO_SLOW, provider=server.provider)
                 yield data
-    # `from None`, because these errors carry the request's headers, and with them the key.
-    except aiohttp.SocketTimeoutError:
-        raise ModelError(failures.SILENT, provider=server.provider) from None
-    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ValueError):
+    # `from None` throughout: the SDK's errors quote the provider, who may quote the prompt.
+    except openai.APIStatusError as error:
+        failure = failures.from_answer(server, error.status_code, error.body)
+        if isinstance(failure, Unavailable):
+            with suppress(ValueError):
+                failure.retry_after = float(error.response.headers.get("retry-after", 0))
+        raise failure from None
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        if isinstance(error, httpx2.ReadTimeout) or isinstance(error.__cause__, httpx2.ReadTimeout):
+            raise ModelError(failures.SILENT, provider=server.provider) from None
         raise Unavailable(failures.INTERRUPTED if size else failures.UNREACHABLE, provider=server.provider) from None
-
-
-async def _next_bytes(content: "aiohttp.StreamReader") -> bytes:
-    # Once a connection breaks, aiohttp raises ahead of the bytes that it has already received. Those are words.
-    if error := content.exception():
-        content.set_exception(cast("Exception", None))
-        received = content.read_nowait()
-        content.set_exception(error)
-        if received:
-            return received
-    return await content.readany()
-
-
-async def _failure(server: Server, response: "aiohttp.ClientResponse") -> ModelError:
-    body = b""
-    while len(body) < MAX_ERROR_BYTES and (data := await response.content.readany()):
-        body += data
-    said: Any = body.decode(errors="replace")
-    with suppress(ValueError):
-        said = json.loads(said)
-    failure = failures.from_answer(server, response.status, said)
-    if isinstance(failure, Unavailable):
-        with suppress(ValueError):
-            failure.retry_after = float(response.headers.get("Retry-After", 0))
-    return failure
 
 
 async def pause_or_raise(error: Unavailable, retries: int) -> None:

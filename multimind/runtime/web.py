@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from multimind import config
 from multimind.asgi import application
-from multimind.llm import embedders
+from multimind.llm import embedders, transport
 
 GRACEFUL_SECONDS = 5
 KEEP_ALIVE_SECONDS = 75  # longer than nginx's 60, so that the proxy is the one to close an idle connection
@@ -38,6 +38,7 @@ def run(listener: socket.socket, ready: Callable[[], None]) -> None:
 
 
 def _warm_up() -> None:
+    transport.warm_up()
     try:
         embedders.warm_up()
     finally:

@@ -58,7 +58,9 @@ class RemoteEmbedder(Embedder):
         if self._user_id:
             # Without tokens: embedding an import would otherwise use up the person's quota for chatting.
             usage.record(self._user_id, self._agent_id, server.provider, self._model)
-        call = _callers.submit(remote_embeddings.embed, server.base_url, server.api_key, self._model, texts)
+        call = _callers.submit(
+            remote_embeddings.embed, server.base_url, server.api_key, self._model, texts, is_local=server.is_local
+        )
         try:
             return unit(np.array(call.result(patience))).astype(np.float32)
         except TimeoutError:
