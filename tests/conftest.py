@@ -1,6 +1,7 @@
 """The standing cast: Ann owns an agent, and Bo is someone else on the same site."""
 
 import pytest
+from django.db import connection
 from rest_framework.test import APIClient
 
 from identities.models import Agent
@@ -12,6 +13,14 @@ pytest_plugins = ["tests.fake_model"]
 @pytest.fixture(autouse=True)
 def data_dir(settings, tmp_path):
     settings.DATA_DIR = tmp_path / "data"
+
+
+@pytest.fixture
+def transactional_db(transactional_db):
+    """Django empties only the tables that it manages, and the job queue is not one."""
+    yield
+    with connection.cursor() as cursor:
+        cursor.execute("TRUNCATE procrastinate_jobs CASCADE")
 
 
 @pytest.fixture
