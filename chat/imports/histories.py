@@ -1,6 +1,7 @@
 """Storing a past conversation, or only the part of it that an earlier import did not have."""
 
 from collections import Counter
+from typing import Any
 from uuid import UUID
 
 from chat.conversations import PastMessage, conversation_create, conversation_load
@@ -28,7 +29,7 @@ def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -
     at = record.created_at or next(filter(None, (message.created_at for message in record.messages)), None)
     past = [PastMessage(m.role, m.content, at := m.created_at or at) for m in record.messages]
     if not conversation:
-        dated = {"created_at": past[0].created_at} if past[0].created_at else {}
+        dated: dict[str, Any] = {"created_at": past[0].created_at} if past[0].created_at else {}
         conversation = conversation_create(user=user, agent=agent, title=excerpt(record.title, [], 199), **dated)
         tally.created["conversations"] += 1
         if record.working_context:
@@ -63,7 +64,7 @@ def _known_part(tally: Tally, record: ConversationRecord, keys: list[UUID]) -> t
         if record.source_id or imported.count() == shared:
             known = {key for other, key in hits if other == id}
             last = max(position for position, key in enumerate(keys) if key in known)
-            return Conversation.objects.for_user(tally.run.user).filter(pk=id).first(), last + 1
+            return Conversation.objects.for_user(tally.run.user).filter(id=str(id)).first(), last + 1
     return None, 0
 
 

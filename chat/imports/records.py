@@ -99,7 +99,7 @@ class TemplateRecord:
 @dataclass(frozen=True)
 class BlockRecord:
     agent: AgentRecord
-    name: Literal["persona", "human"]
+    name: str
     content: str
 
 

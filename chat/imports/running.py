@@ -37,9 +37,8 @@ def import_run(run: Import) -> None:
         return  # undone or erased meanwhile
     except (OperationalError, InterfaceError):
         raise
-    except Exception as error:
-        # The error's own words may quote the upload.
-        logger.error("Import %s failed with %s.", run.pk, type(error).__name__)
+    except Exception:
+        logger.exception("Import %s failed.", run.pk)
         import_end(run, Import.Status.FAILED, _("The site failed while importing. You can undo what it had added."))
 
 

@@ -47,7 +47,7 @@ def import_start(*, user: User, file: File, agent: Agent | None = None) -> Impor
         raise OverLimit(message % {"limit": limits.MAX_WAITING_IMPORTS})
     with writing(user.pk):
         name = storable(file.name or "")[-255:]
-        run = Import.objects.create(user=user, agent_id=agent and agent.pk, file_name=name, size=file.size)
+        run = Import.objects.create(user=user, agent_id=agent.pk if agent else None, file_name=name, size=file.size)
         upload_keep(run, file)
         enqueue(tasks.run_import, priority=Priority.BULK, language=get_language(), **_job_of(run))
     return run

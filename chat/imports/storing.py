@@ -121,7 +121,7 @@ class _Storing:
         arriving = profile_fields.flatten(record.fields)
         if not arriving:
             return
-        agent = record.agent and self.agent(record.agent)
+        agent = self.agent(record.agent) if record.agent else None
         profile = profile_of(self.user, agent)
         if not record.whole:
             known = set(Entry.objects.filter(document=profile.id).values_list("name", "text"))
@@ -136,7 +136,7 @@ class _Storing:
         if revision.number == profile.version:
             self.tally.skip(Reason.ALREADY, _("Profile"))
         else:
-            self.tally.revised(revision, agent and agent.pk, profiles=1)
+            self.tally.revised(revision, agent.pk if agent else None, profiles=1)
 
     def template(self, record: TemplateRecord) -> None:
         fields = profile_fields.flatten(record.fields)

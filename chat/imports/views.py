@@ -1,10 +1,12 @@
 from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
@@ -17,6 +19,11 @@ from multimind.accounts.views import SignedInRequest
 from multimind.errors import Conflict
 
 IMPORTS_PER_PAGE = 10
+FRESH_FOR = timedelta(hours=1)
+
+
+def _is_htmx(request: SignedInRequest) -> bool:
+    return "HX-Request" in request.headers
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -27,22 +34,26 @@ def imports(request: SignedInRequest) -> HttpResponse:
         try:
             if form.is_valid():
                 import_start(user=request.user, **form.cleaned_data)
-                return HttpResponseClientRedirect(request.path) if request.htmx else redirect("chat:imports")
+                return HttpResponseClientRedirect(request.path) if _is_htmx(request) else redirect("chat:imports")
         except ValidationError as error:
             form.add_error(None, error)
     context = {"form": form, "max_bytes": MAX_UPLOAD_BYTES}
     status = 400 if form.errors else 200
-    if request.htmx and form.errors:
+    if _is_htmx(request) and form.errors:
         return render(request, "chat/imports/_form.html", context, status=status)
     page = Paginator(imports_of(request.user), IMPORTS_PER_PAGE).get_page(request.GET.get("page"))
-    context |= {"page": page, "runs": with_agents(page), "agents": Agent.objects.owned_by(request.user)}
+    runs = with_agents(page)
+    # The one just started goes above the form, where it is seen without scrolling.
+    is_fresh = page.number == 1 and runs and (runs[0].is_busy or timezone.now() - runs[0].created_at < FRESH_FOR)
+    latest = runs.pop(0) if is_fresh else None
+    context |= {"page": page, "latest": latest, "runs": runs, "agents": Agent.objects.owned_by(request.user)}
     return render(request, "chat/imports/page.html", context, status=status)
 
 
 @require_safe
 def progress(request: SignedInRequest, id: UUID) -> HttpResponse:
     run = get_object_or_404(imports_of(request.user), pk=id)
-    if not request.htmx:
+    if not _is_htmx(request):
         return redirect("chat:imports")
     # The sidebar and the lists of agents change when an import ends.
     return render(request, "chat/imports/_progress.html", {"run": run}) if run.is_busy else HttpResponseClientRefresh()

@@ -93,11 +93,12 @@ def broken(file_name: str, number: int) -> Skipped:
 
 def passages(markdown: str) -> Iterator[tuple[str, str]]:
     """Each bullet, with what is indented below it, and each paragraph, beside the heading that it stands under."""
-    heading, lines, fenced = "", [], False
+    heading, fenced = "", False
+    lines: list[str] = []
     for line in [*split_front_matter(markdown)[1].split("\n"), "# "]:
         title = None if fenced else _HEADING.match(line)
         bullet = None if fenced else _BULLET.match(line)
-        gap = not fenced and not line.strip("-*_ \t")
+        gap = not fenced and not line.startswith("  ") and not line.strip("-*_ \t")
         if (title or bullet or gap) and lines:
             yield heading, "\n".join(lines).strip()
             lines = []

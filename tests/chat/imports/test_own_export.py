@@ -51,8 +51,8 @@ def pip(ann):
     file_write(by=Writer(ann), agent=agent, path="capabilities/sum/main.py", content="1 + 1")
 
     conversation = conversation_create(user=ann, agent=agent, title="Dogs")
-    dog, _noted, _old, _reply = talk(ann, conversation, "My dog is Rex.", "Noted.", "First try", "Hm.")
-    branches.cut_after(conversation, _noted)
+    dog, noted, _old, _reply = talk(ann, conversation, "My dog is Rex.", "Noted.", "First try", "Hm.")
+    branches.cut_after(conversation, noted)
     forgotten, _reply = talk(ann, conversation, "Off the record", "Yes.")
     attachment = attachment_from("vet.txt", b"Rex is well.")
     attachment.message = dog
