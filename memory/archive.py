@@ -1,5 +1,6 @@
 """Turns become events here, and stop being events when they leave the current branch."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,7 @@ from identities.acquaintances import acquaintance_of
 from identities.models import Agent
 from memory.embedding import embedding_start
 from memory.index import catalogue, keywords
+from memory.index.terms import terms
 from memory.insights import upkeep
 from memory.models import Chunk, Event, Shelf
 from multimind.accounts.models import User
@@ -73,7 +75,7 @@ def _shelve(shelf: Shelf, turns: list[Turn]) -> list[Event]:
     for turn in turns:
         event, old = _event(shelf, turn), known.get(turn.source_id)
         if old is None:
-            previous = known.get(turn.previous_source_id)
+            previous = known.get(turn.previous_source_id) if turn.previous_source_id else None
             event.slot, event.thread = shelf.next_slot, previous.thread if previous else shelf.next_slot
             shelf.next_slot += 1
         elif (old.said, old.replied, old.message_ids) == (event.said, event.replied, event.message_ids):
@@ -88,9 +90,7 @@ def _shelve(shelf: Shelf, turns: list[Turn]) -> list[Event]:
     if outdated:
         _remove(shelf, outdated)
     if events:
-        keywords.add(shelf.pk, events)
-        Event.objects.bulk_create(events)
-        catalogue.refresh(shelf.pk, (event.slot for event in events))
+        _add(shelf, events)
         shelf.save(update_fields=["next_slot"])
     if reworded:
         upkeep.retire_built_on(shelf, reworded)
@@ -109,6 +109,16 @@ def _event(shelf: Shelf, turn: Turn) -> Event:
         replied=turn.replied,
         message_ids=list(turn.message_ids),
     )
+
+
+def _add(shelf: Shelf, events: list[Event]) -> None:
+    counts = {event.slot: (Counter(terms(event.said)), Counter(terms(event.replied))) for event in events}
+    for event in events:
+        said, replied = counts[event.slot]
+        event.card = catalogue.card(event, said.total(), replied.total(), shelf.user.zone)
+    Event.objects.bulk_create(events)
+    keywords.add(shelf.pk, counts)
+    catalogue.refresh(shelf.pk, counts)
 
 
 def _remove(shelf: Shelf, slots: list[int]) -> None:

@@ -26,16 +26,28 @@ Reader = Callable[[re.Match[str], date], list[Period]]
 _readers: list[tuple[re.Pattern[str], Reader]] = []
 
 
-def named_periods(text: str, today: date) -> list[Period]:
-    """A date without a year stands for that date in each recent year."""
+def without_dates(text: str, today: date) -> tuple[str, list[Period]]:
+    """The rest of the text, and the periods that it names. A date without a year stands for each recent year's."""
     text = unicodedata.normalize("NFKC", text).casefold()
     found: list[list[Period]] = []
     for pattern, read in _readers:
-        for match in pattern.finditer(text):
+        for match in (matches := list(pattern.finditer(text))):
             with suppress(ValueError, OverflowError):  # such as 31 February
                 found.append(read(match, today))
-        text = pattern.sub(" ", text)
-    return [period for periods in found[:MAX_PERIODS] for period in periods]
+        if matches:
+            text = pattern.sub(" ", text)
+    return text, [period for periods in found[:MAX_PERIODS] for period in periods]
+
+
+def period_told_of(text: str, said_on: date) -> Period | None:
+    """The nearest other day, week or month that a text names, as in "I moved house last week"."""
+
+    def distance(period: Period) -> int:
+        return abs((period.first - said_on).days)
+
+    periods = without_dates(text, said_on)[1]
+    others = [period for period in periods if period.days <= 31 and not period.first <= said_on <= period.last]
+    return min((period for period in others if distance(period) < 366 * YEARS_BACK), key=distance, default=None)
 
 
 def _reads(*patterns: str) -> Callable[[Reader], Reader]:

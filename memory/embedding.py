@@ -1,5 +1,6 @@
 """Giving events their vectors, in the background. Each batch stands alone, so the work can stop at any point."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
@@ -9,17 +10,19 @@ from django.db.models import Count, Exists, OuterRef, Q
 from identities.acquaintances import acquaintance_of
 from identities.models import Agent
 from memory import tasks
-from memory.index import vectors
+from memory.index import catalogue, vectors
 from memory.models import Chunk, Event, Shelf
 from multimind.accounts.models import User
 from multimind.jobs import Priority, enqueue
 from multimind.llm import embedders
-from multimind.llm.embedders import Embedder
+from multimind.llm.embedders import Embedder, EmbedderError
 from multimind.privacy.locks import writing
 
 # About a second's work for the local model, which is as long as a live turn waits behind a bulk load.
 BATCH_EVENTS = 100
 BATCH_CHARACTERS = 16_000
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ def embedder_for(user: User, agent: Agent) -> Embedder | None:
     """The site's embedder, unless this person's words with this agent may not go to it."""
     embedder = embedders.current(user.pk, agent.pk)
     return embedder if embedder.is_local or not acquaintance_of(user, agent).local_only else None
+
+
+def shelf_embedder(shelf: Shelf) -> Embedder | None:
+    """The same for jobs, which also rest while memory is off."""
+    return embedder_for(shelf.user, shelf.agent) if acquaintance_of(shelf.user, shelf.agent).remembers else None
 
 
 def embedding_progress(user: User, agent: Agent) -> Progress:
@@ -54,27 +62,29 @@ def embedding_resume() -> None:
     """Picks up what a change of embedder, or its failure, has left undone."""
     lacking = Event.objects.filter(shelf=OuterRef("pk")).lacking_vectors(embedders.current().key)
     for shelf in Shelf.objects.filter(Exists(lacking)).select_related("user", "agent"):
-        if _allowed_embedder(shelf):
+        if shelf_embedder(shelf):
             embedding_start(shelf)
 
 
-def events_embed(shelf: Shelf, source_ids: Sequence[str] | None = None) -> None:
-    """Embeds one batch of these events, or of any, and queues the next."""
-    embedder = _allowed_embedder(shelf)
+def events_embed(shelf: Shelf, source_ids: Sequence[str] | None = None) -> bool:
+    """Embeds one batch of these events, or of any. Returns whether it has queued another."""
+    embedder = shelf_embedder(shelf)
     if embedder is None:
-        return
+        return False
     lacking = Event.objects.filter(shelf=shelf).lacking_vectors(embedder.key)
     if source_ids:
         lacking = lacking.filter(pk__in=source_ids)
     if batch := _batch(lacking.order_by("-slot")[:BATCH_EVENTS]):
-        embedder.fetch()
-        _save(shelf, batch, vectors.chunks_of(batch, embedder), embedder)
-        if lacking.exists():
-            embedding_start(shelf)
-
-
-def _allowed_embedder(shelf: Shelf) -> Embedder | None:
-    return embedder_for(shelf.user, shelf.agent) if acquaintance_of(shelf.user, shelf.agent).remembers else None
+        try:
+            embedder.fetch()
+            chunks = vectors.chunks_of(batch, embedder)
+        except EmbedderError as error:
+            logger.warning("Embedding is put off. %s", error)
+            return False
+        _save(shelf, batch, chunks, embedder)
+    if more := lacking.exists():
+        embedding_start(shelf)
+    return more
 
 
 def _batch(events: Iterable[Event]) -> list[Event]:
@@ -97,3 +107,4 @@ def _save(shelf: Shelf, events: list[Event], chunks: list[Chunk], embedder: Embe
         Chunk.objects.filter(event__in=unchanged).delete()
         Chunk.objects.bulk_create(chunk for chunk in chunks if chunk.event_id in unchanged)
         Event.objects.filter(pk__in=unchanged).update(embedder=embedder.key)
+        catalogue.refresh(shelf.pk, (event.slot for event in events), embedder.key)

@@ -100,8 +100,7 @@ class Event(models.Model):
     shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="events", db_index=False)
     slot = models.PositiveIntegerField()
     thread = models.PositiveIntegerField()  # the first slot of the unbroken run of turns that this one continues
-    said_terms = models.PositiveIntegerField(default=0)
-    replied_terms = models.PositiveIntegerField(default=0)
+    card = models.BinaryField()  # a packed `index.catalogue.CARD`
     embedder = models.PositiveIntegerField(default=0)  # the key of the embedder that made its chunks, if any has
     analysed = models.BooleanField(default=False)
 
@@ -125,11 +124,12 @@ class Event(models.Model):
 
 
 class Chunk(models.Model):
-    """The vector of one stretch of an event. The rows are narrow because recall reads all of a shelf's."""
+    """The vector of one stretch of an event."""
 
     class Side(models.IntegerChoices):
         SAID = 0
         REPLIED = 1
+        BOTH = 2
 
     event = models.ForeignKey(Event, models.DO_NOTHING, related_name="chunks")
     shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
@@ -139,9 +139,10 @@ class Chunk(models.Model):
     end = models.PositiveIntegerField()
     side = models.PositiveSmallIntegerField(choices=Side)
     vector = HalfVectorField()
+    sketch = models.BinaryField()  # a packed `index.vectors.SKETCH`
 
     class Meta:
-        indexes = [models.Index(fields=["shelf", "embedder"], name="chunk_shelf")]
+        indexes = [models.Index(fields=["shelf", "slot"], name="chunk_slot")]
 
 
 class Keyword(models.Model):
@@ -157,11 +158,13 @@ class Keyword(models.Model):
 
 
 class Drawer(models.Model):
-    """What ranking needs to know of each event in one block of slots: packed `index.catalogue.CARD`s."""
+    """The cards and sketches of one block of slots, end to end, so that recall reads few rows."""
 
     shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="+", db_index=False)
     block = models.PositiveIntegerField()
     cards = models.BinaryField()
+    embedder = models.PositiveIntegerField()
+    sketches = models.BinaryField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["shelf", "block"], name="drawer_once")]

@@ -1,7 +1,6 @@
 """Which stretches of a turn are shown to the model. They are kept as offsets, so no copy of the text is made."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count, takewhile
 
 from memory.index.terms import terms
 from memory.models import Event
@@ -27,14 +26,6 @@ def _cut(text: str, spans: Sequence[Sequence[int]]) -> str:
     return GAP.join([""] * before + pieces + [""] * after).strip()
 
 
-def is_long(event: Event) -> bool:
-    return not (_fits(event.said, "said") and _fits(event.replied, "replied"))
-
-
-def _fits(text: str, side: str) -> bool:
-    return count_tokens(text) <= PASSAGE_TOKENS * MAX_PASSAGES[side]
-
-
 def choose(event: Event, rarities: Mapping[str, float], closest: Mapping[str, Span]) -> Spans:
     """`rarities` weighs the query's terms, and `closest` is each side's chunk that is nearest to it in meaning."""
     sides = {"said": event.said, "replied": event.replied}
@@ -42,7 +33,7 @@ def choose(event: Event, rarities: Mapping[str, float], closest: Mapping[str, Sp
 
 
 def _choose(text: str, side: str, rarities: Mapping[str, float], closest: Span | None) -> list[list[int]]:
-    if _fits(text, side):
+    if count_tokens(text) <= PASSAGE_TOKENS * MAX_PASSAGES[side]:
         return [[0, len(text)]] if text else []
     width = len(text) * PASSAGE_TOKENS // count_tokens(text)
     opening = (0, width)
@@ -55,7 +46,7 @@ def _choose(text: str, side: str, rarities: Mapping[str, float], closest: Span |
 def _richest(text: str, width: int, rarities: Mapping[str, float]) -> Span | None:
     """The passage with the most of the query's terms."""
     step = max(width // 2, 1)
-    starts = list(takewhile(lambda start: start < min(len(text), MAX_SEARCHED_CHARACTERS), count(0, step)))
+    starts = range(0, min(len(text), MAX_SEARCHED_CHARACTERS), step)
     halves = [rarities.keys() & terms(text[slice(*_to_whole_words(text, (s, s + step)))]) for s in starts]
     # A match in a passage's first half is worth a little more, since what answers a question tends to follow it.
     worth = [

@@ -1,15 +1,34 @@
-"""The arithmetic of recall. Each array has one value for each event, in the catalogue's order."""
+"""The arithmetic of recall. Each array has one value for each event, in the catalogue's order.
 
-from collections.abc import Mapping, Sequence
+`docs/memory.md` says how the weights were chosen.
+"""
+
+from collections.abc import Mapping
 from datetime import date, datetime, time, tzinfo
 
 import numpy as np
 
-from memory.dates import Period
 from memory.index.catalogue import Catalogue, seconds
+from memory.models import Chunk
+from memory.query import Query
 
 SATURATION = 0.6  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
+FAIR_REPLY_LENGTH = 1.5  # times the person's usual length: in a longer reply each word counts for less
+REPLY_COSINE = 0.75  # a long reply has many chunks, and one of them is often close by chance
+
+# Among many turns a rare word would stand out by hundreds of deviations, and nothing else would count.
+LEAST_WORD_DEVIATION, LEAST_COSINE_DEVIATION = 0.3, 0.01
+
+# A subject lasts several turns, and an answer often lacks the words of its question. So a turn borrows from the
+# one before and the one after it: first their words, and later their scores.
+WORDS_BEFORE, WORDS_AFTER, WORDS_ASKED = 0.3, 0.2, 0.4
+SCORE_BEFORE, SCORE_AFTER, SCORE_OF_THREAD = 0.2, 0.1, 0.25
+
+# In standard deviations: for a turn within a named period, for one just after it, when people tell what
+# happened, and for one that speaks of the period. A month says less than a day.
+WITHIN, NEAR, TELLS_OF, BROAD = 5.0, 2.0, 2.0, 0.7
+TELLS_WHEN = 1.0
 DAY = 24 * 60 * 60
 
 
@@ -17,56 +36,75 @@ def rarity(matches: int, total: int) -> float:
     return float(np.log(1 + (total - matches + 0.5) / (matches + 0.5)))
 
 
-def bm25(catalogue: Catalogue, postings: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
+def bm25(catalogue: Catalogue, postings: Mapping[str, np.ndarray], query: Query, *, borrow: bool = True) -> np.ndarray:
     """Each side of a turn is measured against its own length, so a long reply does not dilute what was said."""
-    said_norm, replied_norm = _length_norm(catalogue.said_terms), _length_norm(catalogue.replied_terms)
-    scores = np.zeros(len(catalogue))
+    usual = max(catalogue.said_terms.mean(), 1)
+    usual_reply = max(min(catalogue.replied_terms.mean(), FAIR_REPLY_LENGTH * usual), 1)
+    size = len(catalogue)
+    # With a spare place at the end, which also serves as the one before the first.
+    scores, counts, continues = np.zeros(size + 1), np.zeros(size + 1), np.append(catalogue.continues & borrow, False)
     for term, records in postings.items():
         places, found = catalogue.locate(records)
-        count = found["said"] / said_norm[places] + 0.7 * found["replied"] / replied_norm[places]
-        scores[places] += weights[term] * rarity(len(places), len(catalogue)) * count / (count + SATURATION)
-    return scores
+        said = query.sides[0] * found["said"] / _stretch(catalogue.said_terms[places], usual)
+        replied = query.sides[1] * found["replied"] / _stretch(catalogue.replied_terms[places], usual_reply)
+        both, asked = said + replied, replied * catalogue.asks[places]
+        counts[places] += both
+        counts[places + 1] += (WORDS_BEFORE * both + WORDS_ASKED * asked) * continues[places + 1]
+        counts[places - 1] += WORDS_AFTER * both * continues[places]
+        touched = np.concatenate([places - 1, places, places + 1])
+        weight, count = query.weights[term] * rarity(len(places), size), counts[touched]
+        scores[touched] += weight * count / (count + SATURATION)
+        counts[touched] = 0
+    return scores[:size]
 
 
-def _length_norm(lengths: np.ndarray) -> np.ndarray:
-    return 1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths / max(lengths.mean(), 1)
+def _stretch(lengths: np.ndarray, usual: float) -> np.ndarray:
+    return 1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths / usual
 
 
-def cosines(catalogue: Catalogue, similarities: np.ndarray) -> np.ndarray:
-    """Of each event's closest chunk. NaN for an event that has none yet."""
-    places, found = catalogue.locate(similarities)
+def closest(catalogue: Catalogue, chunks: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    """The cosine of each event's closest chunk, or NaN if none of these is its."""
+    weighed = np.empty(len(chunks), [("slot", np.int32), ("cosine", np.float32)])
+    weighed["slot"] = chunks["slot"]
+    weighed["cosine"] = np.where(chunks["side"] == Chunk.Side.REPLIED.value, REPLY_COSINE * cosines, cosines)
+    places, weighed = catalogue.locate(weighed)
     best = np.full(len(catalogue), -np.inf, np.float32)
-    np.maximum.at(best, places, (found["cosine"] * (1 - 0.2 * found["side"])).astype(np.float32))
+    np.maximum.at(best, places, weighed["cosine"].copy())
     return np.where(np.isfinite(best), best, np.nan)
 
 
-def standardised(scores: np.ndarray) -> np.ndarray:
+def standardised(scores: np.ndarray, least_deviation: float, typical: slice = slice(None)) -> np.ndarray:
     """Z-scores, which put keywords and vectors on one scale. An unknown score counts as average."""
-    known = ~np.isnan(scores)
-    if not known.any():
+    sample = scores[typical][~np.isnan(scores[typical])]
+    if not len(sample):
         return np.zeros(len(scores))
-    return np.where(known, (scores - scores[known].mean()) / max(scores[known].std(), 1e-6), 0)
+    return np.where(np.isnan(scores), 0, (scores - sample.mean()) / max(sample.std(), least_deviation))
 
 
-def with_neighbours(catalogue: Catalogue, scores: np.ndarray) -> np.ndarray:
-    """A subject lasts several turns, and an answer often lacks the words of its question."""
-    lent, total = np.maximum(scores, 0), scores.copy()
-    joined = catalogue.threads[1:] == catalogue.threads[:-1]
-    total[1:] += 0.4 * lent[:-1] * joined
-    total[:-1] += 0.3 * lent[1:] * joined
+def in_context(catalogue: Catalogue, scores: np.ndarray) -> np.ndarray:
+    openings = np.flatnonzero(~catalogue.continues)
+    best_of_thread = np.repeat(np.maximum.reduceat(scores, openings), np.diff(openings, append=len(scores)))
+    total, lent = scores + SCORE_OF_THREAD * best_of_thread, np.maximum(scores, 0)
+    total[1:] += SCORE_BEFORE * lent[:-1] * catalogue.continues[1:]
+    total[:-1] += SCORE_AFTER * lent[1:] * catalogue.continues[1:]
     return total
 
 
-def date_bonus(catalogue: Catalogue, periods: Sequence[Period], zone: tzinfo) -> np.ndarray:
-    """Turns within a named period, and less so those just after it, when people tell what happened."""
+def date_bonus(catalogue: Catalogue, query: Query, zone: tzinfo) -> np.ndarray:
     bonus, times = np.zeros(len(catalogue)), catalogue.times
-    earliest, latest = times.min(), times.max()
-    for period in periods:
+    if not query.periods:
+        return bonus
+    telling = np.flatnonzero(catalogue.told_days)
+    told_start = times[telling] + catalogue.told_from[telling].astype(np.int64) * DAY
+    told_last = told_start + (catalogue.told_days[telling].astype(np.int64) - 1) * DAY
+    told = np.zeros(len(telling), bool)
+    for period in query.periods:
         start, end = _midnight(period.first, zone), _midnight(period.last, zone) + DAY
-        if start - DAY <= latest and end + 7 * DAY > earliest:
-            inside = 4 if period.days <= 7 else 2.8
-            near = (times >= start - DAY) & (times < end + 7 * DAY)
-            bonus = np.maximum(bonus, np.where((times >= start) & (times < end), inside, near * 0.6 * inside))
+        near = np.flatnonzero((times >= start - DAY) & (times < end + 7 * DAY))
+        worth = np.where((times[near] >= start) & (times[near] < end), WITHIN, NEAR)
+        bonus[near] = np.maximum(bonus[near], worth * (BROAD if period.days > 7 else 1))
+        told |= (told_start < end) & (told_last >= start)
+    bonus[telling[told]] += TELLS_OF
     return bonus
 
 
@@ -74,10 +112,10 @@ def _midnight(day: date, zone: tzinfo) -> int:
     return seconds(datetime.combine(day, time.min, zone))
 
 
-def best(catalogue: Catalogue, scores: np.ndarray, eligible: np.ndarray, limit: int) -> list[int]:
-    """The slots of the best eligible events. Of two equals, the later comes first."""
+def best(catalogue: Catalogue, scores: np.ndarray, eligible: np.ndarray, limit: int) -> np.ndarray:
+    """The places of the best eligible events. Of two equals, the later comes first."""
     places = np.flatnonzero(eligible)
     if len(places) > limit:
         places = places[scores[places] >= np.partition(scores[places], -limit)[-limit]]
     order = np.lexsort((catalogue.slots[places], catalogue.times[places], scores[places]))
-    return catalogue.slots[places[order[::-1][:limit]]].tolist()
+    return places[order[::-1][:limit]]

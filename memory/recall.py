@@ -9,8 +9,6 @@ import numpy as np
 
 from identities.models import Agent
 from memory import quotes, ranking
-from memory.index import vectors
-from memory.index.catalogue import seconds
 from memory.models import Event
 from memory.quotes import Spans, quote
 from memory.search import Search, search
@@ -46,7 +44,7 @@ def recall(
 
     `previous` is what the person said a turn earlier, and `skip` holds the sources that the model sees anyway.
     """
-    found = search(user, agent, query, previous)
+    found = search(user, agent, query, previous=previous)
     if found is None:
         return []
     eligible = found.relevant()
@@ -61,22 +59,19 @@ def _ranked(
 ) -> tuple[list[Event], Search | None]:
     if not query.strip():
         return list(Event.objects.of(user, agent).within(since, until)[:limit]), None
-    found = search(user, agent, query)
-    if found is None:
-        return [], None
-    times = found.catalogue.times
-    eligible = (times >= (seconds(since) if since else -np.inf)) & (times < (seconds(until) if until else np.inf))
-    return _best(found, eligible, limit), found
+    found = search(user, agent, query, since=since, until=until)
+    return _best(found, found.eligible, limit) if found else [], found
 
 
 def _best(found: Search, eligible: np.ndarray, limit: int) -> list[Event]:
-    slots = ranking.best(found.catalogue, found.scores(), eligible, limit)
-    events = {event.slot: event for event in Event.objects.filter(shelf=found.catalogue.shelf_id, slot__in=slots)}
+    catalogue = found.catalogue
+    slots = catalogue.slots[ranking.best(catalogue, found.scores(), eligible, limit)].tolist()
+    events = {event.slot: event for event in Event.objects.filter(shelf=catalogue.shelf_id, slot__in=slots)}
     return [events[slot] for slot in slots if slot in events]
 
 
 def _with_spans(events: list[Event], found: Search | None) -> list[Recalled]:
-    long = [event for event in events if quotes.is_long(event)]
-    closest = vectors.closest(long, found.vector) if long and found and found.vector else {}
-    rarities = found.rarities if found else {}
-    return [Recalled(event, quotes.choose(event, rarities, closest.get(event.id, {}))) for event in events]
+    if found is None:
+        return [Recalled(event, quotes.choose(event, {}, {})) for event in events]
+    rarities = {term: found.rarity(term) for term in found.query.subject}
+    return [Recalled(event, quotes.choose(event, rarities, found.closest_stretches(event.slot))) for event in events]

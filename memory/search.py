@@ -1,79 +1,124 @@
 """Reads the index for one query, and scores every event of a shelf."""
 
 import logging
-from dataclasses import dataclass
-from itertools import islice
+from datetime import datetime, tzinfo
 
 import numpy as np
 from django.utils import timezone
-from pgvector import HalfVector
 
 from identities.models import Agent
+from identities.profiles import visible_fields
 from memory import ranking
-from memory.dates import named_periods
 from memory.embedding import embedder_for
-from memory.index import keywords, vectors
-from memory.index.catalogue import Catalogue
-from memory.index.terms import terms
+from memory.index import keywords, unpack, vectors
+from memory.index.catalogue import Catalogue, seconds
+from memory.models import Chunk
+from memory.query import Query
 from multimind.accounts.models import User
-from multimind.llm.embedders import EmbedderError
+from multimind.llm.embedders import Embedder, EmbedderError, Span
 
-MAX_QUERY_CHARACTERS = 2000
-MAX_QUERY_TERMS = 200
-PREVIOUS_WEIGHT = 0.5
+# Events whose vectors are measured exactly: the most promising, and an even spread that shows what is typical.
+SHORTLIST = 200
+SPREAD = 150
+
+# An event is relevant if it has this share of the subject's words, by their rarity; or this closeness in
+# meaning; or a little of both.
+SHARE_ALONE, CLOSENESS_ALONE = 0.5, 0.33
+SOME_SHARE, SOME_CLOSENESS = 0.15, 0.12
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
 class Search:
-    catalogue: Catalogue
-    rarities: dict[str, float]  # of the query's terms that occur
-    vector: vectors.Query | None
-    keyword_scores: np.ndarray
-    cosines: np.ndarray
-    date_bonus: np.ndarray
+    """Each array has one value for each event, in the catalogue's order."""
+
+    def __init__(
+        self, catalogue: Catalogue, query: Query, embedder: Embedder | None, eligible: np.ndarray, zone: tzinfo
+    ) -> None:
+        self.catalogue, self.query, self.eligible = catalogue, query, eligible
+        self.postings = keywords.read(catalogue.shelf_id, catalogue.last_slot, query.weights)
+        self._by_words = ranking.standardised(
+            ranking.bm25(catalogue, self.postings, query), ranking.LEAST_WORD_DEVIATION
+        )
+        self._by_date = ranking.date_bonus(catalogue, query, zone)
+        self._spread = slice(None, None, len(catalogue) // SPREAD if len(catalogue) > SHORTLIST + SPREAD else 1)
+        self._chunks = self._measure(embedder) if embedder and catalogue.sketches else unpack(b"", vectors.MEASURE)
+        self.cosines = ranking.closest(catalogue, self._chunks, self._chunks["cosine"])
+
+    def _measure(self, embedder: Embedder) -> np.ndarray:
+        catalogue = self.catalogue
+        try:
+            vector = embedder.embed_query(self.query.text)
+        except EmbedderError as error:
+            logger.warning("Recalled by keywords alone. %s", error)
+            return unpack(b"", vectors.MEASURE)
+        sketches = unpack(catalogue.sketches, vectors.SKETCH)
+        rough = ranking.closest(catalogue, sketches, vectors.estimate(sketches, vector))
+        promise = self._blend(rough) + self._by_date
+        shortlist = ranking.best(catalogue, promise, self.eligible, SHORTLIST)
+        slots = np.union1d(catalogue.slots[shortlist], catalogue.slots[self._spread])
+        return vectors.measure(catalogue.shelf_id, slots, embedder.key, vector)
+
+    def _blend(self, cosines: np.ndarray) -> np.ndarray:
+        return (self._by_words + ranking.standardised(cosines, ranking.LEAST_COSINE_DEVIATION, self._spread)) / 2
 
     def scores(self) -> np.ndarray:
-        blend = (ranking.standardised(self.keyword_scores) + ranking.standardised(self.cosines)) / 2
-        return ranking.with_neighbours(self.catalogue, blend) + self.date_bonus
+        scores = ranking.in_context(self.catalogue, self._blend(self.cosines)) + self._by_date
+        return scores + ranking.TELLS_WHEN * (self.catalogue.told_days > 0) if self.query.asks_when else scores
 
     def relevant(self) -> np.ndarray:
-        return (self.keyword_scores > 0) | (self.cosines > 0.4) | (self.date_bonus > 0)
+        """Scores only say which events are better than others. This says which are any good."""
+        dated = self._by_date >= ranking.WITHIN * ranking.BROAD
+        if not self.query.subject:
+            return dated
+        share, closeness = self._share_of_subject(), self._closeness()
+        hinted = ((share >= SOME_SHARE) | (self._by_date > 0)) & ~(closeness < SOME_CLOSENESS)
+        relevant = (share >= SHARE_ALONE) | (closeness >= CLOSENESS_ALONE) | hinted
+        relevant[1:] |= relevant[:-1] & self.catalogue.asks[:-1] & self.catalogue.continues[1:]
+        return relevant
+
+    def _share_of_subject(self) -> np.ndarray:
+        rarities = {term: self.rarity(term) for term in self.query.subject}
+        share = np.zeros(len(self.catalogue))
+        for term in rarities.keys() & self.postings.keys():
+            share[self.catalogue.locate(self.postings[term])[0]] += rarities[term]
+        return share / sum(rarities.values())
+
+    def _closeness(self) -> np.ndarray:
+        """How far each cosine lies from the typical one towards 1: some models find all texts somewhat alike."""
+        sample = self.cosines[self._spread]
+        typical = np.nansum(sample) / (np.count_nonzero(~np.isnan(sample)) + 10)  # few events say little of it
+        return (self.cosines - typical) / (1 - typical)
+
+    def rarity(self, term: str) -> float:
+        matches = min(len(self.postings.get(term, ())) or 1, len(self.catalogue))
+        return self.query.weights[term] * ranking.rarity(matches, len(self.catalogue))
+
+    def closest_stretches(self, slot: int) -> dict[str, Span]:
+        """For each side of an event, the chunk that is nearest in meaning."""
+        own = np.sort(self._chunks[self._chunks["slot"] == slot], order="cosine")
+        return {Chunk.Side(side).name.lower(): (start, end) for _slot, side, start, end, _cosine in own.tolist()}
 
 
-def search(user: User, agent: Agent, query: str, previous: str = "") -> Search | None:
+def search(
+    user: User,
+    agent: Agent,
+    message: str,
+    *,
+    previous: str = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Search | None:
     """None when there are no events."""
-    catalogue = Catalogue.load(user, agent)
+    embedder = embedder_for(user, agent)
+    catalogue = Catalogue.load(user, agent, embedder.key if embedder else None)
     if catalogue is None:
         return None
-    query, previous = _shortened(query), _shortened(previous)
-    weights = dict.fromkeys(terms(query), 1.0)
-    weights |= {term: PREVIOUS_WEIGHT for term in terms(previous) if term not in weights}
-    postings = keywords.read(catalogue.shelf_id, catalogue.blocks, list(islice(weights, MAX_QUERY_TERMS)))
-    vector, cosines = _by_meaning(user, agent, catalogue, query)
-    periods = named_periods(query, timezone.localdate(timezone=user.zone))
-    return Search(
-        catalogue,
-        rarities={term: weights[term] * ranking.rarity(len(found), len(catalogue)) for term, found in postings.items()},
-        vector=vector,
-        keyword_scores=ranking.bm25(catalogue, postings, weights),
-        cosines=cosines,
-        date_bonus=ranking.date_bonus(catalogue, periods, user.zone),
-    )
-
-
-def _shortened(text: str) -> str:
-    """Whoever pastes a document asks their question before or after it."""
-    half = MAX_QUERY_CHARACTERS // 2
-    return text if len(text) <= MAX_QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
-
-
-def _by_meaning(user: User, agent: Agent, catalogue: Catalogue, query: str) -> tuple[vectors.Query | None, np.ndarray]:
-    try:
-        if query.strip() and (embedder := embedder_for(user, agent)):
-            vector = vectors.Query(embedder.key, HalfVector(embedder.embed_query(query)))
-            return vector, ranking.cosines(catalogue, vectors.similarities(catalogue.shelf_id, vector))
-    except EmbedderError as error:
-        logger.warning("Recalled by keywords alone. %s", error)
-    return None, np.full(len(catalogue), np.nan)
+    person, today = visible_fields(user, agent).get("name", ""), timezone.localdate(timezone=user.zone)
+    query = Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
+    eligible = np.full(len(catalogue), True)
+    if since:
+        eligible &= catalogue.times >= seconds(since)
+    if until:
+        eligible &= catalogue.times < seconds(until)
+    return Search(catalogue, query, embedder, eligible, user.zone)

@@ -1,60 +1,115 @@
-"""A card for each event: its place in its conversation, its time and its length."""
+"""A card for each event, with all that ranking needs to know of it besides its words."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, tzinfo
+from functools import cached_property
 
 import numpy as np
 
 from identities.models import Agent
-from memory.index import BLOCK, unpack
-from memory.models import Drawer, Event
+from memory.dates import period_told_of
+from memory.index import execute, unpack
+from memory.models import Event
 from multimind.accounts.models import User
 
-CARD = np.dtype([("slot", "<i4"), ("thread", "<i4"), ("at", "<i8"), ("said", "<u2"), ("replied", "<u2")])
+CARD = np.dtype(
+    [
+        ("slot", "<i4"),
+        ("thread", "<i4"),
+        ("at", "<i8"),
+        ("said", "<u2"),  # each side's length, in terms
+        ("replied", "<u2"),
+        ("told_from", "<i2"),  # the period that the turn tells of, if any: its start, in days from the turn
+        ("told_days", "u1"),
+        ("asks", "?"),  # the reply ends with a question, so the next turn is likely to be its answer
+    ]
+)
 MAX_LENGTH = 2**16 - 1
+OPENING = 500  # characters
+ENDING = 200
+
+BLOCK = 512  # slots per drawer
 
 
-def refresh(shelf_id: int, slots: Iterable[int]) -> None:
-    """Writes the cards around these slots anew, from the events as they now are. The shelf must be locked."""
-    for block in {slot // BLOCK for slot in slots}:
-        events = Event.objects.filter(shelf=shelf_id, slot__gte=block * BLOCK, slot__lt=(block + 1) * BLOCK)
-        rows = events.order_by("slot").values_list("slot", "thread", "created_at", "said_terms", "replied_terms")
-        cards = [
-            (slot, thread, seconds(at), min(said, MAX_LENGTH), min(replied, MAX_LENGTH))
-            for slot, thread, at, said, replied in rows
-        ]
-        packed = np.array(cards, CARD).tobytes()
-        Drawer.objects.update_or_create(shelf_id=shelf_id, block=block, defaults={"cards": packed})
+def card(event: Event, said_terms: int, replied_terms: int, zone: tzinfo) -> bytes:
+    day = event.created_at.astimezone(zone).date()
+    period = period_told_of(event.text[:OPENING], day)
+    told = ((period.first - day).days, period.days) if period else (0, 0)
+    lengths = min(said_terms, MAX_LENGTH), min(replied_terms, MAX_LENGTH)
+    asks = any(mark in event.replied[-ENDING:] for mark in "?？")
+    return np.array((event.slot, event.thread, seconds(event.created_at), *lengths, *told, asks), CARD).tobytes()
 
 
 def seconds(moment: datetime) -> int:
     return int(moment.timestamp())
 
 
-class Catalogue:
-    """A shelf's events as columns, in an order that puts each turn between its neighbours."""
+def refresh(shelf_id: int, slots: Iterable[int], embedder: int | None = None) -> None:
+    """Fills the drawers of these slots anew, from the events and chunks as they now are. The shelf must be locked.
 
-    def __init__(self, shelf_id: int, cards: np.ndarray) -> None:
-        self.shelf_id = shelf_id
-        order = np.argsort(cards["thread"], kind="stable")
-        self.slots, self.threads, self.times, self.said_terms, self.replied_terms = (
-            cards[column][order] for column in ("slot", "thread", "at", "said", "replied")
+    A drawer holds one embedder's sketches: the one given, or else the one it had.
+    """
+    for block in {slot // BLOCK for slot in slots}:
+        execute(
+            """
+            INSERT INTO memory_drawer AS drawer (shelf_id, block, embedder, cards, sketches)
+            SELECT %(shelf)s, %(block)s, 0, coalesce(string_agg(card, '' ORDER BY slot), ''), ''
+            FROM memory_event WHERE shelf_id = %(shelf)s AND slot BETWEEN %(first)s AND %(last)s
+            ON CONFLICT (shelf_id, block) DO UPDATE SET
+                cards = excluded.cards,
+                embedder = coalesce(%(embedder)s, drawer.embedder),
+                sketches = (
+                    SELECT coalesce(string_agg(sketch, ''), '') FROM memory_chunk
+                    WHERE shelf_id = %(shelf)s AND slot BETWEEN %(first)s AND %(last)s
+                    AND embedder = coalesce(%(embedder)s, drawer.embedder)
+                )
+            """,
+            {
+                "shelf": shelf_id,
+                "block": block,
+                "first": block * BLOCK,
+                "last": (block + 1) * BLOCK - 1,
+                "embedder": embedder,
+            },
         )
-        last = int(self.slots.max())
-        self.blocks = range(last // BLOCK + 1)
-        self._places = np.full(last + 2, -1)
-        self._places[self.slots] = np.arange(len(cards))
+
+
+class Catalogue:
+    """A shelf's cards as columns, in an order that puts each turn between its neighbours."""
+
+    def __init__(self, shelf_id: int, cards: np.ndarray, sketches: bytes) -> None:
+        self.shelf_id, self.sketches = shelf_id, sketches
+        cards = cards.take(np.argsort(cards["thread"], kind="stable"))
+        self.slots, self.times = cards["slot"].copy(), cards["at"].copy()
+        self.said_terms, self.replied_terms = cards["said"], cards["replied"]
+        self.told_from, self.told_days, self.asks = cards["told_from"], cards["told_days"], cards["asks"]
+        self.continues = np.append(False, cards["thread"][1:] == cards["thread"][:-1])
+        self.last_slot = int(self.slots.max())
 
     @classmethod
-    def load(cls, user: User, agent: Agent) -> "Catalogue | None":
-        """None when there are no events."""
-        drawers = Drawer.objects.filter(shelf__user=user, shelf__agent=agent)
-        rows = sorted(drawers.values_list("block", "shelf", "cards"))
-        cards = unpack(b"".join(packed for *_ids, packed in rows), CARD)
-        return cls(rows[0][1], cards) if len(cards) else None
+    def load(cls, user: User, agent: Agent, embedder: int | None) -> "Catalogue | None":
+        """With that embedder's sketches. None when there are no events."""
+        drawers = execute(
+            """
+            SELECT shelf_id, cards, CASE WHEN embedder = %(embedder)s THEN sketches ELSE '' END
+            FROM memory_drawer JOIN memory_shelf ON memory_shelf.id = shelf_id
+            WHERE user_id = %(user)s AND agent_id = %(agent)s AND cards <> '' ORDER BY block
+            """,
+            {"user": user.pk, "agent": agent.pk, "embedder": embedder},
+        )
+        if not drawers:
+            return None
+        shelf_ids, cards, sketches = zip(*drawers, strict=True)
+        return cls(shelf_ids[0], unpack(b"".join(cards), CARD), b"".join(sketches))
 
     def __len__(self) -> int:
         return len(self.slots)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        places = np.full(self.last_slot + 2, -1)
+        places[self.slots] = np.arange(len(self))
+        return places
 
     def locate(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The places of these records' slots, and the records, less those of events that came or went meanwhile."""

@@ -2,36 +2,35 @@
 
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping
 
 import numpy as np
-from django.db import connection
 
-from memory.index import BLOCK, unpack
-from memory.index.terms import terms
-from memory.models import Event, Keyword
+from memory.index import execute, unpack
 
 POSTING = np.dtype([("slot", "<u4"), ("said", "u1"), ("replied", "u1")])
 MAX_COUNT = 255
 
+# Slots per row. Larger blocks mean fewer rows to read and erase, and more bytes to rewrite for each turn.
+BLOCK = 2048
 
-def add(shelf_id: int, events: Iterable[Event]) -> None:
-    """Enters events that are about to be saved, and notes their lengths on them. The shelf must be locked."""
-    rows: defaultdict[tuple[int, str], bytearray] = defaultdict(bytearray)
-    for event in events:
-        said, replied = Counter(terms(event.said)), Counter(terms(event.replied))
-        event.said_terms, event.replied_terms = said.total(), replied.total()
+
+def add(shelf_id: int, counts: Mapping[int, tuple[Counter[str], Counter[str]]]) -> None:
+    """Enters, for each slot, the terms that were said and replied. The shelf must be locked."""
+    rows: defaultdict[tuple[int, str], bytes] = defaultdict(bytes)
+    for slot, (said, replied) in counts.items():
         for term in said.keys() | replied.keys():
-            counts = min(said[term], MAX_COUNT), min(replied[term], MAX_COUNT)
-            rows[event.slot // BLOCK, term] += struct.pack("<IBB", event.slot, *counts)
-    with connection.cursor() as cursor:
-        cursor.execute(
+            posting = slot, min(said[term], MAX_COUNT), min(replied[term], MAX_COUNT)
+            rows[slot // BLOCK, term] += struct.pack("<IBB", *posting)
+    if rows:
+        blocks, terms = map(list, zip(*rows, strict=True))
+        execute(
             """
             INSERT INTO memory_keyword (shelf_id, block, term, postings)
-            SELECT %s, * FROM unnest(%s::int[], %s::text[], %s::bytea[])
+            SELECT %(shelf)s, * FROM unnest(%(blocks)b::int[], %(terms)b::text[], %(postings)b::bytea[])
             ON CONFLICT (shelf_id, block, term) DO UPDATE SET postings = memory_keyword.postings || excluded.postings
             """,
-            [shelf_id, [block for block, _term in rows], [term for _block, term in rows], list(rows.values())],
+            {"shelf": shelf_id, "blocks": blocks, "terms": terms, "postings": list(rows.values())},
         )
 
 
@@ -42,12 +41,14 @@ def without(shelf_id: int, slots: Collection[int]) -> dict[int, bytes]:
     """
     left = {}
     for block in {slot // BLOCK for slot in slots}:
-        rows = list(Keyword.objects.filter(shelf=shelf_id, block=block).values_list("id", "postings"))
+        rows = execute(
+            "SELECT id, postings FROM memory_keyword WHERE shelf_id = %(shelf)s AND block = %(block)s",
+            {"shelf": shelf_id, "block": block},
+        )
         postings = unpack(b"".join(packed for _id, packed in rows), POSTING)
-        owners = np.repeat(np.arange(len(rows)), [len(packed) // POSTING.itemsize for _id, packed in rows])
+        edges = np.cumsum([0, *(len(packed) // POSTING.itemsize for _id, packed in rows)])
         doomed = np.isin(postings["slot"], list(slots))
-        edges = np.searchsorted(owners, np.arange(len(rows) + 1))
-        for row in np.unique(owners[doomed]):
+        for row in np.unique(np.searchsorted(edges, np.flatnonzero(doomed), side="right") - 1):
             own = slice(edges[row], edges[row + 1])
             left[rows[row][0]] = postings[own][~doomed[own]].tobytes()
     return left
@@ -55,28 +56,26 @@ def without(shelf_id: int, slots: Collection[int]) -> dict[int, bytes]:
 
 def remove(shelf_id: int, slots: Collection[int]) -> int:
     """Returns the number of rows changed. A term that no event uses any more goes with its row."""
-    left = without(shelf_id, slots)
-    kept = {id: packed for id, packed in left.items() if packed}
-    with connection.cursor() as cursor:
-        cursor.execute("DELETE FROM memory_keyword WHERE id = ANY(%s::bigint[])", [list(left.keys() - kept.keys())])
-        cursor.execute(
+    if left := without(shelf_id, slots):
+        execute(
             """
-            UPDATE memory_keyword SET postings = kept.postings
-            FROM unnest(%s::bigint[], %s::bytea[]) AS kept (id, postings) WHERE memory_keyword.id = kept.id
+            WITH remains AS (SELECT * FROM unnest(%(ids)b::bigint[], %(postings)b::bytea[]) AS remains (id, postings)),
+            emptied AS (DELETE FROM memory_keyword k USING remains WHERE k.id = remains.id AND remains.postings = '')
+            UPDATE memory_keyword k SET postings = remains.postings
+            FROM remains WHERE k.id = remains.id AND remains.postings <> ''
             """,
-            [list(kept), list(kept.values())],
+            {"ids": list(left), "postings": list(left.values())},
         )
     return len(left)
 
 
-def read(shelf_id: int, blocks: Sequence[int], wanted: Collection[str]) -> dict[str, np.ndarray]:
+def read(shelf_id: int, last_slot: int, terms: Collection[str]) -> dict[str, np.ndarray]:
     """The postings of those of the terms that occur."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            SELECT term, string_agg(postings, '') FROM memory_keyword
-            WHERE shelf_id = %s AND block = ANY(%s::int[]) AND term = ANY(%s::text[]) GROUP BY term
-            """,
-            [shelf_id, list(blocks), list(wanted)],
-        )
-        return {term: unpack(packed, POSTING) for term, packed in cursor.fetchall()}
+    rows = execute(
+        """
+        SELECT term, string_agg(postings, '') FROM memory_keyword
+        WHERE shelf_id = %(shelf)s AND block = ANY(%(blocks)s::int[]) AND term = ANY(%(terms)s::text[]) GROUP BY term
+        """,
+        {"shelf": shelf_id, "blocks": list(range(last_slot // BLOCK + 1)), "terms": list(terms)},
+    )
+    return {term: unpack(packed, POSTING) for term, packed in rows}

@@ -1,66 +1,89 @@
-"""Chunks: making their vectors, and comparing a query with all of a shelf's.
+"""Chunks, and their nearness to a query.
 
-The scan is exact. An approximate index would filter by owner after searching, and so let other people's
-turns crowd this person's out.
+Every chunk of a shelf is compared roughly, by its sketch: one bit for the sign of each dimension. The promising
+ones are then measured exactly. An index over the whole table would filter by owner only after searching, and so
+let other people's turns crowd this person's out.
 """
 
-from dataclasses import dataclass
-from uuid import UUID
-
 import numpy as np
-from django.db import connection
 from pgvector import HalfVector
-from pgvector.django import MaxInnerProduct
 
-from memory.index import unpack
+from memory.index import execute, unpack
 from memory.models import Chunk, Event
 from multimind.llm.embedders import Embedder, Span
 
-SIMILARITY = np.dtype([("slot", ">i4"), ("side", ">i2"), ("cosine", ">f4")])
+SKETCH_BITS = 384
+SKETCH = np.dtype([("slot", "<i4"), ("side", "<i4"), ("bits", "<u8", SKETCH_BITS // 64)])
+MEASURE = np.dtype([("slot", ">i4"), ("side", ">i2"), ("start", ">i4"), ("end", ">i4"), ("cosine", ">f4")])
 
-# Past these, a message is found by its keywords only.
-MAX_CHUNKS = {Chunk.Side.SAID: 256, Chunk.Side.REPLIED: 8}
-
-
-@dataclass(frozen=True)
-class Query:
-    embedder: int
-    vector: HalfVector
+# Past so many chunks, the rest of a message is found by its keywords only.
+MAX_SAID_CHUNKS = 256
+MAX_REPLIED_CHUNKS = 8
 
 
 def chunks_of(events: list[Event], embedder: Embedder) -> list[Chunk]:
     """Unsaved chunks, with their vectors."""
-    chunks, texts = [], []
-    for event in events:
-        for side, text in ((Chunk.Side.SAID, event.said), (Chunk.Side.REPLIED, event.replied)):
-            for start, end in embedder.split(text)[: MAX_CHUNKS[side]]:
-                if text[start:end].strip():
-                    place = {"event": event, "shelf_id": event.shelf_id, "slot": event.slot}
-                    chunks.append(Chunk(**place, embedder=embedder.key, side=side, start=start, end=end))
-                    texts.append(text[start:end])
-    for chunk, vector in zip(chunks, embedder.embed(texts) if texts else (), strict=True):
-        chunk.vector = vector
-    return chunks
-
-
-def similarities(shelf_id: int, query: Query) -> np.ndarray:
-    """A record for each chunk. They come as one value, since a row each would cost far more than the scan."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            SELECT string_agg(int4send(slot) || int2send(side) || float4send(inner_product(vector, %s)::real), '')
-            FROM memory_chunk WHERE shelf_id = %s AND embedder = %s
-            """,
-            [query.vector.to_text(), shelf_id, query.embedder],
+    pieces = [(event, *piece) for event in events for piece in _pieces(event, embedder) if piece[2].strip()]
+    vectors = embedder.embed([text for *_place, text in pieces]) if pieces else ()
+    return [
+        Chunk(
+            event=event,
+            shelf_id=event.shelf_id,
+            slot=event.slot,
+            embedder=embedder.key,
+            side=side,
+            start=start,
+            end=end,
+            vector=vector,
+            sketch=sketch(event.slot, side, vector),
         )
-        return unpack(cursor.fetchone()[0], SIMILARITY)
+        for (event, side, (start, end), _text), vector in zip(pieces, vectors, strict=True)
+    ]
 
 
-def closest(events: list[Event], query: Query) -> dict[UUID, dict[str, Span]]:
-    """For each event and side, the chunk that is nearest to the query."""
-    chunks = Chunk.objects.filter(event__in=events, embedder=query.embedder)
-    nearest = chunks.order_by("event_id", "side", MaxInnerProduct("vector", query.vector)).distinct("event_id", "side")
-    found: dict[UUID, dict[str, Span]] = {}
-    for event_id, side, start, end in nearest.values_list("event_id", "side", "start", "end"):
-        found.setdefault(event_id, {})[Chunk.Side(side).name.lower()] = start, end
-    return found
+def _pieces(event: Event, embedder: Embedder) -> list[tuple[Chunk.Side, Span, str]]:
+    """A short turn is read whole. In a long one the sides are kept apart, so the reply cannot drown the person."""
+    if len(embedder.split(event.text)) == 1:
+        return [(Chunk.Side.BOTH, (0, len(event.text)), event.text)]
+    sides = (Chunk.Side.SAID, event.said, MAX_SAID_CHUNKS), (Chunk.Side.REPLIED, event.replied, MAX_REPLIED_CHUNKS)
+    return [(side, span, text[slice(*span)]) for side, text, most in sides for span in embedder.split(text)[:most]]
+
+
+def sketch(slot: int, side: int, vector: np.ndarray) -> bytes:
+    return np.array((slot, side, _bits(vector)), SKETCH).tobytes()
+
+
+def _bits(vector: np.ndarray) -> np.ndarray:
+    """A wider vector is folded onto itself first, which keeps angles about the same."""
+    folded = np.pad(vector, (0, -len(vector) % SKETCH_BITS)).reshape(-1, SKETCH_BITS).sum(axis=0)
+    return np.packbits(folded > 0).view("<u8")
+
+
+def estimate(sketches: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Rough cosines: the share of signs that differ is about the angle's share of a half turn."""
+    differing = np.zeros(len(sketches), np.uint16)
+    for column, bits in enumerate(_bits(query)):
+        differing += np.bitwise_count(sketches["bits"][:, column] ^ bits)
+    return np.cos(np.arange(SKETCH_BITS + 1, dtype=np.float32) * np.pi / min(len(query), SKETCH_BITS))[differing]
+
+
+def measure(shelf_id: int, slots: np.ndarray, embedder: int, query: np.ndarray) -> np.ndarray:
+    """A `MEASURE` for each chunk in these slots."""
+    [(packed,)] = execute(
+        """
+        SELECT string_agg(
+            int4send(slot) || int2send(side) || int4send(start) || int4send("end")
+            || float4send(inner_product(vector, %(query)s::halfvec)::real), ''
+        )
+        FROM memory_chunk WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])
+        AND embedder = %(embedder)s AND vector_dims(vector) = %(width)s
+        """,
+        {
+            "shelf": shelf_id,
+            "slots": slots.tolist(),
+            "embedder": embedder,
+            "query": HalfVector(query).to_text(),
+            "width": len(query),
+        },
+    )
+    return unpack(packed, MEASURE)

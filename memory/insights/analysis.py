@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from identities.acquaintances import acquaintance_of
+from memory.embedding import shelf_embedder
 from memory.insights import questions, upkeep
 from memory.insights.questions import Claim, Question
 from memory.insights.themes import sample, themes
@@ -59,7 +60,7 @@ def shelf_analyse(shelf: Shelf, *, requested: bool) -> None:
     verdicts: Verdicts = {}
     outcome: str = Shelf.Outcome.DONE
     try:
-        for theme in themes(chosen):
+        for theme in themes(chosen, shelf_embedder(shelf)):
             if reading := _read(shelf, theme):
                 readings.append(reading)
             else:

@@ -1,12 +1,14 @@
 """Choosing which turns a run reads, and grouping them by what the person spoke about."""
 
+from collections import defaultdict
+from contextlib import suppress
 from uuid import UUID
 
 import numpy as np
 from django.db.models import QuerySet
 
-from memory.models import Chunk, Event
-from multimind.llm import embedders
+from memory.models import Event
+from multimind.llm.embedders import Embedder, EmbedderError
 from multimind.llm.embedders.base import unit
 
 # These bound what one run costs, however much is new.
@@ -15,6 +17,7 @@ OLDER_TURNS = 40
 MAX_THEMES = 4
 
 TURNS_PER_THEME = 12
+OPENING = 400  # the characters of each turn that decide its theme
 ROUNDS = 10
 
 
@@ -24,20 +27,17 @@ def sample(events: QuerySet[Event]) -> list[UUID]:
     return newest + list(events.exclude(pk__in=newest).order_by("?").values_list("pk", flat=True)[:OLDER_TURNS])
 
 
-def themes(event_ids: list[UUID]) -> list[list[UUID]]:
-    """Groups that keep the given order. Few turns make one group, and so do those that have no vectors."""
-    openings = Chunk.objects.filter(
-        event__in=event_ids, embedder=embedders.current().key, side=Chunk.Side.SAID, start=0
-    )
-    vectors = {chunk.event_id: chunk.vector for chunk in openings}
-    embedded = [id for id in event_ids if id in vectors]
-    count = min(len(embedded) // TURNS_PER_THEME, MAX_THEMES)
-    if count < 2:
-        return [event_ids] if event_ids else []
-    labels = dict(zip(embedded, cluster(np.array([vectors[id] for id in embedded], np.float32), count), strict=True))
-    groups: dict[int | None, list[UUID]] = {}
-    for id in event_ids:
-        groups.setdefault(labels.get(id), []).append(id)
+def themes(event_ids: list[UUID], embedder: Embedder | None) -> list[list[UUID]]:
+    """Few turns make one theme, and so do any number when there is no embedder to be had."""
+    said = dict(Event.objects.filter(pk__in=event_ids).order_by("slot").values_list("pk", "said"))
+    count = min(len(said) // TURNS_PER_THEME, MAX_THEMES)
+    labels = [0] * len(said)
+    if embedder and count > 1:
+        with suppress(EmbedderError):
+            labels = cluster(embedder.embed([text[:OPENING] for text in said.values()]), count)
+    groups = defaultdict(list)
+    for id, label in zip(said, labels, strict=True):
+        groups[label].append(id)
     return list(groups.values())
 
 

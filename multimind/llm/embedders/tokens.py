@@ -1,7 +1,10 @@
 """The two ways in which a model's folder may cut text into tokens."""
 
+import re
 from pathlib import Path
 from typing import Protocol
+
+_WORDS = re.compile(r"[A-Za-z0-9]{1,40}|\S")
 
 
 class Tokenizer(Protocol):
@@ -43,7 +46,9 @@ class HubTokenizer:
         return list(self._tokenizer.encode(text).ids)
 
     def starts(self, text: str) -> list[int]:
-        return [start for start, _end in self._tokenizer.encode(text, add_special_tokens=False).offsets]
+        # The library reports no offsets, so all of a word's tokens are taken to begin with the word.
+        words = _WORDS.finditer(text)
+        return [w.start() for w in words for _id in self._tokenizer.encode(w[0], add_special_tokens=False).ids]
 
 
 def load(folder: Path) -> Tokenizer:

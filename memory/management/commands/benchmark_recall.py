@@ -1,0 +1,77 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.core.management.base import BaseCommand, CommandError
+from django.db import transaction
+
+from identities.models import Agent
+from identities.profiles import profile_save
+from memory import ranking
+from memory.archive import turns_archive
+from memory.benchmarks import newcomer
+from memory.benchmarks.labelled import Person, message_id, read_people, turns_of
+from memory.embedding import events_embed
+from memory.models import Event, Shelf
+from memory.search import search
+from multimind.accounts.models import User
+from multimind.documents.writing import Writer
+from multimind.llm import embedders
+from multimind.privacy.models import Source
+
+METHODS = ("cosine alone", "BM25 alone", "MultiMind")
+DEPTHS = (4, 10)
+
+
+class Command(BaseCommand):
+    help = "Measures how much of each question's labelled evidence recall puts in its top turns. It stores nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", type=Path, help="LoCoMo's locomo10.json, or a set as docs/memory.md describes")
+
+    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+        try:
+            people = read_people(path)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise CommandError(f"Cannot read {path} as labelled conversations: {error!r}") from None
+        embedders.fetch()
+        shares = []
+        for number, person in enumerate(people, 1):
+            self.stderr.write(f"Person {number} of {len(people)}")
+            with transaction.atomic():
+                shares += _ask(*_load(person), person)
+                transaction.set_rollback(True)
+        self.stdout.write(f"{f'{len(shares)} questions':<16}" + "".join(f"{f'recall@{k}':>12}" for k in DEPTHS))
+        for method, figures in zip(METHODS, np.mean(shares, axis=0), strict=True):
+            self.stdout.write(f"{method:<16}" + "".join(f"{figure:>12.3f}" for figure in figures))
+
+
+def _load(person: Person) -> tuple[User, Agent]:
+    user, agent = newcomer(person["agent"])
+    profile_save(by=Writer(user), agent=agent, fields={"name": person["user"]})
+    turns = list(turns_of(person))
+    Source.objects.bulk_create(Source(pk=turn.source_id, user=user, agent_id=agent.pk) for turn in turns)
+    turns_archive(user=user, agent=agent, turns=turns, live=False)
+    shelf = Shelf.objects.get(user=user)
+    while events_embed(shelf):
+        pass
+    return user, agent
+
+
+def _ask(user: User, agent: Agent, person: Person) -> Iterator[list[list[float]]]:
+    """For each question, the share of its evidence found by each method at each depth."""
+    messages = dict(Event.objects.of(user, agent).values_list("slot", "message_ids"))
+    for question in person["questions"]:
+        found = search(user, agent, question["question"])
+        if found is None:
+            raise CommandError(f"{person['user']} has questions but no conversations.")
+        catalogue, evidence = found.catalogue, set(map(message_id, question["evidence"]))
+        keywords = ranking.bm25(catalogue, found.postings, found.query, borrow=False)
+        shares = []
+        for scores in (np.nan_to_num(found.cosines), keywords, found.scores()):
+            slots = catalogue.slots[ranking.best(catalogue, scores, found.eligible, max(DEPTHS))]
+            tops = [{id for slot in slots[:depth] for id in messages[slot]} for depth in DEPTHS]
+            shares.append([len(top & evidence) / len(evidence) for top in tops])
+        yield shares

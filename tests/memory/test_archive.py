@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import pytest
+from django.db import connection
+from procrastinate.contrib.django.models import ProcrastinateJob
+
+from identities.acquaintances import acquaintance_update
+from memory import embedding
+from memory.archive import turns_archive, turns_withdraw
+from memory.index import vectors
+from memory.models import Chunk, Event, Keyword
+from memory.recall import rank, recall
+from multimind.jobs import pending_count
+from multimind.llm.models import Usage
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Exclusion, Source
+from multimind.privacy.scopes import TURN, Scope
+from tests.fake_model import ALWAYS
+from tests.jobs import run_jobs
+from tests.memory.turns import conversation, remember
+
+
+@pytest.fixture
+def archive(ann, agent):
+    return lambda turns, live=True: turns_archive(user=ann, agent=agent, turns=turns, live=live)
+
+
+@pytest.fixture
+def provider_embeddings(model, settings):
+    settings.EMBEDDING_MODEL = "provider:small"
+
+
+def terms_held():
+    return set(Keyword.objects.values_list("term", flat=True))
+
+
+def test_archiving_again_changes_nothing(ann, agent, archive):
+    turns = remember(ann, agent, "I keep bees.", "They swarmed.")
+    before = list(Keyword.objects.order_by("id").values()), list(Event.objects.order_by("slot").values())
+    archive(turns)
+    assert (list(Keyword.objects.order_by("id").values()), list(Event.objects.order_by("slot").values())) == before
+    assert pending_count(ann.pk) == 0
+
+
+def test_a_regenerated_reply_replaces_the_old_one(ann, agent, archive):
+    [turn] = remember(ann, agent, ("A joke, please.", "Penguin pun."))
+    archive([replace(turn, replied="Walrus pun.")])
+    run_jobs()
+    assert Event.objects.get().replied == "Walrus pun."
+    assert "walrus" in terms_held() and "penguin" not in terms_held()
+
+
+def test_turns_that_are_gone_excluded_or_someone_elses_are_skipped(ann, bo, agent, archive):
+    gone, excluded, kept = conversation(ann, agent, "Gone.", "Excluded.", "Kept.")
+    Source.objects.filter(pk=gone.source_id).delete()
+    Source.objects.filter(pk=excluded.source_id).update(exclusion=Exclusion.MEMORY)
+    archive([gone, excluded, kept, *conversation(bo, agent, "Foreign.")])
+    assert [event.said for event in Event.objects.all()] == ["Kept."]
+
+
+def test_nothing_is_stored_while_memory_is_off(ann, agent):
+    acquaintance_update(user=ann, agent=agent, memory_enabled=False)
+    remember(ann, agent, "I keep bees.")
+    assert not Event.objects.exists()
+
+
+def test_a_withdrawn_turn_leaves_and_can_return(ann, agent, archive):
+    turns = remember(ann, agent, "I keep bees.")
+    turns_withdraw(user=ann, agent=agent, source_ids=[turns[0].source_id])
+    assert rank(ann, agent, "bees", limit=5) == [] and not terms_held() and not Chunk.objects.exists()
+    archive(turns)
+    assert [event.said for event in rank(ann, agent, "bees", limit=5)] == ["I keep bees."]
+
+
+@pytest.mark.parametrize("text", ["👩‍👩‍👧 %s {0} \\ \"'", " ", "x" * 5000, "，。" * 900, "NULL"])
+def test_odd_text_is_archived_and_searched(ann, agent, text):
+    remember(ann, agent, (text, text))
+    assert rank(ann, agent, f"{text}?", limit=1)[0].said == text
+    assert all(found.event.said == text for found in recall(ann, agent, text, previous=text))
+
+
+def test_a_live_turn_goes_ahead_of_a_bulk_load(ann, agent, archive, monkeypatch):
+    monkeypatch.setattr(embedding, "BATCH_EVENTS", 2)
+    [live] = conversation(ann, agent, "Live.")
+    archive(conversation(ann, agent, *(f"Old {number}." for number in range(5))), live=False)
+    archive([live])
+    assert ProcrastinateJob.objects.order_by("-priority")[0].args["source_ids"] == [str(live.source_id)]
+    run_jobs()
+    assert embedding.embedding_progress(ann, agent).embedded == 6
+
+
+def test_vectors_are_dropped_if_the_turn_went_while_they_were_made(ann, agent, monkeypatch):
+    erased, kept = remember(ann, agent, "Erased.", "Kept.", embed=False)
+    chunks_of = vectors.chunks_of
+
+    def embed_while_erasing(*args):
+        erase(Scope(ann, items={TURN: [erased.source_id]}))
+        return chunks_of(*args)
+
+    monkeypatch.setattr(vectors, "chunks_of", embed_while_erasing)
+    run_jobs()
+    connection.check_constraints()
+    assert set(Chunk.objects.values_list("event", flat=True)) == {kept.source_id}
+
+
+def test_a_new_embedder_replaces_the_vectors_while_keywords_go_on(ann, agent, model, settings):
+    remember(ann, agent, "I keep bees.", "The roof leaks.")
+    settings.EMBEDDING_MODEL = "provider:small"
+    assert embedding.embedding_progress(ann, agent).embedded == 0
+    assert recall(ann, agent, "My bees?")[0].event.said == "I keep bees."
+    embedding.embedding_resume()
+    run_jobs()
+    assert embedding.embedding_progress(ann, agent).embedded == 2
+    assert {len(chunk.vector) for chunk in Chunk.objects.all()} == {64}
+    assert Usage.objects.get(user=ann, agent_id=agent.pk).model == "small"
+
+
+@pytest.mark.parametrize("provider_is_local", [False, True])
+def test_local_only_words_reach_no_other_provider(ann, agent, model, provider_embeddings, settings, provider_is_local):
+    settings.PROVIDER_IS_LOCAL = provider_is_local
+    acquaintance_update(user=ann, agent=agent, local_only=True)
+    remember(ann, agent, "I keep bees.")
+    embedding.embedding_resume()
+    run_jobs()
+    assert recall(ann, agent, "My bees?")
+    assert bool(model.embedded) == provider_is_local
+
+
+def test_a_failing_provider_leaves_keywords_and_is_tried_again_later(ann, agent, model, provider_embeddings):
+    model.raw(b"{}", status=500, path="/embeddings", times=ALWAYS)
+    remember(ann, agent, "I keep bees.")
+    assert recall(ann, agent, "My bees?") and not Chunk.objects.exists()
+    model.answers.clear()
+    embedding.embedding_resume()
+    run_jobs()
+    assert Chunk.objects.exists()
