@@ -10,7 +10,7 @@
 
    htmx swaps in the answers 400, 409, 413, 422 and 429 when they are partials, so that forms show their
    errors. Other failures become a toast, in the server's words if it answered with text/plain.
-   Scripts can call multimind.toast(text, level) and await multimind.confirm(question, label).
+   Scripts can call multimind.toast(text, level), multimind.csrfToken() and await multimind.confirm(question, label).
 */
 
 const root = document.documentElement;
@@ -98,6 +98,7 @@ function place(menu) {
 }
 
 on("beforetoggle", ".menu", (menu, { newState }) => newState === "open" && requestAnimationFrame(() => place(menu)), true);
+on("htmx:afterSwap", ".menu", place);
 on("click", ".menu[popover] .menu-item", (item) => item.closest(".menu").hidePopover());
 
 document.addEventListener("keydown", (event) => {
@@ -111,17 +112,23 @@ document.addEventListener("keydown", (event) => {
 
 // What this browser remembers
 
-const wide = matchMedia("(width >= 56rem)");
 const sidebar = document.getElementById("sidebar");
 
-on("click", "[popovertarget=sidebar]", (button, event) => {
-  if (!wide.matches) return;
-  event.preventDefault();
-  root.dataset.sidebar = root.dataset.sidebar === "closed" ? "open" : "closed";
-  remember("sidebar", root.dataset.sidebar);
-  [...document.querySelectorAll("[popovertarget=sidebar]")].find((other) => other.offsetParent)?.focus();
-});
-wide.addEventListener("change", () => sidebar?.hidePopover());
+// A popover on narrow screens is a column on wide ones, where its buttons fold it away.
+function foldable(id, width, holder) {
+  const wide = matchMedia(`(width >= ${width})`);
+  on("click", `[popovertarget=${id}]`, (button, event) => {
+    if (!wide.matches) return;
+    event.preventDefault();
+    holder.dataset[id] = holder.dataset[id] === "closed" ? "open" : "closed";
+    remember(id, holder.dataset[id]);
+    [...document.querySelectorAll(`[popovertarget=${id}]`)].find((other) => other.offsetParent)?.focus();
+  });
+  wide.addEventListener("change", () => document.getElementById(id)?.hidePopover());
+}
+
+foldable("sidebar", "56rem", root);
+foldable("panel", "75rem", document.querySelector("[data-panel]"));
 
 on("change", "[data-theme-choice] input", ({ value }) => {
   root.dataset.theme = value;
@@ -160,9 +167,11 @@ on("click", "[data-copy]", (button) => {
 
 // htmx
 
+// Signing in from another tab changes the cookie, and leaves the page's own token behind.
+const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? words.csrf;
+
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  // Signing in from another tab changes the cookie, and leaves the page's own token behind.
-  detail.headers["X-CSRFToken"] = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? words.csrf;
+  detail.headers["X-CSRFToken"] = csrfToken();
 });
 
 document.addEventListener("htmx:confirm", async (event) => {
@@ -194,4 +203,4 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, () => toast(words.offline, "error"));
 }
 
-window.multimind = { toast, confirm };
+window.multimind = { toast, confirm, csrfToken };

@@ -1,0 +1,48 @@
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from chat.models import Conversation
+
+
+class TitleForm(forms.Form):
+    title = forms.CharField(label=_("Title"), max_length=200, widget=forms.TextInput({"autofocus": True}))
+
+
+class SharingForm(forms.Form):
+    share_profile = forms.BooleanField(
+        label=_("Share my profile with the agent here"),
+        help_text=_("It reads your profile and “About you” when it answers you, and may repeat them to the group."),
+        required=False,
+    )
+
+
+class AnswersForm(forms.Form):
+    answers = forms.ChoiceField(label=_("The agent answers"), choices=Conversation.Answers.choices)
+
+
+class GroupForm(SharingForm, AnswersForm, TitleForm):
+    field_order = ["title", "answers", "share_profile"]
+
+
+class WorkingContextForm(forms.Form):
+    content = forms.CharField(
+        label=_("What the agent should keep in mind in this conversation"),
+        widget=forms.Textarea({"rows": 9, "autofocus": True}),
+        required=False,
+    )
+    version = forms.IntegerField(widget=forms.HiddenInput, min_value=0)
+
+
+class WindowForm(forms.Form):
+    """Which stretch of a conversation the browser is showing."""
+
+    since = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
+    earlier = forms.BooleanField(required=False)
+    stamps = forms.CharField(required=False)
+
+
+class SidebarForm(forms.Form):
+    q = forms.CharField(required=False)
+    archived = forms.BooleanField(required=False)
+    pages = forms.IntegerField(required=False, min_value=1, max_value=1000)
+    current = forms.UUIDField(required=False)

@@ -1,0 +1,190 @@
+"""A model's Markdown as safe HTML. Raw HTML stays text, and a picture becomes a link, so that it never loads."""
+
+import re
+import time
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import nh3
+import pygments
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.token import Token
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+
+from chat import maths
+
+MAX_SECONDS = 1.0  # of processor time for one text, after which it is shown as it was written
+MAX_HIGHLIGHTED = 30_000
+MAX_HIGHLIGHTED_LINE = 1000
+
+# ASCII only, since Chinese follows an address without a space.
+_ADDRESS = re.compile(r"(https?://(?:[\w\-.~:/?#@!$&+,;=%]|\([\w\-.%]*\))*(?:[\w/=#]|\([\w\-.%]*\)))", re.ASCII)
+_TAGS = "a blockquote br button code div em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
+_CLEANER = nh3.Cleaner(
+    tags={*_TAGS.split(), *maths.TAGS},
+    attributes={
+        "a": {"href", "title"},
+        "button": {"class", "type", "data-copy"},
+        "ol": {"start"},
+        **{tag: {"class", "tabindex"} for tag in ("div", "pre", "span", "td", "th")},
+        **dict.fromkeys(maths.TAGS, maths.ATTRIBUTES),
+    },
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+class _TooSlow(Exception):
+    pass
+
+
+def render(text: str) -> SafeString:
+    return mark_safe("".join(blocks(text)))
+
+
+def blocks(text: str) -> list[str]:
+    """One element for each paragraph, list, table and so on, so that a stream need send only those that changed."""
+    env = {"deadline": time.thread_time() + MAX_SECONDS}
+    try:
+        tokens = _parser.parse(text, env)
+        return [_CLEANER.clean(_parser.renderer.render(block, _parser.options, env)) for block in _top_level(tokens)]
+    except _TooSlow:
+        return [format_html('<p class="pre-wrap">{}</p>', text)]
+
+
+def _top_level(tokens: list[Token]) -> Iterator[list[Token]]:
+    start = 0
+    for end, token in enumerate(tokens, 1):
+        if token.level == 0 and token.nesting <= 0:
+            yield tokens[start:end]
+            start = end
+
+
+def _mind_the_clock(env: Any) -> None:
+    if time.thread_time() > env["deadline"]:
+        raise _TooSlow
+
+
+def _clock_rule(state: StateInline | StateBlock, *position: Any) -> bool:
+    _mind_the_clock(state.env)
+    return False
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space beside `**注意：**`, where Chinese has none."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    if state.src[start] == "*" and any(unicodedata.east_asian_width(side) in "WF" for side in (before, after)):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open |= before.isalnum() and not after.isspace()
+            delimiter.close |= after.isalnum() and not before.isspace()
+    return True
+
+
+def _link_addresses(state: StateCore) -> None:
+    for block in state.tokens:
+        in_link = False
+        for token in block.children or ():
+            if token.type in ("link_open", "link_close"):
+                in_link = token.nesting > 0
+            elif token.type == "text" and not in_link and "://" in token.content:
+                token.type = "addresses"
+
+
+def _addresses(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    pieces = enumerate(_ADDRESS.split(tokens[at].content))
+    return "".join(format_html('<a href="{0}">{0}</a>', text) if odd % 2 else escape(text) for odd, text in pieces)
+
+
+def _picture(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    address = tokens[at].attrs["src"]
+    return format_html('<a href="{}">🖼 {}</a>', address, tokens[at].content or _("Picture"))
+
+
+def _cell(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    """The content security policy forbids the inline style that would align it."""
+    side = str(tokens[at].attrs.get("style", "")).removeprefix("text-align:")
+    return f'<{tokens[at].tag} class="align-{side}">' if side else f"<{tokens[at].tag}>"
+
+
+def _formula(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    _mind_the_clock(env)
+    return maths.html(tokens[at])
+
+
+def _code(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    code, language = tokens[at].content, next(iter(tokens[at].info.lower().split()), "")
+    return format_html(
+        '<div class="code"><div class="code-bar"><span>{}</span>'
+        '<button type="button" class="button button-quiet button-small" data-copy="{}">{}</button></div>'
+        '<pre tabindex="0"><code>{}</code></pre></div>',
+        language[:30],
+        code.removesuffix("\n"),
+        _("Copy code"),
+        _highlighted(code, language, env),
+    )
+
+
+def _highlighted(code: str, language: str, env: Any) -> str:
+    if language not in _languages() or len(code) > MAX_HIGHLIGHTED:
+        return code
+    if max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE:
+        return code
+
+    def pieces() -> Iterator[tuple[Any, str]]:
+        for piece in _lexer(language).get_tokens(code):
+            _mind_the_clock(env)
+            yield piece
+
+    return mark_safe(pygments.format(pieces(), _formatter))
+
+
+@cache
+def _languages() -> frozenset[str]:
+    return frozenset(alias for _name, aliases, *_rest in get_all_lexers(plugins=False) for alias in aliases)
+
+
+@cache
+def _lexer(language: str) -> Lexer:
+    return get_lexer_by_name(language, stripnl=False)
+
+
+def _build_parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+    parser.block.ruler.before("table", "clock", _clock_rule)
+    parser.block.ruler.before("fence", "maths", maths.block_rule, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.inline.ruler.before("text", "clock", _clock_rule)
+    parser.inline.ruler.before("escape", "maths", maths.inline_rule)
+    parser.inline.ruler.at("emphasis", _emphasis)
+    parser.core.ruler.push("addresses", _link_addresses)
+    rules: dict[str, Any] = {
+        "addresses": _addresses,
+        "image": _picture,
+        "maths": _formula,
+        "fence": _code,
+        "code_block": _code,
+        "th_open": _cell,
+        "td_open": _cell,
+        "table_open": lambda *_: '<div class="table-scroll" tabindex="0"><table>',
+        "table_close": lambda *_: "</table></div>",
+    }
+    for name, rule in rules.items():
+        parser.add_render_rule(name, rule)
+    return parser
+
+
+_formatter = HtmlFormatter(nowrap=True, classprefix="t-")
+_parser = _build_parser()

@@ -1,0 +1,37 @@
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import formats, timezone
+from django.utils.safestring import SafeString
+
+from chat import markdown
+from chat.views.sidebar import listing
+from identities.fields import label_of
+from identities.models import Agent
+from multimind.templatetags.ui import avatar
+
+register = template.Library()
+register.filter("markdown", markdown.render)
+register.filter("field_label", label_of)
+
+
+@register.filter(expects_localtime=True)
+def moment(at: datetime) -> str:
+    """The time of something today, and the date of anything older."""
+    return formats.time_format(at) if at.date() == timezone.localdate() else formats.date_format(at)
+
+
+@register.simple_tag(takes_context=True)
+def sidebar_listing(context: template.RequestContext) -> dict[str, Any]:
+    """On a chat page, that conversation is marked as the current one."""
+    situation = context.get("situation")
+    return listing(context["request"].user, {"current": situation and situation.conversation.pk})
+
+
+@register.simple_tag
+def face(agent: Agent, size: str = "md") -> SafeString:
+    changed = agent.avatar_changed_at
+    picture = f"{reverse('api:avatar', args=[agent.pk])}?v={changed.timestamp():.0f}" if changed else ""
+    return avatar(agent.name, picture, agent.emoji, size)

@@ -1,0 +1,1 @@
+"""The chat's pages. `window`, `knowledge`, `calls` and `sidebar` also gather what their templates show."""

@@ -1,0 +1,34 @@
+"""How the chat's views answer the page's scripts."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+
+from multimind.errors import explain
+
+THREAD_CHANGED = "thread-changed"  # the messages are read again
+CHAT_CHANGED = "chat-changed"  # so are the heading, the panel and the sidebar
+PROFILE_CHANGED = "profile-changed"
+
+
+def done(*events: str) -> HttpResponse:
+    return HttpResponse(status=204, headers={"HX-Trigger": ", ".join(events)})
+
+
+def refusals_as_toasts(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """The page shows an error in plain text as a toast, and leaves what the person typed where it is."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except ValidationError as error:
+            reason, status = explain(error), getattr(error, "status", 400)
+        except PermissionDenied as error:
+            reason, status = str(error), 403
+        return HttpResponse(reason, status=status, content_type="text/plain; charset=utf-8")
+
+    return answer

@@ -1,0 +1,145 @@
+"""Tool calls in the chat: what each did or would do, and the person's answers to them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from chat.access import own_call
+from chat.models import ToolCall
+from chat.situation import Situation
+from chat.tools import actions
+from chat.views.answers import CHAT_CHANGED, PROFILE_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
+from identities import files, paths
+from multimind.accounts.views import SignedInRequest
+from multimind.documents.diffs import FieldChange, LineChange, field_changes, line_changes
+from multimind.documents.models import Revision
+from multimind.documents.reading import fill
+from multimind.privacy import topics
+
+# Each tool's icon, its name, and what to say once it has run. A placeholder names one of its arguments.
+WORDING = {
+    "update_profile": ("id-card", _("Update your profile"), _("Updated your profile")),
+    "write_file": ("file-text", _("Write one of its files"), _("Wrote one of its files")),
+    "core_memory_append": ("brain", _("Add to a core block"), _("Added to a core block")),
+    "core_memory_replace": ("brain", _("Change a core block"), _("Changed a core block")),
+    "memory_write": ("sticky-note", _("Keep a note"), _("Kept a note")),
+    "memory_read": ("sticky-note", _("Read a note"), _("Read the note “%(key)s”")),
+    "search_memory": ("search", _("Search its memory"), _("Searched its memory for “%(query)s”")),
+    "propose_forgetting": ("eraser", _("Offer to forget"), _("Choose what to forget about “%(query)s”")),
+    "use_skill": ("book-open", _("Load a skill"), _("Loaded the skill “%(name)s”")),
+    "promote_prompt": ("star", _("Turn a draft into a skill"), _("Turned the draft “%(name)s” into a skill")),
+    "run_capability": ("play", _("Run a capability"), _("Ran the capability “%(name)s”")),
+}
+
+
+@dataclass
+class ShownCall:
+    call: ToolCall
+    changes: list[FieldChange] = field(default_factory=list)  # that it made to a profile or to notes
+    lines: list[LineChange] = field(default_factory=list)  # that it changed, or would change, in a text
+    files: list[tuple[str, str]] = field(default_factory=list)  # that it would run, or put in force
+
+    @property
+    def asks(self) -> bool:
+        """Whether it is the person's move."""
+        offers = (self.call.tool, self.call.status) == ("propose_forgetting", ToolCall.Status.DONE)
+        return offers or self.call.status == ToolCall.Status.PENDING
+
+    @property
+    def icon(self) -> str:
+        return WORDING[self.call.tool][0] if self.call.tool in WORDING else "wrench"
+
+    @property
+    def name(self) -> str:
+        return str(WORDING[self.call.tool][1]) if self.call.tool in WORDING else self.call.tool
+
+    @property
+    def outcome(self) -> str:
+        return str(WORDING[self.call.tool][2]) % self.call.arguments if self.call.tool in WORDING else self.name
+
+    @property
+    def arguments(self) -> list[tuple[str, str]]:
+        return [
+            (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
+            for name, value in self.call.arguments.items()
+            if not (name == "content" and self.lines)
+        ]
+
+
+def shown_calls(situation: Situation, calls: Sequence[ToolCall]) -> list[ShownCall]:
+    shown = [ShownCall(call) for call in calls]
+    _add_changes(shown)
+    waiting = [each for each in shown if each.call.status == ToolCall.Status.PENDING]
+    if waiting and situation.may_edit_agent:
+        texts = {file.path: file.current.text for file in files.files_of(situation.agent)}
+        for each in waiting:
+            _add_proposal(each, texts)
+    return shown
+
+
+def _add_changes(shown: list[ShownCall]) -> None:
+    made = Revision.objects.in_bulk([each.call.revision_id for each in shown if each.call.revision_id])
+    if not made:
+        return
+    pairs = (Q(document=r.document_id, number__in=[r.number - 1, r.number]) for r in made.values())
+    revisions = {(r.document_id, r.number): r for r in fill(Revision.objects.filter(Q(*pairs, _connector=Q.OR)))}
+    for each in shown:
+        if not (row := made.get(each.call.revision_id)):
+            continue
+        old, new = (revisions.get((row.document_id, number)) for number in (row.number - 1, row.number))
+        if new and each.call.tool in ("update_profile", "memory_write"):
+            each.changes = field_changes(old.fields if old else {}, new.fields)
+        elif new:
+            each.lines = list(line_changes(old.text if old else "", new.text))
+
+
+def _add_proposal(shown: ShownCall, texts: dict[str, str]) -> None:
+    arguments = shown.call.arguments
+    match shown.call.tool:
+        case "write_file":
+            shown.lines = list(line_changes(texts.get(arguments["path"], ""), arguments["content"]))
+        case "run_capability":
+            shown.files = [file for file in texts.items() if file[0].startswith(f"capabilities/{arguments['name']}/")]
+        case "promote_prompt":
+            drafts = [(path, text) for path, text in texts.items() if path.startswith("prompts/")]
+            shown.files = [draft for draft in drafts if arguments["name"] in (draft[0], paths.short_name(draft[0]))]
+
+
+@require_POST
+@refusals_as_toasts
+def approve(request: SignedInRequest, id: UUID) -> HttpResponse:
+    actions.action_approve(user=request.user, call=own_call(request.user, id), always="always" in request.POST)
+    return done(THREAD_CHANGED, CHAT_CHANGED)
+
+
+@require_POST
+@refusals_as_toasts
+def reject(request: SignedInRequest, id: UUID) -> HttpResponse:
+    actions.action_reject(user=request.user, call=own_call(request.user, id))
+    return done(THREAD_CHANGED)
+
+
+@require_POST
+@refusals_as_toasts
+def undo(request: SignedInRequest, id: UUID) -> HttpResponse:
+    actions.call_undo(user=request.user, call=own_call(request.user, id))
+    return done(PROFILE_CHANGED)
+
+
+def matches(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """What mentions the topic now. The request's own turn is among it, since this very call names the topic."""
+    call = own_call(request.user, id)
+    if (call.tool, call.status) != ("propose_forgetting", ToolCall.Status.DONE):
+        raise Http404
+    conversation = call.message.conversation
+    found = topics.search(request.user, topics.Topic.parse(call.arguments["query"], conversation.agent_id))
+    context = {"matches": list(found), "next": reverse("chat:conversation", args=[conversation.pk])}
+    return render(request, "privacy/_matches.html", context)

@@ -1,0 +1,51 @@
+"""A conversation's menu, and what it offers."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from chat.access import own_conversation
+from chat.conversations import conversation_delete, conversation_update, conversations_scope
+from chat.forms import TitleForm
+from chat.transcript import markdown_download
+from chat.views.answers import CHAT_CHANGED, done
+from multimind.accounts.views import SignedInRequest
+from multimind.privacy.erasure import preview
+
+
+def menu(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return render(request, "chat/_menu.html", {"conversation": own_conversation(request.user, id)})
+
+
+def rename(request: SignedInRequest, id: UUID) -> HttpResponse:
+    conversation = own_conversation(request.user, id)
+    form = TitleForm(request.POST or None, initial={"title": conversation.title})
+    if form.is_valid():
+        conversation_update(user=request.user, conversation=conversation, **form.cleaned_data)
+        return done(CHAT_CHANGED)
+    return render(request, "chat/_rename.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@require_POST
+def mark(request: SignedInRequest, id: UUID) -> HttpResponse:
+    marks = {name: request.POST[name] == "on" for name in ("pinned", "archived") if name in request.POST}
+    conversation_update(user=request.user, conversation=own_conversation(request.user, id), **marks)  # type: ignore[arg-type]
+    if marks.get("archived"):
+        messages.success(request, _("Archived. The agent still remembers it."))
+    return done(CHAT_CHANGED)
+
+
+def download(request: SignedInRequest, id: UUID) -> StreamingHttpResponse:
+    return markdown_download(request.user, own_conversation(request.user, id))
+
+
+def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
+    conversation = own_conversation(request.user, id)
+    if request.method == "POST":
+        return redirect("privacy:receipt", conversation_delete(user=request.user, conversation=conversation).pk)
+    doomed = preview(conversations_scope(request.user, [conversation.pk]))
+    return render(request, "chat/_delete.html", {"conversation": conversation, "doomed": doomed})

@@ -1,0 +1,102 @@
+"""Starting a group conversation, joining one, and its members."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from chat import groups
+from chat.access import own_conversation
+from chat.conversations import conversation_create, conversation_update
+from chat.forms import AnswersForm, GroupForm, SharingForm
+from chat.models import Conversation
+from chat.views.answers import CHAT_CHANGED, refusals_as_toasts
+from identities.access import usable_agent
+from multimind.accounts.views import SignedInRequest
+
+
+def create(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, form = usable_agent(request.user, id), GroupForm(request.POST or None)
+    if form.is_valid():
+        group = conversation_create(user=request.user, agent=agent, group=True, **form.cleaned_data)
+        return HttpResponseClientRedirect(reverse("chat:conversation", args=[group.pk]))
+    return render(request, "chat/_new_group.html", {"form": form, "agent": agent}, status=400 if form.errors else 200)
+
+
+def join(request: SignedInRequest, token: str) -> HttpResponse:
+    try:
+        group = groups.invited_to(token)
+    except Http404 as error:
+        return render(request, "chat/join.html", {"problem": str(error)}, status=404)
+    if group.memberships.filter(user=request.user).exists():
+        return redirect("chat:conversation", group.pk)
+    form = SharingForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            groups.invitation_accept(user=request.user, token=token, **form.cleaned_data)
+            return redirect("chat:conversation", group.pk)
+        except ValidationError as error:
+            form.add_error(None, error)
+    context = {"form": form, "group": group, "members": group.memberships.select_related("user")}
+    return render(request, "chat/join.html", context)
+
+
+def members(request: SignedInRequest, id: UUID) -> HttpResponse:
+    group = _own_group(request, id)
+    context = {
+        "group": group,
+        "members": group.memberships.select_related("user"),
+        "sharing": SharingForm(initial={"share_profile": group.share_profile}),  # type: ignore[attr-defined]
+    }
+    if groups.is_host(request.user, group):
+        token = groups.invitation_create(user=request.user, conversation=group)
+        context |= {
+            "is_host": True,
+            "invitation": request.build_absolute_uri(reverse("chat:join", args=[token])),
+            "answers": AnswersForm(initial={"answers": group.answers}),
+        }
+    return render(request, "chat/_members.html", context)
+
+
+@require_POST
+@refusals_as_toasts
+def remove(request: SignedInRequest, id: UUID, member_id: UUID) -> HttpResponse:
+    groups.member_remove(user=request.user, conversation=_own_group(request, id), member_id=member_id)
+    if member_id != request.user.pk:
+        return members(request, id)
+    messages.success(request, _("You have left the group."))
+    return HttpResponseClientRedirect(reverse("chat:home"))
+
+
+@require_POST
+def sharing(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return _save(request, id, SharingForm(request.POST))
+
+
+@require_POST
+@refusals_as_toasts
+def answers(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return _save(request, id, AnswersForm(request.POST))
+
+
+def _save(request: SignedInRequest, id: UUID, form: SharingForm | AnswersForm) -> HttpResponse:
+    """It answers 200, since a 204 would close the dialog."""
+    group = _own_group(request, id)
+    if not form.is_valid():
+        raise ValidationError(form.errors.as_data())
+    conversation_update(user=request.user, conversation=group, **form.cleaned_data)
+    messages.success(request, _("Saved."))
+    return HttpResponse(headers={"HX-Trigger": CHAT_CHANGED})
+
+
+def _own_group(request: SignedInRequest, id: UUID) -> Conversation:
+    conversation = own_conversation(request.user, id)
+    if not conversation.group:
+        raise Http404
+    return conversation

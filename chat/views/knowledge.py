@@ -1,0 +1,96 @@
+"""The panel "What this agent knows about you". It shows only what this conversation gives the agent."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chat.access import own_conversation
+from chat.forms import WorkingContextForm
+from chat.models import Conversation, Role
+from chat.situation import Situation
+from chat.views.answers import CHAT_CHANGED, done, refusals_as_toasts
+from identities.access import usable_agent
+from identities.models import Agent
+from identities.portraits import portrait_of
+from memory import blocks
+from memory.models import Block, Event, Insight
+from memory.notes import notes_of
+from multimind.accounts.views import SignedInRequest
+from multimind.documents.reading import load
+from multimind.documents.writing import Writer
+from multimind.llm.errors import ModelError
+
+NOTES_SHOWN = 6
+
+
+def unstarted(request: SignedInRequest, agent: Agent) -> Situation:
+    """In the conversation that a first message would create."""
+    return Situation(request.user, Conversation(agent=agent, temporary="temporary" in request.GET))
+
+
+def knowledge_of(situation: Situation) -> dict[str, Any]:
+    """The context of the panel, and of the heading, which is refreshed with it."""
+    user, agent, conversation = situation.user, situation.agent, situation.conversation
+    can_chat = situation.can_chat
+    names = [name for name in situation.readable_blocks if can_chat or name != Block.Name.PERSONA]
+    readable = load(blocks.blocks_named(names, user=user, agent=agent, conversation_id=conversation.pk))
+    context: dict[str, Any] = {
+        "situation": situation,
+        "conversation": conversation,
+        "agent": agent,
+        "can_chat": can_chat,
+        "profile": portrait_of(user, agent).entries if situation.sees_profile else [],
+        "blocks": [(block, blocks.LIMITS[block.name]) for block in readable],
+    }
+    if situation.remembers:
+        notes = notes_of(user, agent).entries
+        context |= {
+            "recalled": _last_recalled(situation),
+            "insights": Insight.objects.standing(user, agent),
+            "notes": notes[-NOTES_SHOWN:],
+            "more_notes": len(notes[:-NOTES_SHOWN]),
+        }
+    try:
+        context["target"] = situation.target()
+    except ModelError as error:
+        context["model_problem"] = str(error)
+    return context
+
+
+def _last_recalled(situation: Situation) -> list[Event]:
+    replies = situation.conversation.messages.branch().filter(role=Role.ASSISTANT)
+    ids = replies.values_list("recalled", flat=True).last() or []
+    events = Event.objects.filter(user=situation.user).in_bulk(ids)
+    return [events[id] for id in ids if id in events]
+
+
+def panel(request: SignedInRequest, id: UUID) -> HttpResponse:
+    situation = Situation(request.user, own_conversation(request.user, id))
+    return render(request, "chat/_surroundings.html", knowledge_of(situation))
+
+
+def panel_before_start(request: SignedInRequest, id: UUID) -> HttpResponse:
+    situation = unstarted(request, usable_agent(request.user, id))
+    return render(request, "chat/_surroundings.html", knowledge_of(situation) | {"is_new": True})
+
+
+@refusals_as_toasts
+def working_context(request: SignedInRequest, id: UUID) -> HttpResponse:
+    conversation, name = own_conversation(request.user, id), Block.Name.WORKING_CONTEXT
+    if name not in Situation(request.user, conversation).writable_blocks:
+        raise PermissionDenied(_("A temporary conversation has no working context."))
+    place: dict[str, Any] = {"name": name, "agent": conversation.agent, "conversation_id": conversation.pk}
+    now = blocks.block_of(user=request.user, **place).current
+    form = WorkingContextForm(request.POST or None, initial={"content": now.text, "version": now.number})
+    if form.is_valid():
+        try:
+            blocks.block_set(by=Writer(request.user), **place, **form.cleaned_data)
+            return done(CHAT_CHANGED)
+        except ValidationError as error:
+            form.add_error("content", error.messages)
+    context = {"form": form, "conversation": conversation, "limit": blocks.LIMITS[name]}
+    return render(request, "chat/_working_context.html", context, status=400 if form.errors else 200)

@@ -1,0 +1,95 @@
+"""Sending messages, and what can be done with one."""
+
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from chat import turns
+from chat.access import own_conversation, own_message, visible_message
+from chat.attachments import attachment_download, attachments_from
+from chat.conversations import conversation_create, conversation_delete, conversation_update
+from chat.models import Conversation
+from chat.prompt.sent import parts_sent
+from chat.replies.follow import reply_stop
+from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
+from identities.access import usable_agent
+from multimind.accounts.views import SignedInRequest
+
+MESSAGE_SENT = "message-sent"
+
+
+@require_POST
+@refusals_as_toasts
+def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
+    user, agent = request.user, usable_agent(request.user, id)
+    conversation = conversation_create(user=user, agent=agent, temporary="temporary" in request.GET)
+    try:
+        _send(request, conversation)
+    except ValidationError:
+        # No transaction can span both steps, since a reply starts only from committed rows.
+        conversation_delete(user=user, conversation=conversation)
+        raise
+    response = HttpResponseClientRedirect(reverse("chat:conversation", args=[conversation.pk]))
+    response["HX-Trigger"] = MESSAGE_SENT
+    return response
+
+
+@require_POST
+@refusals_as_toasts
+def send(request: SignedInRequest, id: UUID) -> HttpResponse:
+    conversation = own_conversation(request.user, id)
+    _send(request, conversation)
+    if conversation.archived:  # type: ignore[attr-defined]
+        conversation_update(user=request.user, conversation=conversation, archived=False)
+    return done(MESSAGE_SENT)
+
+
+def _send(request: SignedInRequest, conversation: Conversation) -> None:
+    content, files = request.POST.get("content", ""), attachments_from(request.FILES.getlist("files"))
+    turns.message_send(user=request.user, conversation=conversation, content=content, files=files)
+
+
+@refusals_as_toasts
+def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
+    message = own_message(request.user, id)
+    if request.method != "POST":
+        return render(request, "chat/_editor.html", {"message": message})
+    turns.message_edit(user=request.user, message=message, content=request.POST.get("content", ""))
+    return done(MESSAGE_SENT)
+
+
+@require_POST
+@refusals_as_toasts
+def regenerate(request: SignedInRequest, id: UUID) -> HttpResponse:
+    turns.reply_regenerate(user=request.user, message=own_message(request.user, id))
+    return done(THREAD_CHANGED)
+
+
+@require_POST
+def stop(request: SignedInRequest, id: UUID) -> HttpResponse:
+    reply_stop(message=own_message(request.user, id))
+    return done(THREAD_CHANGED)
+
+
+@require_POST
+def switch(request: SignedInRequest, id: UUID) -> HttpResponse:
+    turns.branch_switch(user=request.user, message=visible_message(request.user, id))
+    if "open" in request.POST:
+        return HttpResponseClientRedirect(reverse("chat:message", args=[id]))
+    return done(THREAD_CHANGED, CHAT_CHANGED)
+
+
+def sent(request: SignedInRequest, id: UUID) -> HttpResponse:
+    reply = own_message(request.user, id)
+    parts, left_out = parts_sent(reply)
+    context = {"reply": reply, "parts": parts, "left_out": left_out, "tokens": sum(part.tokens for part in parts)}
+    return render(request, "chat/_sent.html", context)
+
+
+def attachment(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return attachment_download(request.user, id)

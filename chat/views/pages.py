@@ -1,0 +1,67 @@
+"""The whole pages: the welcome, an empty chat, and a conversation."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from chat import attachments
+from chat.access import own_conversation, visible_message
+from chat.models import Conversation, Message
+from chat.situation import Situation
+from chat.views.knowledge import knowledge_of, unstarted
+from chat.views.sidebar import agents_by_last_talk
+from chat.views.window import Window, mark_read, start_before, window_of
+from identities.access import usable_agent
+from identities.seeds import STARTERS
+from multimind.accounts.views import SignedInRequest
+from multimind.llm.errors import ModelError
+from multimind.llm.targets import choose
+
+MAX_AGENTS_ON_WELCOME = 9
+MESSAGES_ABOVE_LINKED = 10
+
+
+def home(request: SignedInRequest) -> HttpResponse:
+    """An empty chat with the agent last talked to or, before the first talk, a choice of agents."""
+    agents = list(agents_by_last_talk(request.user)[:MAX_AGENTS_ON_WELCOME])
+    if agents and agents[0].last_talk:
+        return _empty_chat(request, unstarted(request, agents[0]))
+    names = {agent.name for agent in agents}
+    context: dict[str, Any] = {"agents": agents, "starters": [each for each in STARTERS if each.name not in names]}
+    try:
+        context["target"] = choose(None)
+    except ModelError as error:
+        context["model_problem"] = str(error)
+    return render(request, "chat/welcome.html", context)
+
+
+def new(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return _empty_chat(request, unstarted(request, usable_agent(request.user, id)))
+
+
+def conversation(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return _conversation(request, own_conversation(request.user, id))
+
+
+def message(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """Opens the conversation at this message. One on another branch is offered, since switching moves memory too."""
+    linked = visible_message(request.user, id)
+    return _conversation(request, own_conversation(request.user, linked.conversation_id), linked)
+
+
+def _empty_chat(request: SignedInRequest, situation: Situation) -> HttpResponse:
+    return _chat(request, situation, window=Window.empty(situation), is_new=True)
+
+
+def _conversation(request: SignedInRequest, conversation: Conversation, linked: Message | None = None) -> HttpResponse:
+    situation = Situation(request.user, conversation)
+    mark_read(situation)
+    since = linked and start_before(conversation, linked.position, MESSAGES_ABOVE_LINKED)
+    return _chat(request, situation, window=window_of(situation, since=since), linked=linked)
+
+
+def _chat(request: SignedInRequest, situation: Situation, **context: Any) -> HttpResponse:
+    limits = {"max_files": attachments.MAX_FILES, "max_megabytes": attachments.MAX_BYTES // 2**20}
+    return render(request, "chat/chat.html", knowledge_of(situation) | limits | context)

@@ -1,0 +1,58 @@
+"""The agents and conversations beside every page."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from chat.conversations import conversations_mentioning
+from chat.forms import SidebarForm
+from chat.models import Conversation
+from identities.models import Agent
+from multimind.accounts.models import User
+from multimind.accounts.views import SignedInRequest
+
+AGENTS_SHOWN = 5
+PAGE = 30
+
+
+def agents_by_last_talk(user: User) -> QuerySet[Any]:
+    talks = Conversation.objects.filter(memberships__user=user, agent=OuterRef("pk")).order_by("-updated_at")
+    agents = Agent.objects.usable_by(user).annotate(last_talk=Subquery(talks.values("updated_at")[:1]))
+    return agents.order_by(F("last_talk").desc(nulls_last=True), "created_at")
+
+
+def listing(user: User, wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """`wanted` holds the fields of `SidebarForm`. A search covers archived conversations too."""
+    query, archived, pages = wanted.get("q", ""), wanted.get("archived", False), wanted.get("pages") or 1
+    own: QuerySet[Any] = Conversation.objects.for_user(user).select_related("agent").defer("agent__greeting")
+    found = conversations_mentioning(own, query) if query else own.filter(archived=archived)
+    rows, today = list(found[: pages * PAGE + 1]), timezone.localdate()
+    return {
+        "agents": agents_by_last_talk(user)[:AGENTS_SHOWN],
+        "rows": [{"heading": _heading(row, today), "conversation": row} for row in rows[: pages * PAGE]],
+        "has_more": len(rows) > pages * PAGE,
+        "query": query,
+        "archived": archived,
+        "pages": pages,
+        "current": wanted.get("current"),
+    }
+
+
+def _heading(conversation: Any, today: date) -> str:
+    if conversation.pinned:
+        return _("Pinned")
+    days = (today - timezone.localdate(conversation.updated_at)).days
+    spans = ((0, _("Today")), (1, _("Yesterday")), (7, _("Previous 7 days")), (30, _("Previous 30 days")))
+    return next((heading for limit, heading in spans if days <= limit), _("Older"))
+
+
+def conversation_list(request: SignedInRequest) -> HttpResponse:
+    form = SidebarForm(request.GET)
+    form.is_valid()  # a field that is wrong takes its default
+    return render(request, "chat/_conversations.html", {"listing": listing(request.user, form.cleaned_data)})

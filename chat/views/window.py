@@ -1,0 +1,174 @@
+"""The stretch of a conversation that a page shows, and keeping it up to date.
+
+Each message carries a stamp of all that shapes it. The browser sends the stamps that it has, and
+only the other messages are rendered.
+"""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from chat import branches, transcript
+from chat.access import own_conversation
+from chat.conversations import conversation_update
+from chat.forms import WindowForm
+from chat.models import Caveat, Conversation, Message, Role
+from chat.notices import Notice, coming_notice
+from chat.prompt import parts
+from chat.situation import Situation
+from chat.views.calls import ShownCall, shown_calls
+from identities.portraits import portrait_of
+from memory.models import Event
+from multimind.accounts.views import SignedInRequest
+
+PAGE = 30
+
+
+@dataclass
+class ShownMessage:
+    """`calls` and `recalled` are filled only for the turn's author."""
+
+    message: Message
+    is_own: bool
+    siblings: list[UUID]
+    notice: Notice | None
+    calls: list[ShownCall]
+    recalled: list[Event]
+    is_known: bool = False  # to the browser, as it is now
+
+    @property
+    def stamp(self) -> str:
+        message = self.message
+        rows = [row.pk for row in (*self.recalled, *message.attachments.all())]
+        calls = [(shown.call.pk, shown.call.status, shown.changes) for shown in self.calls]
+        speaker, notice = message.conversation.agent.name, self.notice and self.notice.content
+        return _digest(message.pk, message.status, self.siblings, rows, calls, speaker, notice)
+
+    @property
+    def number(self) -> int:
+        return self.siblings.index(self.message.pk) + 1
+
+    @property
+    def previous(self) -> UUID | None:
+        return self.siblings[self.number - 2] if self.number > 1 else None
+
+    @property
+    def next(self) -> UUID | None:
+        return self.siblings[self.number] if self.number < len(self.siblings) else None
+
+    @property
+    def caveats(self) -> list[str]:
+        return [str(Caveat(code).label) for code in self.message.caveats if self.is_own]
+
+
+@dataclass
+class Window:
+    messages: list[ShownMessage] = field(default_factory=list)
+    since: int = 0  # the position that it starts at
+    has_earlier: bool = False
+    has_later: bool = False
+    greeting: str = ""
+    coming_notice: Notice | None = None
+    pulse: str = ""
+
+    @classmethod
+    def empty(cls, situation: Situation) -> "Window":
+        return cls(greeting=_greeting(situation))
+
+
+def start_before(conversation: Conversation, position: int | None, count: int = PAGE) -> int:
+    """The position that lies so many messages before this one, or before the end."""
+    branch = conversation.messages.branch()
+    earlier = branch if position is None else branch.filter(position__lt=position)
+    return next(iter(earlier.reverse().values_list("position", flat=True)[count - 1 : count]), 0)
+
+
+def window_of(situation: Situation, *, since: int | None = None, stamps: Collection[str] = ()) -> Window:
+    """From `since`, or else the last page. It reaches at most two pages beyond what the browser has."""
+    conversation, limit = situation.conversation, len(stamps) + 2 * PAGE
+    last_page = start_before(conversation, None)
+    window = Window(since=last_page if since is None else min(since, last_page))
+    # Read first, so that a change in between shows at the next poll.
+    window.pulse = _pulse(conversation) if conversation.group else ""
+    branch = conversation.messages.branch()
+    messages = list(transcript.shown(branch.filter(position__gte=window.since))[: limit + 1])
+    window.has_earlier, window.has_later = branch.filter(position__lt=window.since).exists(), len(messages) > limit
+    window.messages = _shown(situation, messages[:limit])
+    for shown in window.messages:
+        shown.is_known = shown.stamp in stamps
+    opens_with_person = not messages or messages[0].role == Role.USER
+    if opens_with_person and not window.has_earlier and conversation.origin == Conversation.Origin.SITE:
+        window.greeting = _greeting(situation)
+    if not (window.has_later or conversation.group):
+        window.coming_notice = coming_notice(situation)
+    return window
+
+
+def _shown(situation: Situation, messages: list[Message]) -> list[ShownMessage]:
+    own = [message for message in messages if message.user_id == situation.user.pk]
+    events = Event.objects.filter(user=situation.user).in_bulk({id for message in own for id in message.recalled})
+    calls = shown_calls(situation, [call for message in own for call in message.tool_calls.all()])
+    siblings, shown, notice = branches.siblings(messages), [], None
+    for item in transcript.with_notices(situation, messages):
+        if isinstance(item, Notice):
+            notice = item
+            continue
+        recalled = [events[id] for id in item.recalled if id in events]
+        own_calls = [each for each in calls if each.call.message_id == item.pk]
+        family = siblings[item.pk] if item.pk in siblings[item.pk] else [item.pk]  # erased since it was read
+        shown.append(ShownMessage(item, item.user_id == situation.user.pk, family, notice, own_calls, recalled))
+        notice = None
+    return shown
+
+
+def _greeting(situation: Situation) -> str:
+    agent = situation.agent
+    if not (agent.greeting and situation.can_chat):
+        return ""
+    entries: Sequence[Any] = () if situation.conversation.group else portrait_of(situation.user, agent).entries
+    return parts.expand(agent.greeting, parts.names(agent.name, entries))
+
+
+def _pulse(conversation: Conversation) -> str:
+    """Changes whenever a group's page would. Messages are never rewritten, so counting them shows an erasure."""
+    counts = conversation.messages.aggregate(Count("id", distinct=True), Count("attachments"))
+    newest = conversation.messages.branch().reverse().values_list("id", "status")[:PAGE]
+    return _digest(conversation.updated_at, conversation.title, conversation.answers, counts, list(newest))
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.blake2s(repr(values).encode(), digest_size=6).hexdigest()
+
+
+def mark_read(situation: Situation) -> None:
+    if situation.conversation.unread:  # type: ignore[attr-defined]
+        conversation_update(user=situation.user, conversation=situation.conversation, unread=False)
+
+
+@require_POST
+def thread(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """It is a POST because the stamps can outgrow an address."""
+    situation, form = Situation(request.user, own_conversation(request.user, id)), WindowForm(request.POST)
+    form.is_valid()  # a field that is wrong takes its default
+    since, stamps = form.cleaned_data.get("since"), set(form.cleaned_data.get("stamps", "").split())
+    if form.cleaned_data["earlier"]:
+        since = start_before(situation.conversation, since)
+    mark_read(situation)
+    context = {
+        "window": window_of(situation, since=since, stamps=stamps),
+        "conversation": situation.conversation,
+        "agent": situation.agent,
+        "can_chat": situation.can_chat,
+    }
+    return render(request, "chat/_thread.html", context)
+
+
+def pulse(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return HttpResponse(_pulse(own_conversation(request.user, id)), content_type="text/plain")
