@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from chat.views import calls, conversations, groups, knowledge, messages, pages, sidebar, stream, window
 
@@ -39,4 +39,5 @@ urlpatterns = [
     path("chat/calls/<uuid:id>/reject/", calls.reject, name="reject"),
     path("chat/calls/<uuid:id>/undo/", calls.undo, name="undo"),
     path("chat/calls/<uuid:id>/matches/", calls.matches, name="matches"),
+    path("", include("chat.imports.urls")),
 ]
