@@ -77,7 +77,7 @@ def siblings(messages: Iterable[Message]) -> dict[UUID, list[UUID]]:
     parents = Q(parent__in=[message.parent_id for message in messages if message.parent_id])
     if any(message.parent_id is None for message in messages):
         parents |= Q(conversation=messages[0].conversation_id, parent=None)
-    families = defaultdict(list)
+    families: dict[UUID | None, list[UUID]] = defaultdict(list)
     for id, parent_id in Message.objects.filter(parents).order_by("created_at").values_list("id", "parent"):
         families[parent_id].append(id)
     return {message.id: families[message.parent_id] for message in messages}

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -123,7 +123,7 @@ def conversation_delete(*, user: User, conversation: Conversation) -> Erasure:
 def conversations_expire() -> None:
     """Erases temporary conversations, and those idle for longer than their person chose. Pinned ones stay."""
     now = timezone.now()
-    idle = Q(pinned=False, conversation__updated_at__lt=now - timedelta(days=1) * F("user__keep_days"))
+    idle = Q(pinned=False, conversation__updated_at__lt=Value(now) - F("user__keep_days") * Value(timedelta(days=1)))
     over = Q(conversation__temporary=True, conversation__created_at__lt=now - TEMPORARY_LIFE)
     due = Membership.objects.filter(idle | over)
     for user in User.objects.filter(pk__in=due.values("user")):

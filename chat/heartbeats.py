@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from chat import branches, digests
 from chat.conversations import conversation_create
-from chat.models import Conversation, Role
+from chat.models import Conversation, Membership, Role
 from chat.prompt import gather, sent
 from chat.prompt.build import Line, build
 from chat.prompt.parts import Part
@@ -63,7 +63,7 @@ def review(acquaintance: Acquaintance) -> None:
     """An agent whose last message is still unread says nothing more."""
     user, agent = acquaintance.user, acquaintance.agent
     standing = Conversation.objects.for_user(user).filter(agent=agent, origin=Conversation.Origin.HEARTBEAT)
-    if standing.filter(unread=True).exists():
+    if Membership.objects.filter(conversation__in=standing, unread=True).exists():
         return
     usage.check_quota(user)
     started, conversation = timezone.now(), standing.first()

@@ -53,4 +53,4 @@ def coming_notice(situation: Situation) -> Notice | None:
     """The notice that the person's next message will bring."""
     last = situation.conversation.messages.branch().exclude(versions=None).last()
     coming = Message(versions=stamp(situation))
-    return last and notices_before(situation, [last, coming]).get(coming.id)
+    return notices_before(situation, [last, coming]).get(coming.id) if last else None

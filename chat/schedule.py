@@ -1,6 +1,7 @@
 """Chat's periodic jobs."""
 
 from contextlib import suppress
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from procrastinate.contrib.django import app
@@ -34,6 +35,6 @@ def start_heartbeats(timestamp: int) -> None:
 @app.task
 def heartbeat(user_id: str, agent_id: str) -> None:
     """A review that cannot run now, for the quota or the model, waits for the next."""
-    for acquaintance in heartbeats.opted_in().filter(user=user_id, agent=agent_id):
+    for acquaintance in heartbeats.opted_in().filter(user=UUID(user_id), agent=UUID(agent_id)):
         with suppress(ModelError, ValidationError):
             heartbeats.review(acquaintance)

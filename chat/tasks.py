@@ -29,6 +29,17 @@ def queue_archiving(user_id: UUID, conversation: Conversation, turns: Collection
         )
 
 
+def queue_title(user_id: UUID, conversation: Conversation) -> None:
+    enqueue(write_title, user_id=user_id, conversation_id=conversation.pk)
+
+
+def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID) -> None:
+    name = f"summary:{conversation.pk}"
+    enqueue(
+        write_summary, lock=name, once=name, user_id=user_id, conversation_id=conversation.pk, through_id=through_id
+    )
+
+
 @app.task(retry=RETRY)
 def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], live: bool) -> None:
     if found := _situation(user_id, conversation_id):
@@ -50,5 +61,5 @@ def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
 
 def _situation(user_id: str, conversation_id: str) -> Situation | None:
     memberships = Membership.objects.select_related("user", "conversation__agent")
-    membership = memberships.filter(user=user_id, conversation=conversation_id).first()
-    return membership and Situation(membership.user, membership.conversation)
+    membership = memberships.filter(user=UUID(user_id), conversation=UUID(conversation_id)).first()
+    return Situation(membership.user, membership.conversation) if membership else None

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
@@ -108,7 +107,7 @@ def _sees_pictures(situation: Situation) -> bool:
         return False
 
 
-def _fork_at(situation: Situation, message: Message) -> Any:
+def _fork_at(situation: Situation, message: Message) -> Message | None:
     """Ends the current branch at the message's parent, and returns that."""
     # An erasure may have moved or taken the message since it was read.
     message = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)

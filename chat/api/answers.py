@@ -28,7 +28,7 @@ RESPONSES = {
 
 def serialized(reader: User, message_id: UUID) -> dict[str, Any] | None:
     message = transcript.shown(Message.objects.filter(pk=message_id)).first()
-    return message and MessageSerializer(message, context={"reader": reader}).data
+    return MessageSerializer(message, context={"reader": reader}).data if message else None
 
 
 def answer(reader: User, message: Message, *, stream: bool = False, status: int = 201) -> HttpResponseBase:

@@ -33,7 +33,7 @@ class MessageSerializer(NoticeSerializer):
     """A notice has only the first five fields. From `reasoning` on, only a turn's author gets them."""
 
     author = serializers.CharField(source="user.username", required=False, help_text="Whose turn it is.")
-    parent = serializers.UUIDField(source="parent_id", allow_null=True, required=False)
+    parent_id = serializers.UUIDField(allow_null=True, required=False)
     attachments = AttachmentSerializer(many=True, required=False)
     error = serializers.CharField(required=False)
     reasoning = serializers.CharField(required=False)

@@ -35,7 +35,7 @@ class Relay:
 
     def __init__(self, user: User, agent: Agent, asking: Asking) -> None:
         usage.check_quota(user)
-        self.user, self.agent, self.asking, self.language = user, agent, asking, translation.get_language()
+        self.user, self.agent, self.asking, self.language = user, agent, asking, translation.get_language() or "en"
         self.live = Live(uuid4())
         self.done: Done | None = None
         self.error: ModelError | None = None

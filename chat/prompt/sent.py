@@ -171,7 +171,7 @@ class _Reader:
 
     def summary(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
         row = Summary.objects.filter(pk=ref["summary"]).first()
-        return row and parts.summary(row)
+        return parts.summary(row) if row else None
 
     def history(self, ref: dict[str, Any], shown: SentPart) -> Part:
         if ref.get("since") is None:

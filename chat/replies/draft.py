@@ -1,27 +1,21 @@
-"""One reply's state between its calls to the model, and its reads and writes. All of it is synchronous."""
+"""One reply's state between its calls to the model: its prompt, and its tool calls so far."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
-from uuid import UUID
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chat import digests, notices, tasks
+from chat import digests, notices
 from chat.models import Caveat, Message, Role, ToolCall
-from chat.prompt import gather, parts, sent
+from chat.prompt import gather, parts
 from chat.prompt.build import SHRINK, Materials, Prompt, build, json_tokens
 from chat.prompt.parts import Part
-from chat.replies.live import Live
 from chat.situation import Situation
 from chat.tools import calls
 from identities.budget import fitting, prompt_room
 from multimind.errors import Conflict
-from multimind.jobs import enqueue
-from multimind.llm import usage
 from multimind.llm.events import Done
 from multimind.llm.targets import Target
-from multimind.privacy.locks import writing
 
 MAX_CALLS_AT_ONCE = 16
 TOOLS_SHARE = 0.4  # a context so small that describing the tools would take more gets none
@@ -76,7 +70,7 @@ class Draft:
         if any(part.kind == "history" for part in trial.left_out):
             self.materials = replace(self.materials, summary=digests.latest_summary(conversation, question.position))
             trial = self._build()
-        self._recall(question, self._in_prompt(trial))
+        self._recall(question, self.history_in(trial))
 
     def _recall(self, question: Message, seen: list[Message]) -> None:
         # A branch that was left a moment ago may still be in memory.
@@ -93,7 +87,7 @@ class Draft:
     def _build(self) -> Prompt:
         return build(self.materials, self.room - json_tokens(self.exchange))
 
-    def _in_prompt(self, prompt: Prompt) -> list[Message]:
+    def history_in(self, prompt: Prompt) -> list[Message]:
         return self.history[len(self.history) - len(prompt.history) :]
 
     def messages(self) -> list[dict[str, Any]]:
@@ -132,58 +126,3 @@ class Draft:
 
     def _within_results(self, part: Part) -> Part:
         return part.within(self._results_room())
-
-    def save(self, live: Live, status: str, error: str) -> None:
-        """A reply that was erased meanwhile saves nothing."""
-        user, conversation = self.situation.user, self.situation.conversation
-        record = self._record()
-        with writing(user.pk):
-            if self.prompt:
-                usage.record(user.pk, conversation.agent_id, self.target.provider, self.target.model, **self.tokens)
-            if not Message.objects.filter(pk=self.reply.pk).update(
-                content=live.text,
-                reasoning=live.reasoning,
-                status=status,
-                error=error,
-                caveats=self.caveats + (_shortfalls(self.prompt) if self.prompt else []),
-                heartbeat_at=timezone.now(),
-                sent=record,
-                recalled=sent.recalled_ids(record),
-            ):
-                return
-            if self.situation.remembers:
-                tasks.queue_archiving(user.pk, conversation, [self.reply.source_id])
-            if self.prompt and status == Message.Status.COMPLETE and not conversation.temporary:
-                self._queue_digests(self.prompt)
-
-    def _record(self) -> dict[str, Any]:
-        if not self.prompt:
-            return self.reply.sent
-        record = sent.record(self.prompt, self.target, self.situation.user, self._in_prompt(self.prompt))
-        record["parts"] += map(sent.reference, self.found)
-        if self.tools:
-            names = [tool["function"]["name"] for tool in self.tools]
-            record["parts"].append({"kind": "tools", "tokens": json_tokens(self.tools), "names": names})
-        # What went before a pause for approval was sent too.
-        earlier = [ref for ref in self.reply.sent.get("parts", ()) if ref["kind"] == "memory"]
-        record["parts"] += [ref for ref in earlier if UUID(ref["event"]) not in sent.recalled_ids(record)]
-        return record
-
-    def _queue_digests(self, prompt: Prompt) -> None:
-        ids = {"user_id": self.situation.user.pk, "conversation_id": self.reply.conversation_id}
-        if not self.history and len(self.materials.newest.part.text) > digests.TITLE_LENGTH:
-            enqueue(tasks.write_title, **ids)
-        kept, summary = self._in_prompt(prompt), self.materials.summary
-        dropped = self.history[: len(self.history) - len(kept)]
-        gap_ends = dropped[-1].position if dropped else -1 if self.materials.history_is_whole else kept[0].position - 1
-        if gap_ends > (summary.through.position if summary else -1):
-            # It reaches well into what still fits, so that it need not be written again on every turn.
-            through = kept[len(kept) // 2] if kept else dropped[-1]
-            name = f"summary:{self.reply.conversation_id}"
-            enqueue(tasks.write_summary, lock=name, once=name, through_id=through.pk, **ids)
-
-
-def _shortfalls(prompt: Prompt) -> list[str]:
-    short = {part.kind for part in prompt.left_out} | {part.kind for part in prompt.sent if "cut" in part.ref}
-    codes = {"profile": Caveat.PROFILE_TRIMMED, "file": Caveat.FILES_LEFT_OUT, "message": Caveat.MESSAGE_CUT}
-    return [code for kind, code in codes.items() if kind in short]

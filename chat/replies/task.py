@@ -13,6 +13,7 @@ from chat.models import Caveat, Message
 from chat.prompt.build import MAX_SHRINKS
 from chat.replies.draft import Draft
 from chat.replies.live import Live, keep_beating, running
+from chat.replies.saving import reply_save
 from chat.situation import Situation
 from multimind.errors import explain
 from multimind.llm import client
@@ -29,7 +30,7 @@ SAVE_ATTEMPTS = 30
 def start_reply(situation: Situation, reply: Message, *, news: str = "") -> None:
     """Call it once the reply's row is committed."""
     live = running[reply.pk] = Live(reply.pk, reply.content, reply.reasoning)
-    spawn(_run(live, Draft(situation, reply), news, situation.user.language or translation.get_language()))
+    spawn(_run(live, Draft(situation, reply), news, situation.user.language or translation.get_language() or "en"))
 
 
 async def _run(live: Live, draft: Draft, news: str, language: str) -> None:
@@ -104,7 +105,7 @@ async def _save(live: Live, draft: Draft, status: str, error: str) -> None:
     """It waits out a restart of the database."""
     for _attempt in range(SAVE_ATTEMPTS):
         try:
-            return await in_database(draft.save, live, status, error)
+            return await in_database(reply_save, draft, live, status, error)
         except (OperationalError, InterfaceError):
             await asyncio.sleep(2)
-    await in_database(draft.save, live, status, error)
+    await in_database(reply_save, draft, live, status, error)

@@ -66,7 +66,7 @@ def call_undo(*, user: User, call: ToolCall) -> None:
     """Takes back what `update_profile` changed."""
     with writing(user.pk):
         undoable = ToolCall.objects.filter(pk=call.pk, tool="update_profile", status=ToolCall.Status.DONE)
-        revision = Revision.objects.filter(pk=call.revision_id).first()
+        revision = Revision.objects.filter(pk=call.revision_id).first() if call.revision_id else None
         if not (revision and undoable.update(status=ToolCall.Status.UNDONE)):
             raise ValidationError(_("There is nothing to undo."))
         profile_undo(by=Writer(user), agent=call.message.conversation.agent, number=revision.number)

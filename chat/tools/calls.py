@@ -109,7 +109,7 @@ def _parsed(tool: Tool, arguments: str) -> dict[str, Any]:
         given = None
     if not isinstance(given, dict):
         raise ValidationError(_("The arguments are not a JSON object."))
-    parsed = {}
+    parsed: dict[str, Any] = {}
     for name, kind in tool.parameters.items():
         value = given.get(name)
         if kind == "string" and isinstance(value, int | float):

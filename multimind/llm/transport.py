@@ -67,10 +67,8 @@ async def receive(server: Server, path: str, body: dict[str, Any] | None = None)
     client = _client(server.base_url, server.api_key, server.is_local)
     options: Any = {"timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS)}
     try:
-        if body is None:
-            response = await client.get(path, cast_to=httpx2.Response, options=options, stream=True)
-        else:
-            response = await client.post(path, cast_to=httpx2.Response, body=body, options=options, stream=True)
+        raw: dict[str, Any] = {"cast_to": httpx2.Response, "options": options, "stream": True}
+        response = await (client.get(path, **raw) if body is None else client.post(path, body=body, **raw))
         async with aclosing(response):
             async for data in response.aiter_bytes():
                 size += len(data)
