@@ -15,7 +15,7 @@ from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
 from multimind.documents.models import Entry
 from multimind.privacy.models import Level, Source
-from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import EVENT, TURN, Scope
 from multimind.privacy.topics import Topic
 
@@ -69,7 +69,7 @@ class Conversations(Store):
         empty = Conversation.objects.filter(pk__in=touched, memberships=None).exclude(
             Exists(Message.objects.filter(conversation=OuterRef("pk")))
         )
-        working = Block.objects.filter(conversation_id__in=scope.picked(CONVERSATION)).values("id")
+        working = Block.objects.filter(conversation_id__in=left.values("pk")).values("id")
         yield Holding(BLOCK_LINE, Entry.objects.filter(user=user, document__in=working), shown_by="text")
         yield Holding("", Block.objects.filter(conversation_id__in=empty.values("pk")))
         yield Holding("", empty)
@@ -87,6 +87,12 @@ class Conversations(Store):
             last = branches.leaf(conversation)
             queue_archiving(scope.user.pk, conversation, branches.make_current(conversation, last and last.pk))
         return counts
+
+    def origins(self, scope: Scope) -> Iterator[Origin]:
+        own = Conversation.objects.filter(memberships__user=scope.user)
+        yield from earliest(own.filter(Q(pk__in=scope.picked(TITLE)) | Q(summaries__in=scope.picked(SUMMARY))))
+        attachments = Attachment.objects.filter(pk__in=scope.picked(ATTACHMENT), message__user=scope.user)
+        yield from earliest(attachments, "message__source__agent_id")
 
     def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
         """The replies that stay, and that had recalled what goes. They may repeat it in their own words."""

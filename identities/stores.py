@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -13,10 +13,17 @@ from identities.models import Acquaintance, Agent, AgentFile, Avatar, Profile, P
 from multimind.accounts.models import User
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reading import load
-from multimind.documents.stores import DOCUMENT_MODELS, document_holdings, doomed_entries, entry_matches, exported
+from multimind.documents.stores import (
+    DOCUMENT_MODELS,
+    document_holdings,
+    doomed_entries,
+    entry_matches,
+    entry_origins,
+    exported,
+)
 from multimind.privacy.export import file_name, json_lines, text_file
 from multimind.privacy.models import Level
-from multimind.privacy.registry import ExportFile, Holding, KnownAgent, Match, Store, register
+from multimind.privacy.registry import ExportFile, Holding, KnownAgent, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 
@@ -54,6 +61,9 @@ class Profiles(Store):
                 revision.marks = {mark: listed for mark, listed in marks.items() if listed}
                 revision.save(update_fields=["marks"])
         return counts
+
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return entry_origins(PROFILE_VALUE, Profile, scope)
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         yield from entry_matches(PROFILE_VALUE, Profile, user, topic)
@@ -105,6 +115,10 @@ class Agents(Store):
         touched = set(lines.values_list("document", flat=True))
         surviving = Entry.objects.filter(document__in=touched, text__regex=r"\S").exclude(pk__in=lines)
         return list(touched - set(surviving.values_list("document", flat=True)))
+
+    def origins(self, scope: Scope) -> Iterator[Origin]:
+        yield from entry_origins(FILE_LINE, AgentFile, scope)
+        yield from earliest(AgentFile.objects.filter(pk__in=scope.picked(FILE), agent__owner=scope.user))
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         yield from entry_matches(FILE_LINE, AgentFile, user, topic)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -10,9 +10,9 @@ from memory.notes import NOTE
 from multimind.accounts.models import User
 from multimind.documents.models import Entry
 from multimind.documents.reading import load
-from multimind.documents.stores import document_holdings, doomed_entries, entry_matches, exported
+from multimind.documents.stores import document_holdings, doomed_entries, entry_matches, entry_origins, exported
 from multimind.privacy.export import json_lines, text_file
-from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 
@@ -36,6 +36,9 @@ class Blocks(Store):
         persona = Q(name=Block.Name.PERSONA, agent__in=doomed_agents(scope))
         yield from document_holdings(BLOCK_LINE, lines, Block.objects.filter(human | persona))
 
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return entry_origins(BLOCK_LINE, Block, scope)
+
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         return entry_matches(BLOCK_LINE, Block, user, topic)
 
@@ -57,6 +60,9 @@ class Notes(Store):
     def holdings(self, scope: Scope) -> Iterator[Holding]:
         notebooks = Notebook.objects.filter(scope.all_memory(), user=scope.user)
         return document_holdings(NOTE, doomed_entries(NOTE, Notebook, scope), notebooks)
+
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return entry_origins(NOTE, Notebook, scope)
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         return entry_matches(NOTE, Notebook, user, topic)

@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -10,7 +10,7 @@ from memory.models import Event, Evidence, Insight, InsightQuerySet
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Exclusion, Level, Source
-from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 
@@ -34,6 +34,9 @@ class Insights(Store):
             others = Event.objects.filter(pk__in=_sources(bereft)).exclude(source__in=scope.forgotten_turns)
             analyse_afresh(others)
         return super().erase(scope)
+
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return earliest(_picked(scope))
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         for insight in topic.among(Insight.objects.filter(user=user), "text"):

@@ -48,7 +48,7 @@ class Accounts(Store):
         SocialToken,
         UserSession,
     )
-    kinds = {"account": _("Accounts"), "api_key": _("API keys"), "device": _("Signed-in devices")}
+    kinds = {"account": _("Account"), "api_key": _("API keys"), "device": _("Signed-in devices")}
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
         if scope.level != Level.ACCOUNT:

@@ -1,13 +1,13 @@
 """What the stores of profiles, files, blocks and notes have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
 from multimind.accounts.models import User
 from multimind.documents.models import Document, Entry, EntrySource, Revision
-from multimind.privacy.registry import Holding, Match
+from multimind.privacy.registry import WHOLE_ROW, Holding, Match, Origin, earliest
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 
@@ -16,17 +16,25 @@ DOCUMENT_MODELS = (Document, Entry, EntrySource, Revision)
 
 
 def doomed_entries(kind: str, model: type[Document], scope: Scope, *, derived: bool = True) -> QuerySet[Entry]:
-    """The person's entries in this kind of document that were picked or, if `derived`, came from forgotten turns."""
-    doomed = Q(pk__in=scope.picked(kind))
+    """The entries in this kind of document that the person picked or, if `derived`, came from forgotten turns.
+
+    In a group, a line that another member's turn reworded still came from the first turn.
+    """
+    doomed = Q(pk__in=scope.picked(kind), user=scope.user)
     if derived:
         doomed |= Q(pk__in=EntrySource.objects.filter(source__in=scope.forgotten_turns).values("entry"))
-    return Entry.objects.filter(doomed, user=scope.user, document__in=model._default_manager.values("id"))
+    return Entry.objects.filter(doomed, document__in=model._default_manager.values("id"))
 
 
 def document_holdings(kind: str, entries: QuerySet[Entry], whole: QuerySet) -> Iterator[Holding]:
     """Holdings for some entries, and for documents that go whole."""
-    yield Holding(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by="text")
+    yield Holding(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by=WHOLE_ROW)
     yield Holding("", whole)
+
+
+def entry_origins(kind: str, model: type[Document], scope: Scope) -> Iterable[Origin]:
+    """For documents whose model has an `agent`."""
+    return earliest(doomed_entries(kind, model, scope), f"document__{model._meta.model_name}__agent")
 
 
 def entry_matches(kind: str, model: type[Document], user: User, topic: Topic) -> Iterator[Match]:

@@ -96,7 +96,7 @@ def _entries_for(document: Document, values: list[Value], by: Writer, at: dateti
     """The document's entry for each value, made where it has none yet."""
     standing = {(entry.name, entry.text): entry for entry in document.current.entries}
     arriving = {(v.name, v.text): v for v in values if (v.name, v.text) not in standing}
-    earlier = Entry.objects.filter(document_id=document.id, text__in=[text for _name, text in arriving])
+    earlier = Entry.objects.filter(document_id=document.id, user=by.user, text__in=[text for _name, text in arriving])
     known = {(entry.name, entry.text): entry for entry in earlier} | standing
 
     new, links = [], []

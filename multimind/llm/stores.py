@@ -1,15 +1,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from django.db.models import Min, Q
+from django.db.models import Q
 
 from multimind.accounts.models import User
 from multimind.llm import usage
 from multimind.llm.models import Usage
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level
-from multimind.privacy.registry import ExportFile, Holding, Store, register
-from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.registry import ExportFile, Holding, Store, register, stores
+from multimind.privacy.scopes import NOTHING, Scope
 
 
 @register
@@ -37,11 +37,11 @@ class UsageCounts(Store):
 
 
 def _could_have_carried(scope: Scope) -> Q:
-    """A turn can be in any later prompt of its agent. Other things have no such date, so every call counts."""
+    """Anything stored can be in any later prompt of its agent."""
     if scope.level != Level.ITEMS:
         return scope.all_memory()
-    calls = Q()
-    if not any(ids for kind, ids in scope.items.items() if kind not in (TURN, EVENT)):
-        for agent_id, first in scope.forgotten_turns.values_list("agent_id").annotate(Min("created_at")):
-            calls |= Q(agent_id=agent_id, day__gte=first.date())
+    calls = NOTHING
+    for store in stores():
+        for agent_id, since in store.origins(scope):
+            calls |= Q(day__gte=since.date()) & (Q(agent_id=agent_id) if agent_id else Q())
     return calls

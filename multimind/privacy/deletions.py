@@ -1,27 +1,38 @@
 """Deletion requests: filed at once, and carried out by the worker."""
 
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import SitePolicy, User
 from multimind.errors import Conflict
 from multimind.jobs import Priority, enqueue
+from multimind.privacy import ledger
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import DeletionRequest, Level
+from multimind.privacy.registry import known_agent
 from multimind.privacy.scopes import Scope
 
 Status = DeletionRequest.Status
 
 
-def open_requests() -> QuerySet[DeletionRequest]:
-    """A failed one is tried again."""
-    return DeletionRequest.objects.filter(status__in=[Status.PENDING, Status.FAILED])
+def deletion_scope(user: User, level: Level, agent_id: UUID | None = None) -> Scope:
+    if level != Level.AGENT:
+        return Scope(user, level)
+    if not agent_id:
+        raise ValidationError({"agent": _("Choose an agent.")})
+    return Scope(user, level, known_agent(user, agent_id).id)
+
+
+def check_an_administrator_remains(user: User) -> None:
+    others = User.objects.exclude(pk=user.pk).filter(locked=False)
+    if user.is_staff and others.exists() and not others.filter(is_staff=True, is_active=True).exists():
+        raise ValidationError(_("This is the site's only administrator. Give someone else that role first."))
 
 
 @transaction.atomic
@@ -29,15 +40,12 @@ def deletion_request(
     *, user: User, scope: Level, agent_id: UUID | None = None, by_administrator: bool = False
 ) -> DeletionRequest:
     """An account is locked until it is erased, which is after the site's grace period."""
-    from multimind.privacy.tasks import carry_out_deletion  # it imports this module
-
-    if scope == Level.AGENT and not agent_id:
-        raise ValidationError({"agent": _("Choose an agent.")})
-    agent_id = agent_id if scope == Level.AGENT else None
+    agent_id = deletion_scope(user, scope, agent_id).agent_id
     grace = timedelta(days=SitePolicy.current().grace_days if scope == Level.ACCOUNT else 0)
     if scope == Level.ACCOUNT:
+        check_an_administrator_remains(user)
         User.objects.filter(pk=user.pk).update(locked=True)
-    if twin := open_requests().filter(person_id=user.pk, scope=scope, agent_id=agent_id).first():
+    if twin := DeletionRequest.objects.open().filter(person_id=user.pk, scope=scope, agent_id=agent_id).first():
         return twin
     request = DeletionRequest.objects.create(
         person_id=user.pk,
@@ -47,24 +55,32 @@ def deletion_request(
         due_at=timezone.now() + grace,
     )
     if not grace:
-        enqueue(carry_out_deletion, priority=Priority.LIVE, user_id=user.pk, request_id=request.pk)
+        deletion_start(request=request)
     return request
+
+
+def deletion_start(*, request: DeletionRequest) -> None:
+    from multimind.privacy.tasks import carry_out_deletion  # it imports this module
+
+    once = f"deletion:{request.pk}"
+    enqueue(carry_out_deletion, priority=Priority.LIVE, once=once, user_id=request.person_id, request_id=request.pk)
 
 
 @transaction.atomic
 def deletion_cancel(*, request: DeletionRequest) -> None:
-    if not open_requests().filter(pk=request.pk, due_at__gt=timezone.now()).update(status=Status.CANCELLED):
+    if not DeletionRequest.objects.open().select_for_update().filter(pk=request.pk, due_at__gt=timezone.now()):
         raise Conflict(_("This request can no longer be cancelled."))
-    User.objects.filter(pk=request.person_id).update(locked=False)
-    request.status = Status.CANCELLED
+    request.mark_cancelled()
+    transaction.on_commit(partial(ledger.append_cancellations, [request.pk]), robust=True)
 
 
 def deletion_carry_out(request_id: UUID) -> None:
     """The erasure and the request's end commit together, so a crash leaves the request open."""
-    due = open_requests().filter(pk=request_id, due_at__lte=timezone.now())
+    due = DeletionRequest.objects.due().filter(pk=request_id)
     try:
         with transaction.atomic():
-            for request in due.select_for_update():
+            # A second job for a long erasure must not wait for it, holding one of the worker's places.
+            for request in due.select_for_update(skip_locked=True):
                 if user := User.objects.filter(pk=request.person_id).first():
                     request.erasure = erase(Scope(user, Level(request.scope), request.agent_id))
                 request.status = Status.DONE

@@ -1,7 +1,7 @@
 """The one way that personal data is erased."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from django.db import connection, transaction
@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from multimind.accounts.models import User
 from multimind.privacy import ledger
 from multimind.privacy.locks import erasing
-from multimind.privacy.models import Erasure
-from multimind.privacy.registry import kind_names, stores
+from multimind.privacy.models import DeletionRequest, Erasure
+from multimind.privacy.registry import WHOLE_ROW, Holding, kind_names, stores
 from multimind.privacy.scopes import Scope
 from multimind.text import excerpt
 
@@ -28,17 +28,25 @@ class Doomed:
 
 def preview(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> list[Doomed]:
     """What `erase` would take."""
-    found: dict[str, Doomed] = {}
-    names = kind_names()
+    by_kind: dict[str, Holding] = {}
     for store in stores():
         for holding in store.holdings(scope):
-            if holding.kind and (count := holding.rows.count()):
-                texts = holding.rows.values_list(holding.shown_by, flat=True) if holding.shown_by else []
-                shown = [excerpt(text, [], 160) for text in texts[:quotes] if text.strip()]
-                if earlier := found.get(holding.kind):
-                    count, shown = earlier.count + count, [*earlier.quotes, *shown][:quotes]
-                found[holding.kind] = Doomed(holding.kind, str(names[holding.kind]), count, shown)
-    return [found[kind] for kind in names if kind in found]
+            # Two stores can claim the same rows, which must count once.
+            twin = holding.kind and by_kind.get(holding.kind)
+            by_kind[holding.kind] = replace(holding, rows=holding.rows | twin.rows) if twin else holding
+    return [
+        Doomed(kind, str(name), count, _quotes(by_kind[kind], quotes))
+        for kind, name in kind_names().items()
+        if kind in by_kind and (count := by_kind[kind].rows.count())
+    ]
+
+
+def _quotes(holding: Holding, limit: int) -> list[str]:
+    if not holding.shown_by:
+        return []
+    rows = holding.rows.order_by("created_at")[:limit]
+    texts = map(str, rows) if holding.shown_by == WHOLE_ROW else rows.values_list(holding.shown_by, flat=True)
+    return [excerpt(text, [], 160) for text in texts if text.strip()]
 
 
 def receipts_of(user: User) -> QuerySet[Erasure]:
@@ -78,7 +86,10 @@ def _check_again(scope: Scope) -> int:
 
 
 def replay_ledger() -> int:
-    """After a restore, repeats the erasures that the backup has not seen. Returns how many."""
+    """After a restore, repeats the erasures that the backup has not seen, and the cancellations.
+
+    Returns the number of erasures.
+    """
     known = set(Erasure.objects.values_list("id", flat=True))
     missing = [erasure for erasure in ledger.read() if erasure.id not in known]
     for erasure in missing:
@@ -86,4 +97,6 @@ def replay_ledger() -> int:
             erase(scope, repeating=erasure)
         else:
             erasure.save()
+    for request in DeletionRequest.objects.open().filter(pk__in=ledger.cancellations()):
+        request.mark_cancelled()
     return len(missing)

@@ -2,42 +2,59 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 
 from multimind.accounts.models import User
-from multimind.privacy.models import Erasure, Level
+from multimind.privacy.models import DeletionRequest, Erasure, Level
 from multimind.privacy.scopes import Scope
 
 _FIELDS = ("id", "created_at", "person_id", "level", "agent_id", "items")
 
+ERASURES = "erasures.jsonl"
+CANCELLATIONS = "cancelled-deletions.jsonl"
 
-def _path() -> Path:
-    return settings.DATA_DIR / "erasures.jsonl"
+
+def _write(name: str, entries: Iterable[Any]) -> None:
+    settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
+    with (settings.DATA_DIR / name).open("ab", buffering=0) as file:
+        for entry in entries:
+            # Starting with a newline keeps this line apart from one that a crash cut short.
+            file.write(b"\n" + json.dumps(entry, default=str).encode())
+        os.fsync(file.fileno())
+
+
+def _entries(name: str) -> Iterator[Any]:
+    path = settings.DATA_DIR / name
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        with suppress(ValueError):
+            yield json.loads(line)
 
 
 def append(erasures: Iterable[Erasure]) -> None:
-    _path().parent.mkdir(parents=True, exist_ok=True)
-    with _path().open("ab", buffering=0) as file:
-        for erasure in erasures:
-            # Starting with a newline keeps this line apart from one that a crash cut short.
-            file.write(b"\n" + json.dumps({name: getattr(erasure, name) for name in _FIELDS}, default=str).encode())
-        os.fsync(file.fileno())
+    _write(ERASURES, ({name: getattr(erasure, name) for name in _FIELDS} for erasure in erasures))
+
+
+def append_cancellations(request_ids: Iterable[UUID]) -> None:
+    """A backup can hold a request that was cancelled since. Restoring it must not cost the person their account."""
+    _write(CANCELLATIONS, request_ids)
+
+
+def cancellations() -> set[UUID]:
+    return set(map(UUID, _entries(CANCELLATIONS)))
 
 
 def read() -> list[Erasure]:
     """The file's erasures, once each, oldest first."""
     erasures = {}
-    for line in _path().read_bytes().splitlines() if _path().exists() else []:
-        with suppress(json.JSONDecodeError):
-            fields = json.loads(line)
-            fields |= {"id": UUID(fields["id"]), "created_at": datetime.fromisoformat(fields["created_at"])}
-            erasures[fields["id"]] = Erasure(**fields)
+    for fields in _entries(ERASURES):
+        fields |= {"id": UUID(fields["id"]), "created_at": datetime.fromisoformat(fields["created_at"])}
+        erasures[fields["id"]] = Erasure(**fields)
     return sorted(erasures.values(), key=lambda erasure: erasure.created_at)
 
 
@@ -45,6 +62,8 @@ def mirror() -> None:
     """Adds what the table has and the file lacks: erasures made on another machine, or just before a crash."""
     known = {erasure.id for erasure in read()}
     append(erasure for erasure in Erasure.objects.defer("receipt").iterator() if erasure.id not in known)
+    cancelled = DeletionRequest.objects.filter(status=DeletionRequest.Status.CANCELLED)
+    append_cancellations(set(cancelled.values_list("id", flat=True)) - cancellations())
 
 
 def scope_of(erasure: Erasure) -> Scope | None:

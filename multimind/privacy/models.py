@@ -48,6 +48,15 @@ class Erasure(Record):
     receipt = models.JSONField(default=dict)
 
 
+class DeletionRequestQuerySet(models.QuerySet["DeletionRequest"]):
+    def open(self) -> "DeletionRequestQuerySet":
+        """A failed one is tried again."""
+        return self.filter(status__in=[DeletionRequest.Status.PENDING, DeletionRequest.Status.FAILED])
+
+    def due(self) -> "DeletionRequestQuerySet":
+        return self.open().filter(due_at__lte=timezone.now())
+
+
 class DeletionRequest(Record):
     """It names the person by id alone, so that its status page outlives the account."""
 
@@ -65,6 +74,8 @@ class DeletionRequest(Record):
     due_at = models.DateTimeField(_("due"), default=timezone.now)
     erasure = models.OneToOneField(Erasure, models.PROTECT, null=True, editable=False)
 
+    objects = DeletionRequestQuerySet.as_manager()
+
     class Meta:
         verbose_name = _("deletion request")
         verbose_name_plural = _("deletion requests")
@@ -74,6 +85,11 @@ class DeletionRequest(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("privacy:deletion", args=[self.pk])
+
+    def mark_cancelled(self) -> None:
+        self.status = self.Status.CANCELLED
+        self.save(update_fields=["status"])
+        User.objects.filter(pk=self.person_id).update(locked=False)
 
     def is_readable_by(self, user_id: UUID | None) -> bool:
         return user_id == self.person_id or not User.objects.filter(pk=self.person_id).exists()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from uuid import UUID
 
 from django.apps import apps
-from django.db.models import Model, QuerySet
+from django.db.models import Min, Model, QuerySet
 from django.http import Http404
 
 from multimind.accounts.models import User
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
     from multimind.privacy.topics import Topic
 
+WHOLE_ROW = "__str__"
+
+# An agent's id, or None for what any agent may be shown, and a time.
+Origin = tuple[UUID | None, datetime]
+
 
 @dataclass(frozen=True)
 class Holding:
@@ -26,7 +31,7 @@ class Holding:
 
     kind: str
     rows: QuerySet
-    shown_by: str = ""  # the field that a preview quotes
+    shown_by: str = ""  # the field that a preview quotes, or `WHOLE_ROW`
     blanked: Mapping[str, object] | None = None  # when set, the rows stay and these fields are overwritten
 
 
@@ -81,6 +86,10 @@ class Store:
         """Answered by the app that keeps agents, which this one may not import."""
         return ()
 
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        """Whose prompts the picked items can have been in, and since when."""
+        return ()
+
     def beyond_reach(self, scope: Scope) -> Mapping[str, list[str]]:
         """Lists for the receipt, of where the doomed data has already gone. Asked before anything is erased."""
         return {}
@@ -111,6 +120,10 @@ def stores() -> list[Store]:
         return layers.index(store.__module__.partition(".stores")[0])
 
     return sorted(_stores, key=layer, reverse=True)
+
+
+def earliest(rows: QuerySet, agent_field: str = "agent_id") -> Iterable[Origin]:
+    return rows.order_by().values_list(agent_field).annotate(Min("created_at"))
 
 
 def known_agents(user: User) -> dict[UUID, KnownAgent]:

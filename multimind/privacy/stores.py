@@ -1,23 +1,31 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
-from multimind.privacy.models import Erasure, Exclusion, Source
-from multimind.privacy.registry import ExportFile, Holding, Store, register
+from multimind.privacy.models import DeletionRequest, Erasure, Exclusion, Source
+from multimind.privacy.registry import ExportFile, Holding, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 
 
 @register
 class Sources(Store):
-    models = (Source,)
+    """The ledger and the requests outlive an account. They hold ids, times and counts, and no text."""
+
+    models = (Source, Erasure, DeletionRequest)
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
         yield Holding("", scope.erased_turns)
         kept = scope.forgotten_turns.exclude(exclusion=Exclusion.MEMORY)
         yield Holding("", kept, blanked={"exclusion": Exclusion.MEMORY})
 
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return earliest(scope.forgotten_turns)
+
     def export(self, user: User) -> Iterator[ExportFile]:
         sources = Source.objects.filter(user=user).order_by("created_at")
         yield json_lines("sources.jsonl", sources.values("id", "agent_id", "exclusion", "created_at").iterator())
         receipts = Erasure.objects.filter(person_id=user.pk).order_by("created_at")
         yield json_lines("receipts.jsonl", receipts.values_list("receipt", flat=True).iterator())
+        requests = DeletionRequest.objects.filter(person_id=user.pk).order_by("created_at")
+        fields = ("id", "scope", "agent_id", "status", "by_administrator", "created_at", "due_at")
+        yield json_lines("deletion-requests.jsonl", requests.values(*fields))

@@ -1,11 +1,13 @@
 from rest_framework import serializers
 
 from multimind.privacy.models import DeletionRequest, Level
+from multimind.privacy.topics import MAX_QUERY_CHARACTERS
 
 
 class SearchSerializer(serializers.Serializer):
-    query = serializers.CharField(max_length=500)
+    query = serializers.CharField(max_length=MAX_QUERY_CHARACTERS)
     agent = serializers.UUIDField(required=False, allow_null=True)
+    weaker = serializers.BooleanField(default=False, help_text="Also list matches that have only some of the words.")
 
 
 class ItemSerializer(serializers.Serializer):
@@ -17,11 +19,22 @@ class MatchSerializer(ItemSerializer):
     text = serializers.CharField()
     agent = serializers.UUIDField(source="agent_id", allow_null=True)
     created_at = serializers.DateTimeField()
+    weak = serializers.BooleanField()
+
+
+class FindingsSerializer(serializers.Serializer):
+    results = MatchSerializer(many=True)
+    next = serializers.URLField(allow_null=True, help_text="Always null.")
+    capped = serializers.BooleanField(help_text="Older matches were left out. Erase these and search again.")
 
 
 class ChoiceSerializer(serializers.Serializer):
     items = ItemSerializer(many=True)
     keep_messages = serializers.BooleanField(default=False, help_text="Picked turns only leave memory.")
+
+
+class ForgetSerializer(ChoiceSerializer):
+    search = SearchSerializer(required=False, help_text="The search that found them, to count what is left of it.")
 
 
 class DoomedSerializer(serializers.Serializer):
@@ -35,6 +48,7 @@ class ReceiptSerializer(serializers.Serializer):
     erased_at = serializers.DateTimeField()
     counts = serializers.DictField(child=serializers.IntegerField())
     remaining = serializers.IntegerField(help_text="Rows found on checking again afterwards.")
+    mentions_left = serializers.IntegerField(required=False, help_text="After a search: what it still finds.")
     beyond_reach = serializers.JSONField(
         help_text="`providers` that were sent it, `replies` that recalled it, `backups`."
     )
@@ -44,9 +58,12 @@ class ForgottenSerializer(serializers.Serializer):
     receipt = ReceiptSerializer()
 
 
-class NewDeletionRequestSerializer(serializers.Serializer):
+class DeletionScopeSerializer(serializers.Serializer):
     scope = serializers.ChoiceField(Level.choices[1:])
     agent = serializers.UUIDField(required=False, allow_null=True, help_text="For the scope `agent`.")
+
+
+class NewDeletionRequestSerializer(DeletionScopeSerializer):
     confirm = serializers.CharField(required=False, help_text="For the scope `account`: the username.")
 
 

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -5,7 +6,7 @@ from django.http import Http404, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import NotAuthenticated
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,48 +16,56 @@ from multimind.accounts.models import User
 from multimind.api import caller, listed, validated
 from multimind.privacy import deletions, topics
 from multimind.privacy.api import serializers
-from multimind.privacy.erasure import erase, preview
+from multimind.privacy.erasure import preview, receipts_of
 from multimind.privacy.export import export_download
-from multimind.privacy.forgetting import scope_of_items
-from multimind.privacy.models import DeletionRequest, Erasure, Level
+from multimind.privacy.forgetting import forget, scope_of_items
+from multimind.privacy.models import DeletionRequest, Level
+from multimind.privacy.registry import known_agent
 from multimind.privacy.scopes import Scope
 
 
-def _chosen(request: Request) -> Scope:
-    choice = validated(serializers.ChoiceSerializer, request.data)
+def _topic(user: User, asked: dict[str, Any]) -> topics.Topic:
+    agent = known_agent(user, asked["agent"]) if asked.get("agent") else None
+    return topics.Topic.parse(asked["query"], agent.id if agent else None)
+
+
+def _chosen(user: User, choice: dict[str, Any]) -> Scope:
     items = [(item["kind"], item["id"]) for item in choice["items"]]
-    return scope_of_items(caller(request), items, keep_messages=choice["keep_messages"])
+    return scope_of_items(user, items, keep_messages=choice["keep_messages"])
 
 
-class Search(GenericAPIView):
-    @extend_schema(request=serializers.SearchSerializer, responses=serializers.MatchSerializer(many=True))
+class Search(APIView):
+    @extend_schema(request=serializers.SearchSerializer, responses=serializers.FindingsSerializer)
     def post(self, request: Request) -> Response:
         """Everything of the caller's that mentions a topic, from every store, on one page."""
         asked = validated(serializers.SearchSerializer, request.data)
-        matches = topics.search(caller(request), topics.Topic.parse(asked["query"], asked.get("agent")))
-        return Response({"results": serializers.MatchSerializer(matches, many=True).data, "next": None})
+        found = topics.search(caller(request), _topic(caller(request), asked), weaker=asked["weaker"])
+        return Response(serializers.FindingsSerializer({"results": found, "next": None, "capped": found.capped}).data)
 
 
 class Preview(GenericAPIView):
     @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.DoomedSerializer(many=True))
     def post(self, request: Request) -> Response:
         """What would go with these items. Nothing is erased."""
-        return listed(request, preview(_chosen(request)), serializers.DoomedSerializer)
+        scope = _chosen(caller(request), validated(serializers.ChoiceSerializer, request.data))
+        return listed(request, preview(scope), serializers.DoomedSerializer)
 
 
 class Forget(APIView):
-    @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.ForgottenSerializer)
+    @extend_schema(request=serializers.ForgetSerializer, responses=serializers.ForgottenSerializer)
     def post(self, request: Request) -> Response:
         """Erase these items, and what came from them."""
-        return Response({"receipt": erase(_chosen(request)).receipt})
+        user, choice = caller(request), validated(serializers.ForgetSerializer, request.data)
+        topic = _topic(user, choice["search"]) if "search" in choice else None
+        return Response({"receipt": forget(scope=_chosen(user, choice), topic=topic).receipt})
 
 
 class Receipts(GenericAPIView):
     @extend_schema(responses=serializers.ReceiptSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The caller's receipts, newest first."""
-        erasures = Erasure.objects.filter(person_id=caller(request).pk).exclude(receipt={}).order_by("-created_at")
-        return listed(request, erasures.values_list("receipt", flat=True), serializers.ReceiptSerializer)
+        receipts = receipts_of(caller(request)).values_list("receipt", flat=True)
+        return listed(request, receipts, serializers.ReceiptSerializer)
 
 
 class Export(APIView):
@@ -91,6 +100,15 @@ class DeletionRequests(GenericAPIView):
         return Response(serializers.DeletionRequestSerializer(filed).data, 201)
 
 
+class DeletionPreview(GenericAPIView):
+    @extend_schema(request=serializers.DeletionScopeSerializer, responses=serializers.DoomedSerializer(many=True))
+    def post(self, request: Request) -> Response:
+        """What a deletion request would take, in counts. Nothing is erased."""
+        asked = validated(serializers.DeletionScopeSerializer, request.data)
+        scope = deletions.deletion_scope(caller(request), Level(asked["scope"]), asked.get("agent"))
+        return listed(request, preview(scope, quotes=0), serializers.DoomedSerializer)
+
+
 class OneDeletionRequest(APIView):
     permission_classes = ()
     throttle_classes = ()
@@ -101,12 +119,13 @@ class OneDeletionRequest(APIView):
     @extend_schema(responses=serializers.DeletionRequestSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """A request's status and receipt. It needs no key once the account is gone."""
+        try:
+            reader = request.user.pk
+        except AuthenticationFailed:
+            reader = None
         filed = get_object_or_404(DeletionRequest, pk=id)
-        if User.objects.filter(pk=filed.person_id).exists():
-            if not request.user.is_authenticated:
-                raise NotAuthenticated
-            if request.user.pk != filed.person_id:
-                raise Http404
+        if not filed.is_readable_by(reader):
+            raise Http404 if reader else NotAuthenticated
         return Response(serializers.DeletionRequestSerializer(filed).data)
 
 

@@ -1,5 +1,8 @@
 """The privacy centre, the explanation and the export."""
 
+from contextlib import suppress
+
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -9,10 +12,14 @@ from django.utils.translation import gettext as _
 from multimind.accounts.decorators import allowed_when_locked
 from multimind.accounts.people import preferences_update
 from multimind.accounts.views import SignedInRequest
-from multimind.privacy.deletions import open_requests
+from multimind.llm import embedders
+from multimind.llm.errors import ModelError
+from multimind.llm.remote_embeddings import embedding_target
+from multimind.llm.targets import Server, providers_in_use
 from multimind.privacy.erasure import receipts_of
 from multimind.privacy.export import export_download
 from multimind.privacy.forms import ControlsForm
+from multimind.privacy.models import DeletionRequest
 from multimind.privacy.registry import known_agents
 
 RECENT_RECEIPTS = 3
@@ -28,7 +35,7 @@ def centre(request: SignedInRequest) -> HttpResponse:
     context = {
         "form": form,
         "agents": known_agents(user).values(),
-        "waiting": open_requests().filter(person_id=user.pk),
+        "waiting": DeletionRequest.objects.open().filter(person_id=user.pk),
         "erasures": receipts_of(user)[:RECENT_RECEIPTS],
     }
     return render(request, "privacy/centre.html", context)
@@ -36,7 +43,16 @@ def centre(request: SignedInRequest) -> HttpResponse:
 
 @login_not_required
 def explanation(request: HttpRequest) -> HttpResponse:
-    return render(request, "privacy/explanation.html")
+    context = {"providers": providers_in_use(), "embedder": _embedding_server()}
+    return render(request, "privacy/explanation.html", context)
+
+
+def _embedding_server() -> Server | None:
+    """None when memory is indexed on this machine, or not at all."""
+    if settings.EMBEDDING_MODEL.startswith(embedders.PROVIDER_PREFIX):
+        with suppress(ModelError):
+            return embedding_target()
+    return None
 
 
 @allowed_when_locked

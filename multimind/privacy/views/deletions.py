@@ -60,7 +60,7 @@ def status(request: HttpRequest, id: UUID) -> HttpResponse:
 def locked(request: SignedInRequest) -> HttpResponse:
     if not request.user.locked:
         return redirect("privacy:centre")
-    deletion = get_object_or_404(deletions.open_requests(), person_id=request.user.pk, scope=Level.ACCOUNT)
+    deletion = get_object_or_404(DeletionRequest.objects.open(), person_id=request.user.pk, scope=Level.ACCOUNT)
     return render(request, "privacy/status.html", {"deletion": deletion})
 
 

@@ -1,0 +1,100 @@
+"""The console's queue of deletion requests."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.template.response import TemplateResponse
+from django.utils.timesince import timesince
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from multimind.accounts.models import SitePolicy, User
+from multimind.errors import explain
+from multimind.privacy import administration
+from multimind.privacy.models import DeletionRequest, Level
+
+
+class OnBehalfForm(forms.Form):
+    """It offers no single agent, because the console does not show whom people talk to."""
+
+    person = forms.ModelChoiceField(User.objects.order_by("username"), label=_("Person"))
+    scope = forms.ChoiceField(label=_("Erase"), choices=[(s.value, s.label) for s in (Level.MEMORY, Level.ACCOUNT)])
+    confirm = forms.CharField(label=_("Their username, to confirm"))
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["confirm"] != self.cleaned_data["person"].username:
+            self.add_error("confirm", _("Type that person's username to confirm."))
+
+
+@admin.register(DeletionRequest)
+class DeletionRequestAdmin(admin.ModelAdmin):
+    list_display = ["__str__", "person", "status", "age", "due_at", "by_administrator"]
+    list_filter = ["status", "scope"]
+    fields = ["person", "scope", "status", "by_administrator", "age", "due_at", "shown_receipt"]
+    actions = ["retry", "cancel"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[DeletionRequest]:
+        return administration.queue()
+
+    def get_view_on_site_url(self, obj: Any = None) -> None:
+        """The status page is the person's own."""
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"title": _("Deletion requests")})
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        form = OnBehalfForm(request.POST or None)
+        if form.is_valid():
+            try:
+                user, scope = form.cleaned_data["person"], Level(form.cleaned_data["scope"])
+                administration.request_file(by=cast(User, request.user), user=user, scope=scope)
+                messages.success(request, _("The request is filed."))
+                return redirect("admin:privacy_deletionrequest_changelist")
+            except ValidationError as error:
+                form.add_error(None, error)
+        context = {"title": _("File a deletion request"), "form": form, "grace_days": SitePolicy.current().grace_days}
+        return TemplateResponse(
+            request, "admin/privacy/on_behalf.html", self.admin_site.each_context(request) | context
+        )
+
+    @admin.display(description=_("person"), ordering="username")
+    def person(self, deletion: Any) -> str:
+        return deletion.username or gettext("(erased)")
+
+    @admin.display(description=_("age"), ordering="-created_at")
+    def age(self, deletion: DeletionRequest) -> str:
+        return timesince(deletion.created_at)
+
+    @admin.display(description=_("receipt"))
+    def shown_receipt(self, deletion: DeletionRequest) -> str:
+        return render_to_string("admin/privacy/_receipt.html", {"erasure": deletion.erasure})
+
+    @admin.action(description=_("Try again now"), permissions=["add"])
+    def retry(self, request: HttpRequest, chosen: QuerySet[DeletionRequest]) -> None:
+        _apply(request, administration.request_retry, chosen, gettext("Started again."))
+
+    @admin.action(description=_("Cancel, and unlock the account"), permissions=["add"])
+    def cancel(self, request: HttpRequest, chosen: QuerySet[DeletionRequest]) -> None:
+        _apply(request, administration.request_cancel, chosen, gettext("Cancelled."))
+
+
+def _apply(request: HttpRequest, deed: Callable[..., None], chosen: QuerySet[DeletionRequest], done: str) -> None:
+    for deletion in chosen:
+        try:
+            deed(by=request.user, request=deletion)
+            messages.success(request, f"{deletion}: {done}")
+        except ValidationError as error:
+            messages.error(request, f"{deletion}: {explain(error)}")
