@@ -2,19 +2,13 @@ from datetime import datetime
 from typing import Any
 
 from django import template
-from django.urls import reverse
 from django.utils import formats, timezone
-from django.utils.safestring import SafeString
 
 from chat import markdown
 from chat.views.sidebar import listing
-from identities.fields import label_of
-from identities.models import Agent
-from multimind.templatetags.ui import avatar
 
 register = template.Library()
 register.filter("markdown", markdown.render)
-register.filter("field_label", label_of)
 
 
 @register.filter(expects_localtime=True)
@@ -28,10 +22,3 @@ def sidebar_listing(context: template.RequestContext) -> dict[str, Any]:
     """On a chat page, that conversation is marked as the current one."""
     situation = context.get("situation")
     return listing(context["request"].user, {"current": situation and situation.conversation.pk})
-
-
-@register.simple_tag
-def face(agent: Agent, size: str = "md") -> SafeString:
-    changed = agent.avatar_changed_at
-    picture = f"{reverse('api:avatar', args=[agent.pk])}?v={changed.timestamp():.0f}" if changed else ""
-    return avatar(agent.name, picture, agent.emoji, size)

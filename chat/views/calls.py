@@ -17,7 +17,7 @@ from chat.models import ToolCall
 from chat.situation import Situation
 from chat.tools import actions
 from chat.views.answers import CHAT_CHANGED, PROFILE_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
-from identities import files, paths
+from identities import files
 from multimind.accounts.views import SignedInRequest
 from multimind.documents.diffs import FieldChange, LineChange, field_changes, line_changes
 from multimind.documents.models import Revision
@@ -109,8 +109,7 @@ def _add_proposal(shown: ShownCall, texts: dict[str, str]) -> None:
         case "run_capability":
             shown.files = [file for file in texts.items() if file[0].startswith(f"capabilities/{arguments['name']}/")]
         case "promote_prompt":
-            drafts = [(path, text) for path, text in texts.items() if path.startswith("prompts/")]
-            shown.files = [draft for draft in drafts if arguments["name"] in (draft[0], paths.short_name(draft[0]))]
+            shown.files = [file for file in texts.items() if file[0] == f"prompts/{arguments['name']}.md"]
 
 
 @require_POST
@@ -141,5 +140,5 @@ def matches(request: SignedInRequest, id: UUID) -> HttpResponse:
         raise Http404
     conversation = call.message.conversation
     found = topics.search(request.user, topics.Topic.parse(call.arguments["query"], conversation.agent_id))
-    context = {"matches": list(found), "next": reverse("chat:conversation", args=[conversation.pk])}
+    context = {"matches": found, "next": reverse("chat:conversation", args=[conversation.pk])}
     return render(request, "privacy/_matches.html", context)

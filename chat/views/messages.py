@@ -1,5 +1,6 @@
 """Sending messages, and what can be done with one."""
 
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -13,7 +14,6 @@ from chat import turns
 from chat.access import own_conversation, own_message, visible_message
 from chat.attachments import attachment_download, attachments_from
 from chat.conversations import conversation_create, conversation_delete, conversation_update
-from chat.models import Conversation
 from chat.prompt.sent import parts_sent
 from chat.replies.follow import reply_stop
 from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
@@ -27,9 +27,10 @@ MESSAGE_SENT = "message-sent"
 @refusals_as_toasts
 def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
     user, agent = request.user, usable_agent(request.user, id)
+    written = _written(request)
     conversation = conversation_create(user=user, agent=agent, temporary="temporary" in request.GET)
     try:
-        _send(request, conversation)
+        turns.message_send(user=user, conversation=conversation, **written)
     except ValidationError:
         # No transaction can span both steps, since a reply starts only from committed rows.
         conversation_delete(user=user, conversation=conversation)
@@ -43,15 +44,14 @@ def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
 @refusals_as_toasts
 def send(request: SignedInRequest, id: UUID) -> HttpResponse:
     conversation = own_conversation(request.user, id)
-    _send(request, conversation)
+    turns.message_send(user=request.user, conversation=conversation, **_written(request))
     if conversation.archived:  # type: ignore[attr-defined]
         conversation_update(user=request.user, conversation=conversation, archived=False)
     return done(MESSAGE_SENT)
 
 
-def _send(request: SignedInRequest, conversation: Conversation) -> None:
-    content, files = request.POST.get("content", ""), attachments_from(request.FILES.getlist("files"))
-    turns.message_send(user=request.user, conversation=conversation, content=content, files=files)
+def _written(request: SignedInRequest) -> dict[str, Any]:
+    return {"content": request.POST.get("content", ""), "files": attachments_from(request.FILES.getlist("files"))}
 
 
 @refusals_as_toasts

@@ -5,11 +5,12 @@
    data-confirm-label="Delete"             names the button that agrees
    data-open="#id", data-close             opens a <dialog>; closes the one around it
    data-autosubmit                         on a form, submits it at every change
+   data-module="url"                       on an htmx target, loads the script that its content needs
    hx-target="#dialog"                     opens the answer in a dialog, which a 204 from inside it closes,
                                            as does the header "HX-Trigger: close-dialog"
 
    htmx swaps in the answers 400, 409, 413, 422 and 429 when they are partials, so that forms show their
-   errors. Other failures become a toast, in the server's words if it answered with text/plain.
+   errors. Other failures become a toast, in the server's words if it answered with text/plain or JSON's `detail`.
    Scripts can call multimind.toast(text, level), multimind.csrfToken() and await multimind.confirm(question, label).
 */
 
@@ -188,12 +189,14 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (xhr.status === 204 && requestConfig.verb !== "get") requestConfig.elt.closest("#dialog")?.close();
   if (xhr.status >= 400 && !(detail.shouldSwap && isPartial)) {
     detail.shouldSwap = false;
-    toast((type.startsWith("text/plain") && xhr.responseText) || words.failed, "error");
+    const reason = type.startsWith("application/json") && JSON.parse(xhr.responseText).detail;
+    toast(reason || (type.startsWith("text/plain") && xhr.responseText) || words.failed, "error");
   }
   for (const [text, level] of JSON.parse(xhr.getResponseHeader("X-Toasts") ?? "[]")) toast(text, level);
 });
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.dataset.module) import(target.dataset.module);
   if (target.id !== "dialog") return;
   if (!target.open) target.showModal();
   target.querySelector("[aria-invalid=true]")?.focus();
