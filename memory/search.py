@@ -23,8 +23,8 @@ SPREAD = 150
 
 # An event is relevant if it has this share of the subject's words, by their rarity; or this closeness in
 # meaning; or a little of both.
-SHARE_ALONE, CLOSENESS_ALONE = 0.5, 0.33
-SOME_SHARE, SOME_CLOSENESS = 0.15, 0.12
+SHARE_ALONE, CLOSENESS_ALONE = 0.5, 0.3
+SOME_SHARE, SOME_CLOSENESS = 0.2, 0.05
 
 logger = logging.getLogger(__name__)
 
