@@ -5,10 +5,8 @@ import pytest
 from django.utils import timezone
 
 from identities.acquaintances import acquaintance_update
-from identities.models import Agent
 from memory.archive import turns_withdraw
 from memory.insights import themes, upkeep
-from memory.insights.restoring import insights_restore
 from memory.insights.services import (
     evidence_for,
     insight_correct,
@@ -23,6 +21,7 @@ from multimind.llm import client
 from multimind.llm.models import Usage
 from multimind.privacy.erasure import erase
 from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.topics import Topic
 from tests.fake_model import ALWAYS
 from tests.jobs import run_jobs
 from tests.memory.turns import remember
@@ -234,13 +233,12 @@ def test_a_failing_provider_fails_the_run(ann, agent, model, reflect):
     assert reflect() == [] and run_status(ann, agent).outcome == "unanswered"
 
 
-def test_exported_insights_are_restored_once_and_only_with_their_turns(ann, bo, agent, reflect):
+def test_search_and_export_reach_retired_wordings(ann, bo, agent, reflect):
     [turn] = remember(ann, agent, "I like tea.")
-    reflect(answer("Likes tea"))
+    [old] = reflect(answer("Likes tea"))
+    insight_correct(user=ann, agent=agent, insight_id=old.pk, text="Likes coffee")
+    assert [match.id for match in Insights().search(ann, Topic.parse("tea"))] == [old.pk]
+    assert list(Insights().search(bo, Topic.parse("tea"))) == []
     [file] = Insights().export(ann)
-    rows = [*map(json.loads, file.chunks), {"text": 3}, "nonsense"]
-    moved = Agent.objects.create(owner=bo, name="Pip")
-    [copy] = remember(bo, moved, "I like tea.")
-    attempts = [{}, {turn.source_id: turn.source_id}, *[{turn.source_id: copy.source_id}] * 2]
-    assert [insights_restore(user=bo, agent=moved, rows=rows, sources=ids) for ids in attempts] == [0, 0, 1, 0]
-    assert Insight.objects.standing(bo, moved)[0].evidence.get().source_id == copy.source_id
+    exported = [(row["text"], row["source_ids"]) for row in map(json.loads, file.chunks)]
+    assert exported == [(text, [str(turn.source_id)]) for text in ("Likes tea", "Likes coffee")]

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from identities.models import Agent
+from memory import search
 from memory.recall import look_up, quote, rank, recall
 from tests.memory.turns import remember, remember_apart
 
@@ -136,3 +137,16 @@ def test_queries_do_not_grow_with_the_events(ann, agent):
     few = count()
     remember(ann, agent, *(f"My dog learnt trick {number}." for number in range(30)))
     assert count() == few
+
+
+def test_a_turn_is_found_by_the_day_that_it_tells_of(ann, agent):
+    remember(ann, agent, "I went sailing three weeks ago.", at=datetime(2024, 5, 22, tzinfo=UTC))
+    remember(ann, agent, "I went sailing.", at=datetime(2024, 6, 22, tzinfo=UTC))
+    assert first(ann, agent, "Sailing on 1 May 2024") == "I went sailing three weeks ago."
+
+
+def test_sketches_shortlist_a_match_in_meaning(ann, agent, monkeypatch):
+    monkeypatch.setattr(search, "SHORTLIST", 2)
+    monkeypatch.setattr(search, "SPREAD", 3)
+    remember_apart(ann, agent, *SMALL_TALK[:3], "I play the cello every evening.", *SMALL_TALK[3:])
+    assert "cello" in recalled(ann, agent, "Which musical instrument?")[0]

@@ -1,5 +1,6 @@
 """A BERT-family sentence model, run on this machine's CPU without torch."""
 
+import ctypes
 import hashlib
 import json
 import subprocess
@@ -16,6 +17,8 @@ from filelock import FileLock
 from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
 
+IDLE_SECONDS = 30
+
 
 class Model:
     """What `convert.py` wrote, loaded."""
@@ -25,9 +28,7 @@ class Model:
 
         self.manifest = json.loads((folder / "manifest.json").read_text())
         self.tokenizer = tokens.load(folder)
-        # The vocabulary is most of the model. Mapped from its file, only the rows in use take memory.
-        self._words = np.load(folder / "words.npy", mmap_mode="r")
-        self._scales = np.load(folder / "scales.npy", mmap_mode="r")
+        self._words, self._scales = folder / "words.npy", np.load(folder / "scales.npy")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = False
@@ -36,12 +37,15 @@ class Model:
     def vector(self, text: str, prompt: str) -> np.ndarray:
         *ids, closing = self.tokenizer.ids(self.manifest[prompt] + text[: 2 * MAX_CHUNK_CHARACTERS])
         ids = [*ids[: self.manifest["max_tokens"] - 1], closing]
-        words = self._words[ids] * self._scales[ids]
+        # The vocabulary is most of the model. It stays in the system's file cache, which all processes share.
+        words = np.load(self._words, mmap_mode="r")[ids] * self._scales[ids]
         states = self._session.run(None, {"words": words[np.newaxis]})[0][0]
         return unit(states[0] if self.manifest["first_token"] else states.mean(axis=0))
 
 
 class LocalEmbedder(Embedder):
+    """A process that was warmed up keeps the model. Any other, such as the worker, lets it go when idle."""
+
     def __init__(self, source: str) -> None:
         """`source` is a folder or a name on the Hugging Face hub."""
         weights = Path(source).expanduser() / "model.safetensors"
@@ -52,6 +56,8 @@ class LocalEmbedder(Embedder):
         self._folder = settings.CACHE_DIR / "embedders" / slugify(self.name.replace("/", " ").replace("@", " "))
         self._loading = threading.Lock()
         self._loaded: Model | None = None
+        self._kept = False
+        self._idle: threading.Timer | None = None
 
     @property
     def name(self) -> str:
@@ -74,7 +80,8 @@ class LocalEmbedder(Embedder):
             raise EmbedderError(f"Cannot prepare MULTIMIND_EMBEDDING_MODEL={self._source}: {cause}")
 
     def warm_up(self) -> None:
-        self._model().vector("", "query_prompt")
+        self._kept = True
+        self.embed_query("")
 
     def _model(self) -> Model:
         with self._loading:
@@ -85,7 +92,22 @@ class LocalEmbedder(Embedder):
                     self._loaded = Model(self._folder)
                 except Exception as error:  # onnxruntime's errors share no narrower base
                     raise EmbedderError(f"Cannot load {self._folder}. Delete it to have it fetched again.") from error
+                _give_memory_back()
             return self._loaded
+
+    def _unload_when_idle(self) -> None:
+        with self._loading:
+            if self._idle:
+                self._idle.cancel()
+            self._idle = threading.Timer(IDLE_SECONDS, self._unload)
+            self._idle.daemon = True
+            self._idle.start()
+
+    def _unload(self) -> None:
+        if not self._kept:
+            with self._loading:
+                self._loaded = None
+            _give_memory_back()
 
     def split(self, text: str) -> list[Span]:
         model = self._model()
@@ -94,10 +116,18 @@ class LocalEmbedder(Embedder):
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         model = self._model()
-        return np.array([model.vector(text, "passage_prompt") for text in texts])
+        vectors = np.array([model.vector(text, "passage_prompt") for text in texts])
+        self._unload_when_idle()
+        return vectors
 
     def embed_query(self, text: str) -> np.ndarray:
         return self._model().vector(text, "query_prompt")
+
+
+def _give_memory_back() -> None:
+    """glibc keeps what was freed unless it is asked not to."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _fingerprint(weights: Path) -> str:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from safetensors.numpy import save_file
 
 from multimind.llm import embedders
-from multimind.llm.embedders import EmbedderError, remote
+from multimind.llm.embedders import EmbedderError, local, remote
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, unit, windows
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "my", "dog", "barks"]
@@ -82,6 +82,18 @@ def test_a_converted_folder_agrees_with_the_plain_arithmetic(folder):
     assert embedder.embed_query("my dog barks") @ bert_in_numpy(weights, [2, 4, 5, 6, 3]) > 0.999
     text = " ".join(["my dog barks"] * 10)
     assert {len(text[start:end].split()) for start, end in embedder.split(text)[:-1]} == {MAX_TOKENS - 2}
+
+
+def test_an_idle_model_is_let_go_unless_warmed_up(folder, monkeypatch):
+    monkeypatch.setattr(local, "IDLE_SECONDS", 0)
+    write_tiny_bert(folder)
+    embedder = local.LocalEmbedder(str(folder))
+    embedder.fetch()
+    for kept in (False, True):
+        embedder.embed(["my dog"])
+        embedder._idle.join()
+        assert bool(embedder._loaded) == kept
+        embedder.warm_up()
 
 
 def test_a_model_that_cannot_run_here_is_refused_with_the_cause(folder):
