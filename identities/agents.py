@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from identities import paths, seeds
 from identities.files import file_write, file_write_lines, files_of, require_owner
 from identities.models import Agent, AgentFile, Avatar
 from multimind.accounts.models import User
-from multimind.documents.models import Author, Entry
+from multimind.console import audit
+from multimind.documents.models import Author
 from multimind.documents.reading import load
 from multimind.documents.writing import Writer, copies, lines
 from multimind.privacy.erasure import erase
@@ -71,6 +75,21 @@ def agent_duplicate(*, user: User, agent: Agent) -> Agent:
     return copy
 
 
+def agents_unpublish(*, administrator: User, agents: QuerySet[Agent]) -> int:
+    """Moderation. The audit log gets no names, since it outlasts the agents and their owners."""
+    with transaction.atomic():
+        if count := Agent.objects.filter(pk__in=agents.values("pk"), published=True).update(published=False):
+            audit.record_deed(user=administrator, deed=gettext_noop("Unpublished agents"), count=count)
+    return count
+
+
+def published_agents() -> QuerySet[Agent]:
+    """For administrators, with how many people have met each and how many files it has."""
+    people, files = Count("acquaintances", distinct=True), Count("files", filter=Q(files__deleted=False), distinct=True)
+    published = Agent.objects.filter(published=True).select_related("owner")
+    return published.annotate(people=people, file_count=files).order_by("name", "id")
+
+
 def agent_scope(user: User, agent: Agent) -> Scope:
     """What deleting an agent erases: its files, and everything that its owner had with it."""
     require_owner(user, agent)
@@ -85,9 +104,3 @@ def prompts_of(agents: Iterable[Agent]) -> dict[Any, str]:
     """Each agent's `AGENTS.md`, by the agent's id."""
     files = load(AgentFile.objects.filter(agent__in=agents, path=paths.AGENTS, deleted=False))
     return {file.agent_id: file.current.text for file in files}
-
-
-def self_written(agent: Agent) -> list[tuple[str, list[Entry]]]:
-    """The lines that the agent wrote into each file, for its owner to read before publishing."""
-    found = [(f.path, [e for e in f.current.entries if e.author == Author.AGENT and e.text]) for f in files_of(agent)]
-    return [(path, entries) for path, entries in found if entries]

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from identities import manifests
+from identities import manifests, paths
 from identities.files import require_owner
 from identities.models import Agent, AgentFile
 from multimind.accounts.models import User
@@ -34,13 +34,22 @@ def capabilities_in(files: Iterable[AgentFile]) -> dict[str, Capability]:
     enabled = {file.path: file.current for file in files if file.enabled}
     found = {}
     for path in filter(manifests.is_manifest, enabled):
-        name = path.split("/")[1]
+        name = paths.capability_name(path)
         with suppress(ValidationError, KeyError):
             manifest = manifests.parse(enabled[path].text)
             found[name] = Capability(
                 name, manifest, enabled[path], enabled[f"capabilities/{name}/{manifest.entry}"].text
             )
     return found
+
+
+def states_of(agent: Agent) -> dict[str, bool]:
+    """Whether each capability, by name, has all its files switched on."""
+    states: dict[str, bool] = {}
+    for file in agent.files.filter(path__startswith="capabilities/", deleted=False).order_by("path"):
+        name = paths.capability_name(file.path)
+        states[name] = states.get(name, True) and file.enabled
+    return states
 
 
 def capability_enable(*, user: User, agent: Agent, name: str) -> None:

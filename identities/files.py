@@ -7,16 +7,25 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
 from django.utils.translation import gettext as _
 
-from identities import labels, manifests, paths
+from identities import labels, manifests, paths, seeds
 from identities.models import Agent, AgentFile
 from multimind.accounts.models import User
 from multimind.documents.models import Author, Revision
 from multimind.documents.reading import history, load, revision_at
 from multimind.documents.writing import Value, Writer, copies, lines, lock, revise, writing_as
+from multimind.errors import Conflict
 
 MAX_FILES = 500
 MAX_CHARACTERS = 100_000
 MAX_LINES = 5_000
+
+# The files that each kind of new thing starts with, and their templates.
+KINDS = {
+    "skill": {"skills/{}.md": "skill.md"},
+    "draft": {"prompts/{}.md": "skill.md"},
+    "capability": {"capabilities/{}/manifest.yaml": "manifest.yaml", "capabilities/{}/main.py": "main.py.txt"},
+}
+ALL_KINDS = (*paths.TOP_LEVEL, *KINDS)
 
 
 def files_of(agent: Agent) -> list[AgentFile]:
@@ -35,6 +44,11 @@ def file_history(user: User, agent: Agent, path: str) -> list[Revision]:
     """Publishing shares an agent's files as they are, and not what they once held."""
     require_owner(user, agent)
     return history(file_at(agent, path, or_deleted=True))
+
+
+def deleted_files(user: User, agent: Agent) -> list[AgentFile]:
+    require_owner(user, agent)
+    return sorted(agent.files.filter(deleted=True), key=lambda file: paths.order(file.path))
 
 
 def require_owner(user: User, agent: Agent) -> None:
@@ -68,6 +82,23 @@ def file_write_lines(
     return file
 
 
+def file_start(*, user: User, agent: Agent, kind: str, name: str = "") -> AgentFile:
+    """Makes a top-level file, or a named `skill`, `draft` or `capability`, from its template. Returns the first."""
+    if kind not in paths.TOP_LEVEL and kind not in KINDS:
+        raise ValidationError({"kind": _("The kind must be one of: %(kinds)s.") % {"kinds": ", ".join(ALL_KINDS)}})
+    if kind in KINDS and not paths.is_name(name.strip()):
+        raise ValidationError({"name": _("Use letters, digits, spaces and hyphens for the name.")})
+    templates = {path.format(name.strip()): seed for path, seed in KINDS.get(kind, {kind: kind}).items()}
+    with _editing(Writer(user), agent):
+        if taken := agent.files.filter(path__in=templates, deleted=False).first():
+            raise Conflict(_("There is already a file called %(path)s.") % {"path": taken.path})
+        made = [
+            file_write(by=Writer(user), agent=agent, path=path, content=seeds.template(seed))
+            for path, seed in templates.items()
+        ]
+    return made[0]
+
+
 def file_delete(*, user: User, agent: Agent, path: str) -> None:
     with _editing(Writer(user), agent):
         agent.files.filter(pk=file_at(agent, path).pk).update(deleted=True)
@@ -75,8 +106,12 @@ def file_delete(*, user: User, agent: Agent, path: str) -> None:
 
 def file_restore(*, user: User, agent: Agent, path: str, number: int) -> AgentFile:
     with _editing(Writer(user), agent):
-        old = revision_at(file_at(agent, path, or_deleted=True), number or -1)
-        return file_write(by=Writer(user), agent=agent, path=path, content=old.text)
+        before = file_at(agent, path, or_deleted=True)
+        file = file_write(by=Writer(user), agent=agent, path=path, content=revision_at(before, number or -1).text)
+        # Restoring imported code is not reading it.
+        file.enabled = before.enabled
+        file.save(update_fields=["enabled"])
+    return file
 
 
 def draft_promote(*, by: Writer, agent: Agent, name: str) -> AgentFile:

@@ -38,6 +38,10 @@ def checked(path: str) -> str:
     return path
 
 
+def is_name(name: str) -> bool:
+    return bool(re.fullmatch(_NAME, name))
+
+
 def is_skill(path: str) -> bool:
     return bool(_SKILL.fullmatch(path))
 
@@ -59,3 +63,8 @@ def order(path: str) -> tuple[int, str]:
     """A sort key: the order of the prompt and of the tree."""
     places = (*TOP_LEVEL, "skills", "prompts", "capabilities")
     return places.index(path.partition("/")[0]), path
+
+
+def capability_name(path: str) -> str:
+    """Of the capability that a file belongs to, if any."""
+    return path.split("/")[1] if path.startswith("capabilities/") else ""

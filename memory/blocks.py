@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
+from django.http import Http404
 from django.utils.translation import gettext as _
 
 from identities.acquaintances import meet
@@ -15,7 +16,7 @@ from identities.models import Agent
 from memory.models import Block
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
-from multimind.documents.reading import load
+from multimind.documents.reading import load, revision_at
 from multimind.documents.writing import Value, Writer, copies, lines, lock, revise, writing_as
 
 LIMITS = {Block.Name.PERSONA.value: 2000, Block.Name.HUMAN.value: 2000, Block.Name.WORKING_CONTEXT.value: 4000}
@@ -44,6 +45,20 @@ def block_of(name: str, *, user: User, agent: Agent, conversation_id: UUID | Non
     return load(blocks_named([name], user=user, agent=agent, conversation_id=conversation_id))[0]
 
 
+def names_outside_conversations(user: User, agent: Agent) -> list[str]:
+    """The blocks that belong to no one conversation. A withdrawn agent's persona is its owner's again."""
+    return [Block.Name.HUMAN.value, *([Block.Name.PERSONA.value] if agent.is_usable_by(user) else [])]
+
+
+def standing_block(name: str, *, user: User, agent: Agent, with_history: bool = False) -> Block:
+    """One of those. Publishing shares the persona as it is, and not what it once held."""
+    if name not in names_outside_conversations(user, agent):
+        raise Http404
+    if with_history and name == Block.Name.PERSONA:
+        require_owner(user, agent)
+    return block_of(name, user=user, agent=agent)
+
+
 def block_set(
     *,
     by: Writer,
@@ -55,6 +70,11 @@ def block_set(
 ) -> Revision:
     with _editing(by, agent, name, conversation_id, version) as block:
         return _revise(block, lines(content), by)
+
+
+def block_restore(*, by: Writer, agent: Agent, name: str, number: int) -> Revision:
+    with _editing(by, agent, name, None) as block:
+        return _revise(block, lines(revision_at(block, number or -1).text), by)
 
 
 def block_append(*, by: Writer, agent: Agent, name: str, content: str, conversation_id: UUID | None = None) -> Revision:

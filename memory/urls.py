@@ -1,3 +1,30 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from memory.views import blocks, files, insights, notes, page, publishing
+
+app_name = "memory"
+
+of_one_agent = [
+    path("publish/", publishing.publish, name="publish"),
+    path("files/", files.browse, name="files"),
+    path("files/save/", files.save, name="file-save"),
+    path("files/new/", files.new, name="file-new"),
+    path("files/history/", files.history, name="file-history"),
+    *(
+        path(f"files/{action}/", files.act, {"action": action}, name=f"file-{action}")
+        for action in ("start", "promote", "enable", "delete")
+    ),
+    path("memory/", page.page, name="page"),
+    path("memory/events/", page.events, name="events"),
+    path("memory/progress/", page.progress, name="progress"),
+    path("memory/insights/", insights.insights, name="insights"),
+    path("memory/insights/<uuid:insight_id>/", insights.correct, name="insight-correct"),
+    path("memory/insights/<uuid:insight_id>/pin/", insights.pin, name="insight-pin"),
+    path("memory/blocks/<slug:name>/", blocks.save, name="block"),
+    path("memory/blocks/<slug:name>/history/", blocks.history, name="block-history"),
+    path("memory/notes/new/", notes.write, name="note-new"),
+    path("memory/notes/<uuid:note_id>/", notes.write, name="note"),
+    path("memory/notes/<uuid:note_id>/erase/", notes.erase, name="note-erase"),
+]
+
+urlpatterns = [path("agents/<uuid:id>/", include(of_one_agent))]

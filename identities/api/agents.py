@@ -45,6 +45,12 @@ class AgentSerializer(serializers.ModelSerializer):
         return agent.owner_id == self.context["request"].user.pk
 
 
+class AgentNameSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Agent
+        fields = ["id", "name"]
+
+
 class ChoicesSerializer(serializers.ModelSerializer):
     class Meta:
         model = Acquaintance
@@ -80,11 +86,22 @@ class Agents(GenericAPIView):
         return _shown(request, agent, 201)
 
 
+class WithdrawnAgents(GenericAPIView):
+    @extend_schema(responses=AgentNameSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Agents that the caller can no longer talk to, but still has data with."""
+        known = Agent.objects.known_to(caller(request))
+        return listed(request, known.filter(published=False).exclude(owner=caller(request)), AgentNameSerializer)
+
+
 class OneAgent(APIView):
     @extend_schema(responses=AgentSerializer)
     def get(self, request: Request, id: UUID) -> Response:
-        """One agent."""
-        return _shown(request, known_agent(request.user, id))
+        """One agent. Of a withdrawn one, only the name and emoji are left."""
+        agent = known_agent(request.user, id)
+        if not agent.is_usable_by(caller(request)):
+            agent.description, agent.greeting, agent.model = "", "", None
+        return _shown(request, agent)
 
     @extend_schema(request=AgentInputSerializer, responses=AgentSerializer)
     def patch(self, request: Request, id: UUID) -> Response:

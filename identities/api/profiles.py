@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from identities import profiles
-from identities.access import known_agent
-from identities.fields import MAX_FIELDS, MAX_NAME
-from identities.models import Agent
+from identities.access import agent_or_shared
+from identities.costs import profile_cost
+from identities.fields import MAX_FIELDS, MAX_NAME, flatten
 from multimind.api import caller, listed, validated
 from multimind.documents.models import Revision
 from multimind.documents.reading import history
@@ -43,8 +43,18 @@ class ProfileVersionSerializer(WithFields, RevisionSerializer):
     pass
 
 
-def agent_or_shared(request: Request, id: UUID | None) -> Agent | None:
-    return known_agent(request.user, id) if id else None
+class OriginSerializer(serializers.Serializer):
+    agent = serializers.UUIDField(allow_null=True, help_text="Whose profile to copy; null for the shared one.")
+
+
+class UnsavedProfileSerializer(WithFields):
+    important = _names("Fields that are never trimmed.")
+
+
+class CostSerializer(serializers.Serializer):
+    tokens = serializers.IntegerField(help_text="An upper estimate.")
+    allowance = serializers.IntegerField(help_text="The share of the prompt that it can always count on.")
+    trimmed = serializers.ListField(child=serializers.CharField(), help_text="What does not fit when space is short.")
 
 
 def profile_response(revision: Revision) -> Response:
@@ -57,11 +67,11 @@ class OneProfile(APIView):
 
     def get(self, request: Request, id: UUID | None = None) -> Response:
         """The profile. Its `fields` are null until first set."""
-        return profile_response(profiles.profile_of(caller(request), agent_or_shared(request, id)).current)
+        return profile_response(profiles.profile_of(caller(request), agent_or_shared(request.user, id)).current)
 
     def put(self, request: Request, id: UUID | None = None) -> Response:
         """Replace whichever of `fields`, `important` and `inherit` is given."""
-        agent, given = agent_or_shared(request, id), validated(ProfileSerializer, request.data)
+        agent, given = agent_or_shared(request.user, id), validated(ProfileSerializer, request.data)
         return profile_response(profiles.profile_save(by=Writer(caller(request)), agent=agent, **given))
 
 
@@ -69,7 +79,7 @@ class Versions(GenericAPIView):
     @extend_schema(responses=ProfileVersionSerializer(many=True))
     def get(self, request: Request, id: UUID | None = None) -> Response:
         """The profile's versions, newest first."""
-        profile = profiles.profile_of(caller(request), agent_or_shared(request, id))
+        profile = profiles.profile_of(caller(request), agent_or_shared(request.user, id))
         return listed(request, history(profile), ProfileVersionSerializer)
 
 
@@ -77,5 +87,28 @@ class Restore(APIView):
     @extend_schema(request=None, responses=ProfileSerializer)
     def post(self, request: Request, number: int, id: UUID | None = None) -> Response:
         """Add a version equal to this one."""
-        agent = agent_or_shared(request, id)
+        agent = agent_or_shared(request.user, id)
         return profile_response(profiles.profile_restore(by=Writer(caller(request)), agent=agent, number=number))
+
+
+class Copy(APIView):
+    @extend_schema(request=OriginSerializer, responses=ProfileSerializer)
+    def post(self, request: Request, id: UUID | None = None) -> Response:
+        """Lay another of the caller's profiles over this one."""
+        agent = agent_or_shared(request.user, id)
+        origin = agent_or_shared(request.user, validated(OriginSerializer, request.data)["agent"])
+        return profile_response(profiles.profile_copy(by=Writer(caller(request)), agent=agent, origin=origin))
+
+
+class ProfileCost(APIView):
+    @extend_schema(responses=CostSerializer)
+    def get(self, request: Request, id: UUID | None = None) -> Response:
+        """What the profile costs in a prompt."""
+        return Response(CostSerializer(profile_cost(caller(request), agent_or_shared(request.user, id))).data)
+
+    @extend_schema(request=UnsavedProfileSerializer, responses=CostSerializer)
+    def post(self, request: Request, id: UUID | None = None) -> Response:
+        """What it would cost with these fields. Nothing is saved."""
+        agent, given = agent_or_shared(request.user, id), validated(UnsavedProfileSerializer, request.data)
+        fields, important = flatten(given.get("fields") or {}), given.get("important", ())
+        return Response(CostSerializer(profile_cost(caller(request), agent, fields=fields, important=important)).data)

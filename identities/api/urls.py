@@ -1,21 +1,31 @@
 from django.urls import include, path
 
-from identities.api import agents, profiles
+from identities.api import agents, moderation, profiles, sharing, templates
 
 profile = [
     path("", profiles.OneProfile.as_view()),
+    path("copy/", profiles.Copy.as_view()),
+    path("cost/", profiles.ProfileCost.as_view()),
+    path("fill/", templates.Fill.as_view()),
     path("versions/", profiles.Versions.as_view()),
     path("versions/<int:number>/restore/", profiles.Restore.as_view()),
 ]
 
 urlpatterns = [
     path("agents/", agents.Agents.as_view(), name="agents"),
+    path("agents/withdrawn/", agents.WithdrawnAgents.as_view(), name="withdrawn-agents"),
     path("agents/<uuid:id>/", agents.OneAgent.as_view(), name="agent"),
     path("agents/<uuid:id>/avatar/", agents.AgentAvatar.as_view(), name="avatar"),
     path("agents/<uuid:id>/choices/", agents.Choices.as_view(), name="agent-choices"),
     path("agents/<uuid:id>/duplicate/", agents.Duplicate.as_view(), name="agent-duplicate"),
     path("agents/<uuid:id>/profile/", include(profile)),
     path("profile/", include(profile)),
+    path("profile/sharing/", sharing.Sharing.as_view(), name="sharing"),
+    path("profile-suggestions/", templates.Suggestions.as_view(), name="profile-suggestions"),
+    path("profile-templates/", templates.Templates.as_view(), name="profile-templates"),
+    path("profile-templates/<uuid:id>/", templates.OneTemplate.as_view(), name="profile-template"),
+    path("admin/agents/", moderation.PublishedAgents.as_view(), name="admin-agents"),
+    path("admin/agents/<uuid:id>/unpublish/", moderation.Unpublish.as_view(), name="admin-agent-unpublish"),
     path("starters/", agents.Starters.as_view(), name="starters"),
     path("starters/<slug:key>/", agents.FromStarter.as_view(), name="starter"),
 ]

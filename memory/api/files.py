@@ -9,11 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities import files
+from identities import capabilities, files
 from identities.access import usable_agent
-from memory import workspace
+from identities.api.profiles import CostSerializer
+from identities.costs import files_cost
+from memory import publishing, workspace
 from multimind.api import caller, listed, validated
 from multimind.documents.serializers import TextRevisionSerializer, TextSerializer
+from multimind.documents.writing import Writer
 
 
 class PathSerializer(serializers.Serializer):
@@ -28,12 +31,38 @@ class FileRestoreSerializer(PathSerializer):
     version = serializers.IntegerField()
 
 
+class DeletedFileSerializer(PathSerializer):
+    version = serializers.IntegerField(help_text="Restore this one to bring the file back.")
+
+
+class NewFileSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(files.ALL_KINDS)
+    name = serializers.CharField(required=False, help_text="For a skill, a draft or a capability.")
+
+
+class CapabilitySerializer(serializers.Serializer):
+    name = serializers.CharField()
+    enabled = serializers.BooleanField(help_text="False while imported code waits for its owner to read it.")
+
+
+class SelfWrittenSerializer(serializers.Serializer):
+    place = serializers.CharField(help_text="A file's path, or `persona`.")
+    lines = serializers.ListField(child=serializers.CharField())
+
+
 class Files(GenericAPIView):
     @extend_schema(responses=PathSerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
         """The agent's files, with the caller's own `USER.md`, `MEMORY.md` and recent days."""
         paths = workspace.paths_of(caller(request), usable_agent(request.user, id))
         return listed(request, [{"path": path} for path in paths], PathSerializer)
+
+    @extend_schema(request=NewFileSerializer, responses={201: FileSerializer})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Start a file from its template. A capability gets a manifest and a `main.py`."""
+        agent, given = usable_agent(request.user, id), validated(NewFileSerializer, request.data)
+        file = files.file_start(user=caller(request), agent=agent, **given)
+        return Response(FileSerializer(workspace.read(caller(request), agent, file.path)).data, 201)
 
 
 class OneFile(APIView):
@@ -68,3 +97,52 @@ class FileVersions(GenericAPIView):
         agent, given = usable_agent(request.user, id), validated(FileRestoreSerializer, request.data)
         file = files.file_restore(user=caller(request), agent=agent, path=given["path"], number=given["version"])
         return Response(FileSerializer(workspace.read(caller(request), agent, file.path)).data)
+
+
+class DeletedFiles(GenericAPIView):
+    @extend_schema(responses=DeletedFileSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """Files that the owner can restore."""
+        deleted = files.deleted_files(caller(request), usable_agent(request.user, id))
+        return listed(request, deleted, DeletedFileSerializer)
+
+
+class FilesCost(APIView):
+    @extend_schema(responses=CostSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """What the files that are always sent cost in a prompt."""
+        return Response(CostSerializer(files_cost(caller(request), usable_agent(request.user, id))).data)
+
+
+class Promote(APIView):
+    @extend_schema(request=None, responses=FileSerializer)
+    def post(self, request: Request, id: UUID, name: str) -> Response:
+        """Move `prompts/NAME.md` to `skills/`."""
+        agent = usable_agent(request.user, id)
+        skill = files.draft_promote(by=Writer(caller(request)), agent=agent, name=name)
+        return Response(FileSerializer(workspace.read(caller(request), agent, skill.path)).data)
+
+
+class Capabilities(GenericAPIView):
+    @extend_schema(responses=CapabilitySerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """The agent's capabilities."""
+        states = capabilities.states_of(usable_agent(request.user, id))
+        return listed(request, [{"name": name, "enabled": on} for name, on in states.items()], CapabilitySerializer)
+
+
+class EnableCapability(APIView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: UUID, name: str) -> Response:
+        """Switch on an imported capability, after reading its files."""
+        capabilities.capability_enable(user=caller(request), agent=usable_agent(request.user, id), name=name)
+        return Response(status=204)
+
+
+class SelfWritten(GenericAPIView):
+    @extend_schema(responses=SelfWrittenSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """What the agent itself wrote into its files and its persona: to read before publishing."""
+        found = publishing.self_written(caller(request), usable_agent(request.user, id))
+        rows = [{"place": place, "lines": [line.text for line in lines]} for place, lines in found]
+        return listed(request, rows, SelfWrittenSerializer)

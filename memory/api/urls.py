@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.api import events, files, insights, notes
+from memory.api import blocks, events, files, insights, notes
 
 urlpatterns = [
     path("agents/<uuid:id>/memories/", events.Memories.as_view(), name="memories"),
@@ -13,4 +13,13 @@ urlpatterns = [
     path("agents/<uuid:id>/files/", files.Files.as_view(), name="files"),
     path("agents/<uuid:id>/files/<path:path>", files.OneFile.as_view(), name="file"),
     path("agents/<uuid:id>/file-versions/", files.FileVersions.as_view(), name="file-versions"),
+    path("agents/<uuid:id>/deleted-files/", files.DeletedFiles.as_view(), name="deleted-files"),
+    path("agents/<uuid:id>/file-cost/", files.FilesCost.as_view(), name="file-cost"),
+    path("agents/<uuid:id>/drafts/<str:name>/promote/", files.Promote.as_view(), name="draft-promote"),
+    path("agents/<uuid:id>/capabilities/", files.Capabilities.as_view(), name="capabilities"),
+    path("agents/<uuid:id>/capabilities/<str:name>/enable/", files.EnableCapability.as_view(), name="enable"),
+    path("agents/<uuid:id>/self-written/", files.SelfWritten.as_view(), name="self-written"),
+    path("agents/<uuid:id>/blocks/<slug:name>/", blocks.StandingBlock.as_view(), name="agent-block"),
+    path("agents/<uuid:id>/blocks/<slug:name>/versions/", blocks.BlockVersions.as_view(), name="block-versions"),
+    path("agents/<uuid:id>/blocks/<slug:name>/versions/<int:number>/restore/", blocks.RestoreBlock.as_view()),
 ]

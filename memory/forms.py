@@ -1,0 +1,74 @@
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from memory import notes
+
+MAX_QUERY = 1000
+
+
+def _text(rows: int) -> forms.Textarea:
+    return forms.Textarea(attrs={"rows": rows, "autofocus": True})
+
+
+class NoteForm(forms.Form):
+    key = forms.CharField(label=_("Key"), max_length=notes.MAX_KEY, help_text=_("A word or two to find it by."))
+    value = forms.CharField(label=_("Note"), widget=_text(5))
+
+    def __init__(self, *args: Any, taken: Any, **kwargs: Any) -> None:
+        """With an initial `key`, it edits that note. Otherwise it adds one, whose key must not be `taken`."""
+        super().__init__(*args, **kwargs)
+        self.taken = taken
+        self.fields["key"].disabled = "key" in self.initial
+        self.fields["key"].widget.attrs["autofocus"] = "key" not in self.initial
+
+    def clean_key(self) -> str:
+        key = " ".join(self.cleaned_data["key"].split())
+        if key in self.taken and "key" not in self.initial:
+            raise forms.ValidationError(_("There is already a note with this key."))
+        return key
+
+
+class InsightForm(forms.Form):
+    text = forms.CharField(
+        label=_("In your own words"), widget=_text(3), help_text=_("Your wording is pinned, so it will not fade.")
+    )
+
+
+class NewFileForm(forms.Form):
+    kind = forms.ChoiceField(
+        label=_("Kind"),
+        widget=forms.RadioSelect,
+        initial="skill",
+        choices=[
+            ("skill", _("Skill: sent with every message")),
+            ("draft", _("Draft: loaded when the agent asks for it")),
+            ("capability", _("Capability: Python code, run with your approval")),
+        ],
+    )
+    name = forms.CharField(label=_("Name"), max_length=100, widget=forms.TextInput(attrs={"autofocus": True}))
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+    default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
+
+
+class TimelineForm(forms.Form):
+    q = forms.CharField(required=False, max_length=MAX_QUERY)
+    since = DayField(label=_("From"), required=False)
+    until = DayField(label=_("To"), required=False)
+    offset = forms.IntegerField(required=False, min_value=0, max_value=10**9)
+
+    @property
+    def period(self) -> dict[str, datetime]:
+        """Both days are included, in the person's time zone."""
+        return {
+            name: timezone.make_aware(datetime.combine(day + timedelta(days), time.min))
+            for name, days in (("since", 0), ("until", 1))
+            if (day := self.cleaned_data[name])
+        }

@@ -1,0 +1,52 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from identities.access import known_agent
+from identities.forms import posted_number
+from memory import blocks
+from multimind.accounts.views import SignedInRequest
+from multimind.documents.diffs import line_changes
+from multimind.documents.timeline import timeline
+from multimind.documents.writing import Writer
+from multimind.errors import Conflict, explain
+from multimind.text import storable
+
+
+@require_POST
+def save(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    block = blocks.standing_block(name, user=request.user, agent=agent)
+    text, version = storable(request.POST.get("content", "")), posted_number(request.POST, "version")
+
+    def answer(status: int, version: int, **problem: Any) -> HttpResponse:
+        context = {"agent": agent, "core": block, "limit": blocks.LIMITS[name], "text": text, "version": version}
+        return render(request, "memory/_block.html", context | problem, status=status)
+
+    try:
+        saved = blocks.block_set(by=Writer(request.user), agent=agent, name=name, content=text, version=version)
+    except Conflict:
+        return answer(409, block.version, stale=True, changes=list(line_changes(block.current.text, text)))
+    except ValidationError as error:
+        return answer(400, version, error=explain(error))
+    messages.success(request, _("Saved. It applies from the next message."))
+    return answer(200, saved.number)
+
+
+def history(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    block = blocks.standing_block(name, user=request.user, agent=agent, with_history=True)
+    if request.method == "POST":
+        number = posted_number(request.POST, "restore")
+        blocks.block_restore(by=Writer(request.user), agent=agent, name=name, number=number)
+        messages.success(request, _("Version %(number)d is restored.") % {"number": number})
+        return redirect("memory:page", id)
+    page, steps = timeline(block, request.GET.get("page"))
+    context = {"agent": agent, "core": block, "page": page, "steps": steps, "current": block.version}
+    return render(request, "memory/block_history.html", context)

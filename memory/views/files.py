@@ -1,0 +1,146 @@
+"""An agent's files. Each view takes the file's `path` from the query string."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from identities import capabilities, files, paths, user_md
+from identities.access import usable_agent
+from identities.costs import files_cost
+from identities.forms import posted_number
+from identities.models import Agent
+from memory import tree, workspace
+from memory.forms import NewFileForm
+from memory.workspace import WorkspaceFile
+from multimind.accounts.models import SitePolicy, User
+from multimind.accounts.views import SignedInRequest
+from multimind.documents.diffs import line_changes
+from multimind.documents.timeline import timeline
+from multimind.documents.writing import Writer
+from multimind.errors import Conflict, explain
+from multimind.text import storable
+
+
+def browse(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = usable_agent(request.user, id)
+    path = request.GET.get("path") or workspace.paths_of(request.user, agent)[0]
+    try:
+        file = workspace.read(request.user, agent, path)
+    except ValidationError as error:
+        return _refused(request, agent, error)
+    return render(request, "memory/files.html", _context(request.user, agent, file))
+
+
+@require_POST
+def save(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, path = usable_agent(request.user, id), request.GET.get("path", "")
+    typed, version = storable(request.POST.get("content", "")), posted_number(request.POST, "version")
+    try:
+        file = workspace.write(user=request.user, agent=agent, path=path, content=typed, version=version)
+    except Conflict:
+        newer = workspace.read(request.user, agent, path)
+        file = WorkspaceFile(path, typed, newer.version, True)
+        return _editor(request, agent, file, 409, stale=True, changes=list(line_changes(newer.content, typed)))
+    except ValidationError as error:
+        return _editor(request, agent, WorkspaceFile(path, typed, version, True), 400, error=explain(error))
+    messages.success(request, _("Saved. It applies from the next message."))
+    return _editor(request, agent, file, 200)
+
+
+def new(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, form = usable_agent(request.user, id), NewFileForm(request.POST or None)
+    files.require_owner(request.user, agent)
+    if form.is_valid():
+        try:
+            file = files.file_start(user=request.user, agent=agent, **form.cleaned_data)
+            return HttpResponseClientRedirect(_address(agent, file.path))
+        except ValidationError as error:
+            form.add_error("name", explain(error))
+    return render(request, "memory/_new_file.html", {"agent": agent, "form": form}, status=400 if form.errors else 200)
+
+
+@require_POST
+def act(request: SignedInRequest, id: UUID, action: str) -> HttpResponse:
+    """The buttons beside a file. Each ends by showing a file."""
+    user, agent, path = request.user, usable_agent(request.user, id), request.GET.get("path", "")
+    try:
+        match action:
+            case "start":
+                files.file_start(user=user, agent=agent, kind=path)
+            case "promote":
+                path = files.draft_promote(by=Writer(user), agent=agent, name=paths.short_name(path)).path
+                messages.success(request, _("It is a skill now, and is sent with every message."))
+            case "enable":
+                capabilities.capability_enable(user=user, agent=agent, name=paths.capability_name(path))
+                messages.success(request, _("The capability is enabled."))
+            case "delete":
+                workspace.delete(user=user, agent=agent, path=path)
+                messages.success(request, _("Deleted. You can restore it from “Deleted files”."))
+                path = ""
+    except ValidationError as error:
+        return _refused(request, agent, error, path if action == "enable" else "")
+    return redirect(_address(agent, path))
+
+
+def history(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, path = usable_agent(request.user, id), request.GET.get("path", "")
+    if path == user_md.PATH:
+        return redirect("identities:profile-history", id)
+    files.require_owner(request.user, agent)
+    try:
+        file = files.file_at(agent, path, or_deleted=True)
+        if request.method == "POST":
+            number = posted_number(request.POST, "restore")
+            files.file_restore(user=request.user, agent=agent, path=path, number=number)
+            messages.success(request, _("Version %(number)d is restored.") % {"number": number})
+            return redirect(_address(agent, path))
+    except ValidationError as error:
+        return _refused(request, agent, error)
+    page, steps = timeline(file, request.GET.get("page"))
+    context = {"agent": agent, "file": file, "page": page, "steps": steps}
+    return render(request, "memory/file_history.html", context | {"current": 0 if file.deleted else file.version})
+
+
+def _context(user: User, agent: Agent, file: WorkspaceFile) -> dict[str, Any]:
+    owned, listed = agent.owner_id == user.pk, workspace.paths_of(user, agent)
+    states, capability = capabilities.states_of(agent), paths.capability_name(file.path)
+    context = {
+        "agent": agent,
+        "file": file,
+        "purpose": tree.purpose_of(file.path),
+        "is_own_file": owned and not workspace.is_view(file.path),
+        "root": tree.folders(listed, file.path),
+        "cost": files_cost(user, agent),
+        "waiting": [name for name, enabled in states.items() if not enabled],
+        "capabilities_off": capability and not SitePolicy.current().capabilities_enabled,
+    }
+    if owned:
+        context |= {
+            "owned": True,
+            "missing": [path for path in paths.TOP_LEVEL if path not in listed],
+            "deleted": files.deleted_files(user, agent),
+        }
+    if owned and not states.get(capability, True):
+        context["to_review"] = [f for f in files.files_of(agent) if paths.capability_name(f.path) == capability]
+    return context
+
+
+def _editor(request: SignedInRequest, agent: Agent, file: WorkspaceFile, status: int, **context: Any) -> HttpResponse:
+    return render(request, "memory/_workspace.html", _context(request.user, agent, file) | context, status=status)
+
+
+def _refused(request: SignedInRequest, agent: Agent, error: ValidationError, path: str = "") -> HttpResponse:
+    messages.error(request, explain(error))
+    return redirect(_address(agent, path))
+
+
+def _address(agent: Agent, path: str) -> str:
+    return reverse("memory:files", args=[agent.pk], query={"path": path} if path else None)

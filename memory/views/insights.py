@@ -1,0 +1,65 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from identities.access import known_agent
+from identities.acquaintances import acquaintance_of
+from identities.models import Agent
+from memory.forms import InsightForm
+from memory.insights import services
+from memory.models import Event, Insight
+from multimind.accounts.models import User
+from multimind.accounts.views import SignedInRequest
+from multimind.errors import explain
+
+
+def insights_context(user: User, agent: Agent) -> dict[str, Any]:
+    standing = list(Insight.objects.standing(user, agent))
+    evidence = services.evidence_for(standing)
+    return {
+        "insights": [(insight, evidence[insight.pk]) for insight in standing],
+        "run": services.run_status(user, agent),
+        "can_refresh": acquaintance_of(user, agent).remembers and Event.objects.of(user, agent).exists(),
+    }
+
+
+def insights(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """The section by itself. A POST starts an analysis first."""
+    agent = known_agent(request.user, id)
+    if request.method == "POST":
+        services.insights_refresh(user=request.user, agent=agent)
+    return _section(request, agent)
+
+
+@require_POST
+def pin(request: SignedInRequest, id: UUID, insight_id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    services.insight_pin(user=request.user, agent=agent, insight_id=insight_id, pinned="pinned" in request.POST)
+    return _section(request, agent)
+
+
+def correct(request: SignedInRequest, id: UUID, insight_id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    insight = get_object_or_404(Insight.objects.of(request.user, agent).current(), pk=insight_id)
+    form = InsightForm(request.POST or None, initial={"text": insight.text})
+    if form.is_valid():
+        try:
+            services.insight_correct(user=request.user, agent=agent, insight_id=insight_id, **form.cleaned_data)
+        except ValidationError as error:
+            form.add_error("text", explain(error))
+        else:
+            messages.success(request, _("Saved. It applies from the next message."))
+            return trigger_client_event(HttpResponse(status=204), "insights-changed")
+    context = {"form": form, "heading": _("Correct this insight")}
+    return render(request, "memory/_form_dialog.html", context, status=400 if form.errors else 200)
+
+
+def _section(request: SignedInRequest, agent: Agent) -> HttpResponse:
+    return render(request, "memory/_insights.html", {"agent": agent} | insights_context(request.user, agent))

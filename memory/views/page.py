@@ -1,0 +1,80 @@
+"""The memory page, and its timeline of events."""
+
+from dataclasses import dataclass
+from datetime import date
+from math import ceil
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+
+from identities.access import known_agent
+from identities.acquaintances import acquaintance_of
+from identities.models import Agent
+from memory import blocks, notes
+from memory.activity import activity
+from memory.embedding import embedding_progress
+from memory.forms import TimelineForm
+from memory.models import Event
+from memory.recall import rank
+from memory.views.insights import insights_context
+from multimind.accounts.models import User
+from multimind.accounts.views import SignedInRequest
+from multimind.documents.reading import load
+
+NOTES_PER_PAGE = 30
+EVENTS_PER_PAGE = 20
+MAX_MATCHES = 200
+CHART_HEIGHT = 48
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: date
+    count: int
+    height: int
+
+
+def page(request: SignedInRequest, id: UUID) -> HttpResponse:
+    user, agent = request.user, known_agent(request.user, id)
+    standing = load(blocks.blocks_named(blocks.names_outside_conversations(user, agent), user=user, agent=agent))
+    counts = activity(user, agent)
+    busiest = max(counts.values()) or 1
+    context = {
+        "agent": agent,
+        "remembers": acquaintance_of(user, agent).remembers,
+        "blocks": [(block, blocks.LIMITS[block.name]) for block in standing],
+        "notes": Paginator(notes.notes_of(user, agent).entries[::-1], NOTES_PER_PAGE).get_page(request.GET.get("page")),
+        "progress": embedding_progress(user, agent),
+        "bars": [Bar(day, count, ceil(CHART_HEIGHT * count / busiest)) for day, count in counts.items()],
+        "recent": sum(counts.values()),
+        "chart_height": CHART_HEIGHT,
+    }
+    return render(request, "memory/page.html", context | insights_context(user, agent) | _events(user, agent, None))
+
+
+def events(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    return render(request, "memory/_events.html", {"agent": agent} | _events(request.user, agent, request.GET))
+
+
+def progress(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    context = {"progress": embedding_progress(request.user, agent), "agent": agent}
+    context["remembers"] = acquaintance_of(request.user, agent).remembers
+    return render(request, "memory/_progress.html", context)
+
+
+def _events(user: User, agent: Agent, filters: QueryDict | None) -> dict[str, Any]:
+    form = TimelineForm(filters or {})
+    if not form.is_valid():
+        return {"filters": form}
+    query, start = form.cleaned_data["q"], form.cleaned_data["offset"] or 0
+    end = start + EVENTS_PER_PAGE
+    if query:
+        found = rank(user, agent, query, limit=min(end + 1, MAX_MATCHES), **form.period)[start:]
+    else:
+        found = list(Event.objects.of(user, agent).within(**form.period)[start : end + 1])
+    return {"filters": form, "events": found[:EVENTS_PER_PAGE], "more_from": len(found) > EVENTS_PER_PAGE and end}

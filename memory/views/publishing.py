@@ -1,0 +1,20 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from identities.access import usable_agent
+from identities.agents import agent_update
+from memory.publishing import self_written
+from multimind.accounts.views import SignedInRequest
+
+
+def publish(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = usable_agent(request.user, id)
+    if request.method == "POST":
+        agent_update(user=request.user, agent=agent, published=True)
+        messages.success(request, _("Everyone on this site can now talk to %(name)s.") % {"name": agent.name})
+        return redirect("identities:agent", id)
+    return render(request, "memory/publish.html", {"agent": agent, "written": self_written(request.user, agent)})
