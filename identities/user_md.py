@@ -5,14 +5,17 @@ from collections.abc import Mapping
 
 from identities import labels
 from identities.fields import SPELLINGS, canonical
-from multimind.text import storable
 
 PATH = "USER.md"
 
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
-# What blank workspace templates say to the agent: a rule, a line in italics, or one of their stock sentences.
+# What blank OpenClaw and HelloClaw workspaces say to the agent. None of it is about the person.
+_TEMPLATE_EXAMPLE = re.compile(r"^Use one directive per entry:\s+```[^`]*```", re.MULTILINE)
 _TEMPLATE_PROSE = re.compile(
-    r"-{3,}|_[^_]+_|\*[^*]+\*|<!--.*-->|.*(?:building a dossier|The more you know, the better|建立档案|了解得?越多).*"
+    r"not building a dossier|不是在?建立档案|\]\(/concepts/|^- Prefer \.\.\.$"
+    r"|^(?:- )?(?:Store stable user preferences|Begin each directive|Keep only current directives"
+    r"|When a preference changes, replace|Keep stable communication style|Save this file at the workspace root"
+    r"|Replace the example below)"
 )
 
 
@@ -22,8 +25,7 @@ def render(fields: Mapping[str, str], *, chinese: bool = False) -> str:
 
     lines = [f"# {PATH}", ""]
     for name, text in (fields or dict.fromkeys(("name", "address_as", "pronouns", "timezone", "notes"), "")).items():
-        continued = text.replace("\n", "\n  ")
-        lines.append(f"- **{label(name)}{'：' if chinese else ':'}** {continued}".rstrip(" "))
+        lines.append(labels.item(label(name), text, "：" if chinese else ":"))
     return "\n".join(lines) + "\n"
 
 
@@ -31,7 +33,7 @@ def parse(text: str) -> dict[str, str]:
     """Labelled values become fields. Prose goes to the well-known field that its heading names, or `background`."""
     found: dict[str, list[str]] = {}
     section, heading = "background", ""
-    for label, value in labels.items(labels.split_front_matter(storable(text).removeprefix("\ufeff"))[1]):
+    for label, value in labels.contents(_TEMPLATE_EXAMPLE.sub("", text)):
         if label:
             found.setdefault(canonical(label), []).append(value)
         elif titled := _HEADING.fullmatch(value):
@@ -40,7 +42,7 @@ def parse(text: str) -> dict[str, str]:
             heading = "" if known or titled[1] == "#" else value
         elif not value.strip():
             found.get(section, []).append("")
-        elif not (labels.is_placeholder(value) or _TEMPLATE_PROSE.fullmatch(value.strip())):
+        elif not _TEMPLATE_PROSE.search(value.strip()):
             found.setdefault(section, []).extend(filter(None, [heading, value]))
             heading = ""
     fields = {name: "\n".join(parts).strip() for name, parts in found.items()}

@@ -17,6 +17,8 @@ from identities.models import Acquaintance, Agent
 from multimind import pictures
 from multimind.api import caller, listed, validated
 from multimind.llm.models import ChatModel
+from multimind.privacy.api.serializers import DoomedSerializer
+from multimind.privacy.erasure import preview
 
 
 class AgentInputSerializer(serializers.ModelSerializer):
@@ -114,6 +116,14 @@ class OneAgent(APIView):
         """Delete an agent, and all that the caller had with it. Other people keep their conversations."""
         agents.agent_delete(user=caller(request), agent=known_agent(request.user, id))
         return Response(status=204)
+
+
+class DeletionPreview(GenericAPIView):
+    @extend_schema(responses=DoomedSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """What deleting this agent would erase."""
+        scope = agents.agent_scope(caller(request), known_agent(request.user, id))
+        return listed(request, preview(scope), DoomedSerializer)
 
 
 class Duplicate(APIView):

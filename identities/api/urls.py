@@ -17,6 +17,7 @@ urlpatterns = [
     path("agents/<uuid:id>/", agents.OneAgent.as_view(), name="agent"),
     path("agents/<uuid:id>/avatar/", agents.AgentAvatar.as_view(), name="avatar"),
     path("agents/<uuid:id>/choices/", agents.Choices.as_view(), name="agent-choices"),
+    path("agents/<uuid:id>/deletion-preview/", agents.DeletionPreview.as_view(), name="agent-deletion-preview"),
     path("agents/<uuid:id>/duplicate/", agents.Duplicate.as_view(), name="agent-duplicate"),
     path("agents/<uuid:id>/profile/", include(profile)),
     path("profile/", include(profile)),
