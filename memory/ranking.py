@@ -14,6 +14,7 @@ from memory.query import Query
 
 SATURATION = 0.6  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
+MAX_SCORED_TERMS = 40  # the rarest: the others cost the most time and tell the least
 FAIR_REPLY_LENGTH = 1.5  # times the person's usual length: in a longer reply each word counts for less
 REPLY_COSINE = 0.75  # a long reply has many chunks, and one of them is often close by chance
 
@@ -43,8 +44,8 @@ def bm25(catalogue: Catalogue, postings: Mapping[str, np.ndarray], query: Query,
     size = len(catalogue)
     # With a spare place at the end, which also serves as the one before the first.
     scores, counts, continues = np.zeros(size + 1), np.zeros(size + 1), np.append(catalogue.continues & borrow, False)
-    for term, records in postings.items():
-        places, found = catalogue.locate(records)
+    for term in sorted(postings, key=lambda term: len(postings[term]))[:MAX_SCORED_TERMS]:
+        places, found = catalogue.locate(postings[term])
         said = query.sides[0] * found["said"] / _stretch(catalogue.said_terms[places], usual)
         replied = query.sides[1] * found["replied"] / _stretch(catalogue.replied_terms[places], usual_reply)
         both, asked = said + replied, replied * catalogue.asks[places]
