@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q
@@ -15,7 +16,7 @@ from memory.models import Chunk, Event, Shelf
 from multimind.accounts.models import User
 from multimind.jobs import Priority, enqueue
 from multimind.llm import embedders
-from multimind.llm.embedders import Embedder, EmbedderError
+from multimind.llm.embedders import Embedder, EmbedderError, TextRefused
 from multimind.privacy.locks import writing
 
 # About a second's work for the local model, which is as long as a live turn waits behind a bulk load.
@@ -51,7 +52,7 @@ def embedding_progress(user: User, agent: Agent) -> Progress:
 
 def embedding_start(shelf: Shelf, *, live: Sequence[UUID] = ()) -> None:
     """Queues the `live` events ahead of other work or, without any, whatever lacks vectors behind it."""
-    ids = {"user_id": shelf.user_id, "shelf_id": shelf.pk}
+    ids: dict[str, Any] = {"user_id": shelf.user_id, "shelf_id": shelf.pk}
     if live:
         enqueue(tasks.embed, priority=Priority.LIVE, source_ids=list(live), **ids)
     else:
@@ -66,7 +67,7 @@ def embedding_resume() -> None:
             embedding_start(shelf)
 
 
-def events_embed(shelf: Shelf, source_ids: Sequence[str] | None = None) -> bool:
+def events_embed(shelf: Shelf, source_ids: Sequence[UUID] = ()) -> bool:
     """Embeds one batch of these events, or of any. Returns whether it has queued another."""
     embedder = shelf_embedder(shelf)
     if embedder is None:
@@ -77,7 +78,7 @@ def events_embed(shelf: Shelf, source_ids: Sequence[str] | None = None) -> bool:
     if batch := _batch(lacking.order_by("-slot")[:BATCH_EVENTS]):
         try:
             embedder.fetch()
-            chunks = vectors.chunks_of(batch, embedder)
+            chunks = _chunks(batch, embedder)
         except EmbedderError as error:
             logger.warning("Embedding is put off. %s", error)
             return False
@@ -94,6 +95,16 @@ def _batch(events: Iterable[Event]) -> list[Event]:
         if (size := size + len(event.text)) >= BATCH_CHARACTERS:
             break
     return batch
+
+
+def _chunks(events: list[Event], embedder: Embedder) -> list[Chunk]:
+    """An event that a provider's filter objects to gets none, or it would hold up the others for ever."""
+    try:
+        return vectors.chunks_of(events, embedder)
+    except TextRefused:
+        embedder.embed(["Hello."])  # this raises if the provider objects to everything
+        half = len(events) // 2
+        return _chunks(events[:half], embedder) + _chunks(events[half:], embedder) if half else []
 
 
 def _save(shelf: Shelf, events: list[Event], chunks: list[Chunk], embedder: Embedder) -> None:

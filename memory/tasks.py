@@ -1,12 +1,14 @@
 """Memory's jobs. They import their services late, because those services put them on the queue."""
 
+from uuid import UUID
+
 from procrastinate.contrib.django import app
 
 from memory.models import Shelf
 
 
 def _shelf(user_id: str, shelf_id: int) -> Shelf | None:
-    return Shelf.objects.select_related("user", "agent").filter(user=user_id, pk=shelf_id).first()
+    return Shelf.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=shelf_id).first()
 
 
 @app.task
@@ -15,7 +17,7 @@ def embed(user_id: str, shelf_id: int, source_ids: list[str] | None = None) -> N
     from memory.embedding import events_embed
 
     if shelf := _shelf(user_id, shelf_id):
-        events_embed(shelf, source_ids)
+        events_embed(shelf, [UUID(id) for id in source_ids or ()])
 
 
 @app.periodic(cron="* * * * *")

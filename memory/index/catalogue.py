@@ -32,7 +32,10 @@ BLOCK = 512  # slots per drawer
 
 
 def card(event: Event, said_terms: int, replied_terms: int, zone: tzinfo) -> bytes:
-    day = event.created_at.astimezone(zone).date()
+    try:
+        day = event.created_at.astimezone(zone).date()
+    except OverflowError:  # some exports date a message to the year 1
+        day = event.created_at.date()
     period = period_told_of(event.text[:OPENING], day)
     told = ((period.first - day).days, period.days) if period else (0, 0)
     lengths = min(said_terms, MAX_LENGTH), min(replied_terms, MAX_LENGTH)

@@ -115,7 +115,8 @@ def _ask(shelf: Shelf, target: Target, question: Question) -> Any:
 def _read(shelf: Shelf, theme: list[UUID]) -> Reading | None:
     target = _target(shelf)
     room = min(THEME_TOKENS, target.context_tokens - target.reply_tokens - INSTRUCTION_TOKENS)
-    shown, statements = {}, []
+    shown: dict[UUID, str] = {}
+    statements = []
     for id, said in _usable(shelf).filter(pk__in=theme).order_by("-created_at", "-slot").values_list("pk", "said"):
         statement = cut_to_tokens(said, STATEMENT_TOKENS)
         room -= count_tokens(f'00. "{statement}"\n')

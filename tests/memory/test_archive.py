@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 from django.db import connection
@@ -134,3 +135,17 @@ def test_a_failing_provider_leaves_keywords_and_is_tried_again_later(ann, agent,
     embedding.embedding_resume()
     run_jobs()
     assert Chunk.objects.exists()
+
+
+@pytest.mark.parametrize(("refused", "with_vectors", "done"), [("swearing", 2, 3), ("small", 0, 0)])
+def test_a_refused_text_does_not_hold_up_the_rest(ann, agent, model, provider_embeddings, refused, with_vectors, done):
+    model.raw(b"{}", status=400, path="/embeddings", when=refused, times=ALWAYS)
+    remember(ann, agent, "I keep bees.", "Much swearing.", "The roof leaks.")
+    assert (Chunk.objects.count(), embedding.embedding_progress(ann, agent).embedded) == (with_vectors, done)
+
+
+def test_a_turn_from_the_first_day_of_the_calendar_is_archived(ann, agent):
+    ann.timezone = "America/Lima"
+    ann.save()
+    remember(ann, agent, "Yesterday I kept bees.", at=datetime.min.replace(tzinfo=UTC))
+    assert recall(ann, agent, "Bees in 2020?")

@@ -24,6 +24,8 @@ from multimind.privacy.models import Source
 METHODS = ("cosine alone", "BM25 alone", "MultiMind")
 DEPTHS = (4, 10)
 
+Shares = list[list[float]]
+
 
 class Command(BaseCommand):
     help = "Measures how much of each question's labelled evidence recall puts in its top turns. It stores nothing."
@@ -37,7 +39,7 @@ class Command(BaseCommand):
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise CommandError(f"Cannot read {path} as labelled conversations: {error!r}") from None
         embedders.fetch()
-        shares = []
+        shares: list[Shares] = []
         for number, person in enumerate(people, 1):
             self.stderr.write(f"Person {number} of {len(people)}")
             with transaction.atomic():
@@ -60,7 +62,7 @@ def _load(person: Person) -> tuple[User, Agent]:
     return user, agent
 
 
-def _ask(user: User, agent: Agent, person: Person) -> Iterator[list[list[float]]]:
+def _ask(user: User, agent: Agent, person: Person) -> Iterator[Shares]:
     """For each question, the share of its evidence found by each method at each depth."""
     messages = dict(Event.objects.of(user, agent).values_list("slot", "message_ids"))
     for question in person["questions"]:

@@ -6,11 +6,11 @@ from uuid import UUID
 
 from django.conf import settings
 
-from multimind.llm.embedders.base import Embedder, EmbedderError, Span
+from multimind.llm.embedders.base import Embedder, EmbedderError, Span, TextRefused
 from multimind.llm.embedders.local import LocalEmbedder
 from multimind.llm.embedders.remote import RemoteEmbedder
 
-__all__ = ["Embedder", "EmbedderError", "Span", "current", "fetch", "warm_up"]
+__all__ = ["Embedder", "EmbedderError", "Span", "TextRefused", "current", "fetch", "warm_up"]
 
 PROVIDER_PREFIX = "provider:"
 

@@ -12,6 +12,10 @@ class EmbedderError(Exception):
     """The embedder cannot answer now. The message is for the operator, and quotes nobody's text."""
 
 
+class TextRefused(EmbedderError):
+    """The same request will fail again, but one with other texts may not."""
+
+
 class Embedder:
     """Vectors have unit length, so their dot product is their cosine."""
 

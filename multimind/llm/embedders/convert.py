@@ -57,7 +57,7 @@ class Encoder:
         for number in range(self.config["num_hidden_layers"]):
             states = self.attend(states, f"encoder.layer.{number}.attention")
             states = self.feed_forward(states, f"encoder.layer.{number}")
-        shape = [1, "tokens", self.config["hidden_size"]]
+        shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
         words, result = (helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, shape) for n in ("words", states))
         graph = helper.make_graph(self.nodes, "encoder", [words], [result], self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
@@ -127,8 +127,12 @@ def read_config(source: Path) -> dict[str, Any]:
     return config
 
 
+def read_if_there(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
 def manifest(source: Path, config: dict[str, Any]) -> dict[str, Any]:
-    reading, usage, pooling = (json.loads(p.read_text()) if p.exists() else {} for p in map(source.joinpath, SETTINGS))
+    reading, usage, pooling = (read_if_there(source / name) for name in SETTINGS)
     prompts = usage.get("prompts", {})
     return {
         "max_tokens": reading.get("max_seq_length") or config["max_position_embeddings"],

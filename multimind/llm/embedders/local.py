@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
 
 IDLE_SECONDS = 30
+SECONDS_BETWEEN_FETCHES = 600  # without a network, every job would otherwise wait for a download to fail
 
 
 class Model:
@@ -56,6 +58,7 @@ class LocalEmbedder(Embedder):
         self._folder = settings.CACHE_DIR / "embedders" / slugify(self.name.replace("/", " ").replace("@", " "))
         self._loading = threading.Lock()
         self._loaded: Model | None = None
+        self._next_fetch = 0.0
         self._kept = False
         self._idle: threading.Timer | None = None
 
@@ -66,6 +69,8 @@ class LocalEmbedder(Embedder):
     def fetch(self) -> None:
         if self._folder.exists():
             return
+        if time.monotonic() < self._next_fetch:
+            raise EmbedderError(f"The embedding model {self._source} could not be fetched a short while ago.")
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self._folder}.lock"):
             if not self._folder.exists():
@@ -76,6 +81,7 @@ class LocalEmbedder(Embedder):
         command = [sys.executable, "-P", str(Path(__file__).with_name("convert.py")), self._source, str(self._folder)]
         result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
         if result.returncode:
+            self._next_fetch = time.monotonic() + SECONDS_BETWEEN_FETCHES
             cause = result.stdout.strip() or f"the converter ended with status {result.returncode}"
             raise EmbedderError(f"Cannot prepare MULTIMIND_EMBEDDING_MODEL={self._source}: {cause}")
 

@@ -8,8 +8,8 @@ from uuid import UUID
 import numpy as np
 
 from multimind.llm import remote_embeddings, usage
-from multimind.llm.embedders.base import Embedder, EmbedderError, Span, unit, windows
-from multimind.llm.errors import ModelError
+from multimind.llm.embedders.base import Embedder, EmbedderError, Span, TextRefused, unit, windows
+from multimind.llm.errors import ContextOverflow, ModelError, Rejected
 from multimind.llm.targets import Server
 
 # The provider's tokenizer is unknown. Pieces of three bytes are a Chinese character or less than an English
@@ -66,5 +66,7 @@ class RemoteEmbedder(Embedder):
         except TimeoutError:
             call.cancel()
             raise EmbedderError(f"{server.provider} took more than {patience} seconds to embed a query.") from None
+        except (Rejected, ContextOverflow) as error:
+            raise TextRefused(str(error)) from None
         except ModelError as error:
             raise EmbedderError(str(error)) from None

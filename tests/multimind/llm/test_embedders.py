@@ -105,6 +105,8 @@ def test_a_model_that_cannot_run_here_is_refused_with_the_cause(folder):
 def test_a_missing_folder_fails_the_fetch_but_not_the_start(folder, caplog):
     with pytest.raises(EmbedderError, match="no such folder"):
         embedders.fetch()
+    with pytest.raises(EmbedderError, match="a short while ago"):
+        embedders.fetch()
     embedders.warm_up()
     assert "keywords alone" in caplog.text
 
