@@ -1,8 +1,9 @@
 """What a person does in a conversation. Their words are committed before any model is called."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
@@ -12,6 +13,7 @@ from django.utils.translation import gettext as _
 from chat import attachments, branches, notices
 from chat.digests import first_words
 from chat.models import Attachment, Conversation, Message, Role
+from chat.replies.draft import Draft
 from chat.replies.task import start_reply
 from chat.situation import Situation
 from chat.tasks import queue_archiving
@@ -45,24 +47,25 @@ def message_edit(*, user: User, message: Message, content: str) -> Message:
     ]
     content = _checked(situation, content, files)
     with _changing(situation):
-        parent = _fork_at(situation, message)
+        parent, left = _fork_at(situation, message)
         retitled = Conversation.objects.filter(pk=message.conversation_id, title_source=message.source_id)
         if retitled.update(title="", title_source=None):
             situation.conversation.title = ""
         newest = _add_turn(situation, parent, content, files)
-    return _started(situation, newest)
+    return _started(situation, newest, left)
 
 
 def reply_regenerate(*, user: User, message: Message) -> Message:
     """Starts another reply beside this one. It is also how a failed reply is tried again."""
-    if not (message.role == Role.ASSISTANT and message.parent and message.parent.source_id == message.source_id):
-        raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
     situation = Situation(user, message.conversation)
     _check_can_chat(situation)
     with _changing(situation):
-        reply = _blank_reply(situation, _fork_at(situation, message))
+        question, left = _fork_at(situation, message)
+        if not (question and question.source_id == message.source_id and message.role == Role.ASSISTANT):
+            raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
+        reply = _blank_reply(situation, question)
         reply.save()
-    return _started(situation, reply)
+    return _started(situation, reply, left)
 
 
 def branch_switch(*, user: User, message: Message) -> None:
@@ -107,14 +110,14 @@ def _sees_pictures(situation: Situation) -> bool:
         return False
 
 
-def _fork_at(situation: Situation, message: Message) -> Message | None:
-    """Ends the current branch at the message's parent, and returns that."""
+def _fork_at(situation: Situation, message: Message) -> tuple[Message | None, set[UUID]]:
+    """Ends the current branch at the message's parent. Returns that, and the turns that joined or left the branch."""
     # An erasure may have moved or taken the message since it was read.
     message = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)
     moved = set() if message.current else branches.make_current(situation.conversation, message.pk)
     moved |= branches.cut_after(situation.conversation, message.parent)
     queue_archiving(situation.user.pk, situation.conversation, moved)
-    return message.parent
+    return message.parent, moved
 
 
 def _add_turn(situation: Situation, parent: Message | None, content: str, files: Sequence[Attachment]) -> Message:
@@ -162,7 +165,7 @@ def _blank_reply(situation: Situation, question: Message) -> Message:
     )
 
 
-def _started(situation: Situation, newest: Message) -> Message:
+def _started(situation: Situation, newest: Message, left_behind: Set[UUID] = frozenset()) -> Message:
     if newest.role == Role.ASSISTANT:
-        start_reply(situation, newest)
+        start_reply(Draft(situation, newest, left_behind))
     return newest

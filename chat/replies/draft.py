@@ -1,7 +1,9 @@
 """One reply's state between its calls to the model: its prompt, and its tool calls so far."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -26,6 +28,7 @@ RESULTS_SHARE = 0.3
 class Draft:
     situation: Situation
     reply: Message
+    left_behind: Set[UUID] = frozenset()  # turns of a branch just left, which memory may hold for a moment longer
     target: Target = field(init=False)
     materials: Materials = field(init=False)
     history: list[Message] = field(default_factory=list)
@@ -73,10 +76,7 @@ class Draft:
         self._recall(question, self.history_in(trial))
 
     def _recall(self, question: Message, seen: list[Message]) -> None:
-        # A branch that was left a moment ago may still be in memory.
-        messages = self.situation.conversation.messages
-        abandoned = messages.filter(current=False).exclude(source__in=messages.filter(current=True).values("source"))
-        skip = {message.source_id for message in [*seen, question]} | set(abandoned.values_list("source", flat=True))
+        skip = {message.source_id for message in [*seen, question]} | self.left_behind
         previous = next((m.content for m in reversed(self.history) if m.role == Role.USER), "")
         recalled = gather.with_recall(self.materials, self.situation, question.content, previous=previous, skip=skip)
         if recalled:

@@ -14,7 +14,6 @@ from chat.prompt.build import MAX_SHRINKS
 from chat.replies.draft import Draft
 from chat.replies.live import Live, keep_beating, running
 from chat.replies.saving import reply_save
-from chat.situation import Situation
 from multimind.errors import explain
 from multimind.llm import client
 from multimind.llm.errors import ContextOverflow, ModelError
@@ -27,10 +26,11 @@ MAX_TOOL_ROUNDS = 8
 SAVE_ATTEMPTS = 30
 
 
-def start_reply(situation: Situation, reply: Message, *, news: str = "") -> None:
+def start_reply(draft: Draft, *, news: str = "") -> None:
     """Call it once the reply's row is committed."""
+    reply, language = draft.reply, draft.situation.user.language or translation.get_language() or "en"
     live = running[reply.pk] = Live(reply.pk, reply.content, reply.reasoning)
-    spawn(_run(live, Draft(situation, reply), news, situation.user.language or translation.get_language() or "en"))
+    spawn(_run(live, draft, news, language))
 
 
 async def _run(live: Live, draft: Draft, news: str, language: str) -> None:

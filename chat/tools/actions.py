@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from chat import branches
 from chat.models import Message, ToolCall
+from chat.replies.draft import Draft
 from chat.replies.task import start_reply
 from chat.situation import Situation
 from chat.tools.calls import call_run
@@ -46,7 +47,7 @@ def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Messa
         )
     reply.refresh_from_db()
     if goes_on:
-        start_reply(situation, reply, news=f"[The person approved {call.tool}, and it has run. Result:]\n{result.text}")
+        start_reply(Draft(situation, reply), news=f"[The person approved {call.tool}. Its result:]\n{result.text}")
     return reply
 
 

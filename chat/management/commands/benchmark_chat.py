@@ -19,7 +19,7 @@ from django.core.management.base import BaseCommand
 
 from chat.management.bench_model import WORDS_PER_REPLY, call, free_port, serve_model, timed_stream
 
-TOPICS = ["aunt", "bridge", "cello", "dentist", "essay", "ferry", "garden", "harbour", "invoice", "jam", "kitten", "lecture", "marathon", "novel"]
+TOPICS = ("aunt", "bridge", "cello", "dentist", "essay", "ferry", "garden", "harbour", "invoice", "kitten", "novel")
 SINGLE_CHATS = 30
 
 
