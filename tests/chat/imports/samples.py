@@ -232,7 +232,7 @@ WORKSPACE = {
     "claw/identity.md": "- **Name:** Moss\n- **Creature:** Snail\n- **Emoji:** 🐌\n- **Avatar:** avatars/me.png\n",
     "claw/Soul.md": "Take your time.\n",
     "claw/USER.md": "- **称呼：** 小李\n- **Name:** _(optional)_\n- Location: Suzhou\n",
-    "claw/MEMORY.md": "# MEMORY\n\n_Your long-term memory._\n\n## 使用规则\n\n- 仅在主会话中加载\n\n## Jo\n\n- Likes tea\n",
+    "claw/MEMORY.md": "# MEMORY\n\n_Your memory._\n\n## 使用规则\n\n- 仅在主会话中加载\n\n## Jo\n\n- Likes tea\n",
     "claw/memory/2026-01-31.md": "## 09:00\n- [fact] Moved house\n",
     "claw/TOOLS.md": "A camera in the hall.",
     "claw/users/bo/USER.md": "- Name: Bo",

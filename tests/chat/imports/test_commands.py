@@ -63,7 +63,8 @@ def xbot(tmp_path):
             CREATE TABLE core_memory_blocks (tenant_id, block_name, user_id, content);
             INSERT INTO core_memory_blocks VALUES
                 (1, 'persona', '', 'Short.'), (2, 'persona', '', 'The longest persona.'),
-                (1, 'human', 'ou_a', 'Ann.'), (2, 'human', 'ou_a', 'Ann sails.'), (2, 'human', 'ou_b', 'Bo bakes bread.'),
+                (1, 'human', 'ou_a', 'Ann.'), (2, 'human', 'ou_a', 'Ann sails.'),
+                (2, 'human', 'ou_b', 'Bo bakes bread.'),
                 (1, 'working_context', '', 'Planning.');
             CREATE TABLE session_messages (tenant_id, role, content, created_at);
             INSERT INTO session_messages VALUES
