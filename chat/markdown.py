@@ -29,9 +29,7 @@ MAX_HIGHLIGHTED_LINE = 1000
 
 # ASCII only, since Chinese follows an address without a space.
 _ADDRESS = re.compile(r"(https?://(?:[\w\-.~:/?#@!$&+,;=%]|\([\w\-.%]*\))*(?:[\w/=#]|\([\w\-.%]*\)))", re.ASCII)
-_TAGS = (
-    "a blockquote br button code div em hr li ol p pre s span strong table tbody td th thead tr ul"
-)
+_TAGS = "a blockquote br button code div em hr li ol p pre s span strong table tbody td th thead tr ul"
 _CLEANER = nh3.Cleaner(
     tags={*_TAGS.split(), *(f"h{level}" for level in range(1, 7)), *maths.TAGS},
     attributes={

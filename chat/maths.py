@@ -1,4 +1,4 @@
-"""Finding LaTeX in Markdown, and turning it into MathML, which browsers draw without a script or a font of ours."""
+"""Finding LaTeX in Markdown, and turning it into MathML, which browsers draw without a script."""
 
 import re
 from xml.etree.ElementTree import tostring
@@ -24,7 +24,7 @@ ATTRIBUTES = {
 _CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "$": "$"}
 _OPENER = re.compile("|".join(map(re.escape, _CLOSERS)))
 _SIGNS = re.compile(r"[\\^_=]")
-_PROSE = re.compile(r"[`\u3000-\u9fff\uff00-\uffef]|[A-Za-z]{2} [A-Za-z]{2}|\*\*")
+_PROSE = re.compile(r"[`\u3000-\u9fff\uff00-\uffef]|(?:^[\d,.]+|[A-Za-z]{2}) [A-Za-z]{2}|\*\*")
 # A few nested definitions can expand to millions of symbols.
 _DEFINITION = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|let|DeclareMathOperator)(?![a-zA-Z])")
 
@@ -97,5 +97,7 @@ def _mathml(latex: str, apart: bool) -> str:
         markup = tostring(convert_to_element(latex, display="block" if apart else "inline"), encoding="unicode")
     except Exception:  # its errors share no base class
         return ""
+    # A name such as "log" needs the space of an operator.
+    markup = re.sub(r"<mi>([a-z]{2,})</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', markup)
     # The library writes symbols as character references. Its own `convert` would unescape `<` along with them.
     return re.sub(r"&amp;(#x[0-9A-Fa-f]+;)", r"&\1", markup)

@@ -25,3 +25,11 @@ def say(page, text):
     send(page, text)
     expect(replies).to_have_count(before + 1)
     return last_reply(page)
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def panel(page):
+    return page.get_by_role("complementary", name="What this agent knows about you")

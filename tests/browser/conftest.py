@@ -26,7 +26,13 @@ WIDE = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 
 # Chromium and htmx log every refusal and lost connection, which tests cause on purpose.
-EXPECTED_NOISE = ("Failed to load resource", "Response Status Error Code", "htmx:afterRequest", "htmx:sendError")
+EXPECTED_NOISE = (
+    "Failed to load resource",
+    "Response Status Error Code",
+    "htmx:afterRequest",
+    "htmx:sendAbort",
+    "htmx:sendError",
+)
 
 
 @pytest.fixture(scope="package")

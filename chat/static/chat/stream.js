@@ -56,7 +56,8 @@ function followAll() {
 }
 
 function announce(message) {
-  const parts = [...message.querySelectorAll(".speaker, [data-spoken]")].map((part) => part.innerText);
+  const speaker = message.querySelector(".speaker").lastChild.textContent;
+  const parts = [speaker, ...[...message.querySelectorAll("[data-spoken]")].map((part) => part.innerText)];
   announcer.textContent = message.dataset.stream ? announcer.dataset.writing : parts.join("\n");
 }
 

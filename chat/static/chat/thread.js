@@ -89,15 +89,15 @@ document.addEventListener("message-sent", () => refresh({ latest: true }));
 document.addEventListener("visibilitychange", () => document.hidden || refresh().then(() => fire("chat-changed")));
 
 document.addEventListener("thread-updated", ({ detail: { arrived, paging } }) => {
-  if (!arrived || arrived.dataset.stream || paging) return;
+  if (!arrived || paging) return;
   fire("chat-changed");
-  if (messages().length <= 2) setTimeout(fire, TITLE_SECONDS * 1000, "chat-changed");
+  if (!arrived.dataset.stream && messages().length <= 2) setTimeout(fire, TITLE_SECONDS * 1000, "chat-changed");
 });
 
 async function poll() {
   if (!document.hidden && !document.getElementById("later")) {
     const pulse = await ask(thread.dataset.pulseUrl).catch(() => thread.dataset.pulse);
-    if (pulse !== thread.dataset.pulse) await refresh();
+    if (pulse !== thread.dataset.pulse) await refresh().then(() => fire("chat-changed"));
   }
   setTimeout(poll, POLL_SECONDS * 1000);
 }

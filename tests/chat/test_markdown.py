@@ -1,0 +1,121 @@
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chat import markdown
+from chat.markdown import blocks, render
+
+
+class Tags(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.found, self.roots, self.depth = [], 0, 0
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
+        self.roots += self.depth == 0
+        self.depth += tag not in ("br", "hr")
+
+    def handle_endtag(self, tag):
+        self.depth -= 1
+
+
+def test_raw_html_stays_text():
+    assert render("<b onclick=x>hi</b>") == "<p>&lt;b onclick=x&gt;hi&lt;/b&gt;</p>\n"
+
+
+def test_a_picture_becomes_a_link():
+    html = render("![a cat](https://example.com/cat.png?secret)")
+    assert [tag for tag, _ in Tags(html).found] == ["p", "a"]
+    assert "a cat" in html
+
+
+def test_a_bare_address_ends_where_chinese_begins():
+    links = [
+        attributes["href"]
+        for tag, attributes in Tags(render("见https://a.example/x_(y)，或 http://b.example.")).found[1:]
+    ]
+    assert links == ["https://a.example/x_(y)", "http://b.example"]
+
+
+def test_code_is_highlighted_and_can_be_copied():
+    found = Tags(render('```python\nif a < "b":\n    pass\n```')).found
+    assert ("span", {"class": "t-k"}) in found
+    assert dict(found)["button"]["data-copy"] == 'if a < "b":\n    pass'
+
+
+def test_columns_are_aligned_without_inline_styles():
+    assert '<td class="align-right">1</td>' in render("| n |\n|--:|\n| 1 |")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$x^2$",
+        "设$x$为",
+        r"\(a_1 * b_2\)",
+        "so $$a+b$$ is",
+        r"\[ \frac{1}{2} \]",
+        "$ x = 1 $",
+        "So:\n$$\na\n=\nb\n- c\n$$",
+    ],
+)
+def test_formulas_become_mathml(text):
+    assert render(text).count("<math") == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("$5 and $6", "$5-$6", "5$ or 6$", "$5，合计$６", "$HOME/$USER", r"\$x\$", "`$x$`", r"see \[1\]", "$$"),
+        "**$5** or **$6**",
+        "$5 for a US$ account",
+    ],
+)
+def test_prices_and_the_like_are_not_formulas(text):
+    assert "<math" not in render(text)
+
+
+@pytest.mark.parametrize("latex", [r"x^", r"\newcommand{\a}{\a\a}\a"])
+def test_a_formula_that_cannot_be_converted_is_shown_as_written(latex):
+    assert f"<code>{latex}</code>" in render(f"$${latex}$$")
+
+
+@pytest.mark.parametrize("text", ["**注意：**这是", "这是**“引用”**的", "用**`code`**来", "**（一）**和"])
+def test_chinese_emphasis_works_beside_punctuation(text):
+    assert "<strong>" in render(text)
+
+
+def test_finished_blocks_do_not_change_as_text_arrives():
+    assert blocks("# A\n\n- b\n- c\n\nd")[:2] == blocks("# A\n\n- b\n- c\n\nd e\n\nf")[:2]
+
+
+def test_text_that_takes_too_long_is_shown_as_written(monkeypatch):
+    monkeypatch.setattr(markdown, "MAX_SECONDS", -1)
+    assert render("**<a>**") == '<p class="pre-wrap">**&lt;a&gt;**</p>'
+
+
+@pytest.mark.parametrize("unit", ["[", "*a ", "> ", "$a ", "\\(", "$$\n", "![", "`a``", "http://(", "- ", "|a\n|-\n"])
+def test_pathological_text_still_renders(unit):
+    assert render(unit * 3000)
+
+
+PIECES = [
+    *("<script>", "<img src=x onerror=a>", "](javascript:a)", "](data:text/html,a)", "](//e.example)", "![", "[", '"'),
+    *("$", "$$", r"\text{", r"\href{javascript:a}{", r"\style{color:red}{", "}", "&#x3c;", "```", "html", "\n", "\n\n"),
+    *("|a|\n|:-:|\n", "**", "- ", "> ", "http://a.example/", "字", " "),
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_every_block_is_one_element_that_runs_and_loads_nothing(text):
+    for block in map(Tags, blocks(text)):
+        assert (block.roots, block.depth) == (1, 0)
+        for tag, attributes in block.found:
+            assert tag not in ("script", "img", "style")
+            assert not [name for name in attributes if name in ("style", "src") or name.startswith("on")]
+            assert not attributes.get("href", "").startswith(("javascript", "data"))
