@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from chat.api import actions, conversations, groups, messages
 
 urlpatterns = [
+    path("", include("chat.imports.api.urls")),
     path("conversations/", conversations.Conversations.as_view(), name="conversations"),
     path("conversations/<uuid:id>/", conversations.OneConversation.as_view(), name="conversation"),
     path("conversations/<uuid:id>/markdown/", conversations.Markdown.as_view(), name="conversation-markdown"),
