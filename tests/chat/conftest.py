@@ -1,7 +1,6 @@
 """Replies run on the background loop, with connections of their own, so these tests commit."""
 
 import json
-import warnings
 
 import pytest
 
@@ -11,8 +10,7 @@ from tests.jobs import run_jobs
 
 def events_of(response):
     """The data of each server-sent event."""
-    with warnings.catch_warnings(action="ignore"):  # the test client reads an asynchronous stream whole
-        lines = b"".join(response).decode().split("\n")
+    lines = b"".join(response).decode().split("\n")
     return [line[6:] if line == "data: [DONE]" else json.loads(line[6:]) for line in lines if line.startswith("data: ")]
 
 

@@ -1,4 +1,3 @@
-import warnings
 from datetime import timedelta
 
 from django.db import connection
@@ -109,8 +108,7 @@ def test_a_long_conversation_keeps_its_thread_until_a_turn_of_it_is_erased(api, 
 def test_a_conversation_downloads_as_markdown(api, chat):
     chat.say("你好")
     response = api.get(f"{chat.url}markdown/")
-    with warnings.catch_warnings(action="ignore"):
-        text = b"".join(response).decode()
+    text = b"".join(response).decode()
     assert text.startswith("# 你好\n") and "## Pip" in text and text.endswith("Noted.\n")
 
 

@@ -1,0 +1,63 @@
+"""One of everything that a route can name, all of it Ann's."""
+
+import io
+from uuid import uuid4
+
+import pytest
+from allauth.usersessions.models import UserSession
+from django.core.files.base import ContentFile
+from PIL import Image
+
+from chat import turns
+from chat.attachments import attachment_from
+from chat.conversations import conversation_create
+from chat.imports.services import import_start
+from chat.replies.follow import wait_for
+from identities.agents import agent_create
+from identities.avatars import avatar_set
+from identities.files import file_write
+from identities.models import ProfileTemplate
+from identities.profiles import profile_save
+from memory.models import Insight
+from memory.notes import notes_write
+from multimind.accounts.keys import key_create
+from multimind.documents.writing import Writer
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import DeletionRequest
+from multimind.privacy.scopes import Scope
+from tests.jobs import run_jobs
+
+
+@pytest.fixture
+def anns(transactional_db, ann, model):
+    """The id of each thing, by the word that comes before it in a path."""
+    agent, by = agent_create(user=ann, name="Pip", prompt="Be brief."), Writer(ann)
+    Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "PNG")
+    avatar_set(user=ann, agent=agent, picture=picture.getvalue())
+    profile_save(by=by, agent=agent, fields={"name": "Ann"})
+    file_write(by=by, agent=agent, path="prompts/draft.md", content="A draft.")
+    conversation = conversation_create(user=ann, agent=agent)
+    file = attachment_from("a.txt", b"A file.")
+    model.call("promote_prompt", name="draft")
+    wait_for(reply := turns.message_send(user=ann, conversation=conversation, content="Hello.", files=[file]))
+    upload = import_start(user=ann, file=ContentFile(b'{"Pip": {"age": 30}}', "identities.json"))
+    run_jobs()
+    request = DeletionRequest.objects.create(person_id=ann.pk, scope="memory", status="done")
+    call = reply.tool_calls.get()
+    things = {
+        ("agents", "agent", "new"): agent,
+        ("conversations", "chat"): conversation,
+        ("messages",): reply,
+        ("attachments",): file,
+        ("actions", "calls"): call,
+        ("members", "people"): ann,
+        ("imports",): upload,
+        ("notes",): notes_write(by=by, agent=agent, notes={"tea": "Oolong"}).entries[0],
+        ("insights",): Insight.objects.create(user=ann, agent=agent, text="Curious.", confidence="high"),
+        ("profile-templates", "templates"): ProfileTemplate.objects.create(user=ann, name="Work"),
+        ("keys",): key_create(user=ann, name="laptop")[0],
+        ("devices",): UserSession.objects.create(user=ann, session_key=uuid4().hex, ip="127.0.0.1"),
+        ("receipts",): erase(Scope(ann, items={"turn": [uuid4()]})),
+        ("deletion-requests", "requests"): request,
+    }
+    return {word: str(thing.pk) for words, thing in things.items() for word in words}
