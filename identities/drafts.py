@@ -52,13 +52,14 @@ class Draft:
 
     @classmethod
     def of(cls, user: User, agent: Agent | None) -> "Draft":
-        """The stored fields in their order, with the missing basic ones fitted in between."""
+        """The stored fields in their order, with the missing basic ones fitted in ahead of any others."""
         current = profile_of(user, agent).current
         names, place = list(current.fields), 0
         for name in BASIC:
             if name not in names:
                 names.insert(place, name)
-            place = names.index(name) + 1
+            if set(names[: names.index(name)]) <= set(BASIC):
+                place = max(place, names.index(name) + 1)
         draft = cls(user, agent, current.number, [Row(name, current.fields.get(name, "")) for name in names])
         draft.show_inherited()
         for row in draft.rows:

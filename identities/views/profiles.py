@@ -27,7 +27,7 @@ from multimind.errors import Conflict, explain
 def profile(request: SignedInRequest, id: UUID) -> HttpResponse:
     context = form_context(Draft.of(request.user, known_agent(request.user, id)))
     if "HX-Request" in request.headers:
-        return render(request, "identities/_profile_dialog.html", context | {"in_dialog": True})
+        return render(request, "identities/_profile_dialog.html", context | {"in_dialog": True, "focus": 0})
     return render(request, "identities/profile.html", context)
 
 

@@ -62,8 +62,8 @@ def events(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 def progress(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
-    context = {"progress": embedding_progress(request.user, agent), "agent": agent}
-    context["remembers"] = acquaintance_of(request.user, agent).remembers
+    remembers = acquaintance_of(request.user, agent).remembers
+    context = {"agent": agent, "progress": embedding_progress(request.user, agent), "remembers": remembers}
     return render(request, "memory/_progress.html", context)
 
 

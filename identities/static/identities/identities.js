@@ -5,7 +5,7 @@
 document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   const box = target.matches?.("[data-instant]") && target.querySelector("[type=checkbox]");
   if (!box) return;
-  if (detail.xhr.status === 204) box.defaultChecked = box.name in detail.requestConfig.parameters;
+  if (detail.xhr.status === 204) box.defaultChecked = detail.requestConfig.formData.has(box.name);
   else box.checked = box.defaultChecked;
 });
 
