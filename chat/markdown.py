@@ -25,7 +25,12 @@ from chat import maths
 
 MAX_SECONDS = 1.0  # of processor time for one text, after which it is shown as it was written
 MAX_HIGHLIGHTED = 30_000
-MAX_HIGHLIGHTED_LINE = 1000
+
+# The clock cannot interrupt one regular expression, and some lexers' backtrack badly. So only these lexers
+# are used, and never on a very long line or a long run of blanks, on which C's would take minutes.
+_LANGUAGES = """bash c console cpp csharp css dart diff docker go haskell html ini java javascript json jsx kotlin lua
+make markdown nginx perl php powershell python r ruby rust scala scss sql swift tex toml tsx typescript xml yaml"""
+_TANGLED = re.compile(r"^.{1000}|\s{100}", re.MULTILINE)
 
 # ASCII only, since Chinese follows an address without a space.
 _ADDRESS = re.compile(r"(https?://(?:[\w\-.~:/?#@!$&+,;=%]|\([\w\-.%]*\))*(?:[\w/=#]|\([\w\-.%]*\)))", re.ASCII)
@@ -139,9 +144,7 @@ def _code(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: An
 
 
 def _highlighted(code: str, language: str, env: Any) -> str:
-    if language not in _languages() or len(code) > MAX_HIGHLIGHTED:
-        return code
-    if max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE:
+    if language not in _aliases() or len(code) > MAX_HIGHLIGHTED or _TANGLED.search(code):
         return code
 
     def pieces() -> Iterator[tuple[Any, str]]:
@@ -153,8 +156,9 @@ def _highlighted(code: str, language: str, env: Any) -> str:
 
 
 @cache
-def _languages() -> frozenset[str]:
-    return frozenset(alias for _name, aliases, *_rest in get_all_lexers(plugins=False) for alias in aliases)
+def _aliases() -> frozenset[str]:
+    families = (aliases for _name, aliases, *_rest in get_all_lexers(plugins=False))
+    return frozenset(alias for aliases in families if set(aliases) & set(_LANGUAGES.split()) for alias in aliases)
 
 
 @cache
@@ -164,7 +168,7 @@ def _lexer(language: str) -> Lexer:
 
 def _build_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-    parser.block.ruler.before("table", "clock", _clock_rule)
+    parser.block.ruler.before("table", "clock", _clock_rule, {"alt": ["paragraph"]})
     parser.block.ruler.before("fence", "maths", maths.block_rule, {"alt": ["paragraph", "blockquote", "list"]})
     parser.inline.ruler.before("text", "clock", _clock_rule)
     parser.inline.ruler.before("escape", "maths", maths.inline_rule)

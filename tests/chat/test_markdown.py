@@ -119,3 +119,8 @@ def test_every_block_is_one_element_that_runs_and_loads_nothing(text):
             assert tag not in ("script", "img", "style")
             assert not [name for name in attributes if name in ("style", "src") or name.startswith("on")]
             assert not attributes.get("href", "").startswith(("javascript", "data"))
+
+
+def test_code_that_would_tangle_its_lexer_is_left_plain():
+    assert "t-k" in render("```c\nint x;\n```")
+    assert "t-k" not in render("```c\nint x" + "\n" * 5000 + "x\n```")

@@ -10,6 +10,7 @@ from django.urls import reverse
 from chat import urls
 from chat.conversations import PastMessage, conversation_create, conversation_load
 from chat.models import Attachment, Conversation, Message, ToolCall
+from chat.replies.live import Live, running
 from chat.views.window import PAGE
 from identities.models import Agent
 from memory.models import Insight
@@ -202,6 +203,21 @@ def test_other_members_get_the_reply_and_nothing_behind_it(site, start, model, b
     ]
     assert member.get(url("sent", reply["id"])).status_code == 404
     assert member.post(url("answers", group.id), {"answers": "named"}).status_code == 403
+
+
+def test_the_stream_says_why_there_are_no_words_yet(site, chat, monkeypatch):
+    reply = Message.objects.get(pk=chat.say()["id"])
+    monkeypatch.setitem(running, reply.pk, Live(reply.pk, activity="Downloading: 40%", ended=True))
+    assert events_of(site.get(url("stream", reply.pk)))[0] == {"activity": "Downloading: 40%"}
+
+
+def test_a_removed_member_can_no_longer_read_along(site, start, bo, api_as):
+    group = start(group=True)
+    group.joined_by(api_as(bo))
+    member = signed_in(bo)
+    assert member.get(url("pulse", group.id)).status_code == 200
+    site.post(url("remove-member", group.id, bo.pk))
+    assert member.get(url("pulse", group.id)).status_code == 404
 
 
 def test_opening_a_conversation_clears_its_unread_mark(start, bo, api_as):
