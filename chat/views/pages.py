@@ -58,7 +58,7 @@ def _empty_chat(request: SignedInRequest, situation: Situation) -> HttpResponse:
 def _conversation(request: SignedInRequest, conversation: Conversation, linked: Message | None = None) -> HttpResponse:
     situation = Situation(request.user, conversation)
     mark_read(situation)
-    since = linked and start_before(conversation, linked.position, MESSAGES_ABOVE_LINKED)
+    since = start_before(conversation, linked.position, MESSAGES_ABOVE_LINKED) if linked else None
     return _chat(request, situation, window=window_of(situation, since=since), linked=linked)
 
 
