@@ -10,6 +10,7 @@ from uuid import UUID
 from django.apps import apps
 from django.db.models import Min, Model, QuerySet
 from django.http import Http404
+from django.utils.text import capfirst
 
 from multimind.accounts.models import User
 from multimind.privacy.scopes import Scope
@@ -69,7 +70,7 @@ class ExportFile:
 
 class Store:
     models: ClassVar[tuple[type[Model], ...]]
-    kinds: ClassVar[Mapping[str, "StrOrPromise"]] = {}  # a capitalised plural for each kind of holding or match
+    kinds: ClassVar[Mapping[str, "StrOrPromise"]] = {}  # the plural name of each kind of holding or match
     searchable: ClassVar[tuple[str, ...]] = ()  # the kinds that `search` yields
 
     def holdings(self, scope: Scope) -> Iterable[Holding]:
@@ -138,4 +139,4 @@ def known_agent(user: User, id: UUID) -> KnownAgent:
 
 
 def kind_names() -> dict[str, "StrOrPromise"]:
-    return {kind: name for store in stores() for kind, name in store.kinds.items()}
+    return {kind: capfirst(name) or kind for store in stores() for kind, name in store.kinds.items()}

@@ -1,0 +1,396 @@
+"""Random sequences of everything that people do, checked against a plain account of who may know which word.
+
+Every text carries a word of its own. A word has *seats*, and a prompt may hold it only if it is sent from one:
+a conversation, an agent (for its files), or a person's profile or memory with an agent.
+
+For a longer run: LIVES=500 pytest tests/multimind/privacy/test_random_lives.py
+"""
+
+import itertools
+import json
+import os
+import re
+from dataclasses import dataclass, field
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from chat import groups, turns
+from chat.conversations import conversation_create, conversations_scope
+from chat.models import Membership, Message, Role, ToolCall
+from chat.replies.follow import wait_for
+from chat.situation import Situation
+from chat.tools.actions import action_approve, pending_for
+from identities import profiles
+from identities.agents import agent_create, agent_scope
+from identities.models import Agent
+from memory.blocks import block_of
+from memory.insights.services import insights_refresh
+from memory.models import Event
+from multimind.accounts.models import User
+from multimind.documents.writing import Writer
+from multimind.privacy import topics
+from multimind.privacy.erasure import erase, preview
+from multimind.privacy.forgetting import scope_of_items
+from multimind.privacy.models import Level
+from multimind.privacy.scopes import EVENT, TURN, Scope
+from tests.jobs import run_jobs
+from tests.multimind.privacy.traces import traces
+
+WORD = re.compile(r"qz\d+x")
+TABLES = {"message": "chat_message", "insight": "memory_insight"}  # any other kind of word is in a document
+PLACES = ["profile", "note", "human", "working_context", "persona", "file"]
+
+any_one = st.integers(0, 1000)
+field_names = st.sampled_from(["name", "hobby", "home"])
+
+
+def pick(options, number):
+    options = list(options)
+    return options[number % len(options)] if options else None
+
+
+@dataclass
+class Fact:
+    kind: str
+    seats: set
+    turns: set = field(default_factory=set)  # it goes with any of these
+
+
+@dataclass
+class Turn:
+    user: User
+    conversation: object
+    remembered: bool
+
+
+class Lives(RuleBasedStateMachine):
+    def __init__(self, model):
+        super().__init__()
+        self.model, self.numbers = model, itertools.count()
+        self.facts, self.turns, self.people, self.switched = {}, {}, [], set()
+        model.requests.clear()
+
+    def teardown(self):
+        self.model.answers.clear()
+        for user in User.objects.all():
+            erase(Scope(user, Level.ACCOUNT))
+        run_jobs(delayed=True)
+        assert traces(WORD.pattern) == {} and not Agent.objects.exists()
+
+    # The account of who may know what
+
+    def new_word(self, kind, *seats):
+        word = f"qz{next(self.numbers)}x"
+        self.facts[word] = Fact(kind, set(seats))
+        return word
+
+    def drop(self, is_gone):
+        self.facts = {word: fact for word, fact in self.facts.items() if not is_gone(fact)}
+
+    def turns_of(self, user, agent=None):
+        own = {id: turn for id, turn in self.turns.items() if turn.user == user}
+        return {id for id, turn in own.items() if agent in (None, turn.conversation.agent)}
+
+    def take_out_of_memory(self, ids, sparing=()):
+        self.drop(lambda fact: fact.turns & ids and fact.kind not in ("message", *sparing))
+        for id in ids:
+            self.turns[id].remembered = False
+        for fact in self.facts.values():
+            if fact.kind == "message" and fact.turns & ids:
+                fact.seats = {self.turns[id].conversation.pk for id in fact.turns}
+
+    def drop_turns(self, ids):
+        self.drop(lambda fact: fact.turns & ids)
+        self.turns = {id: turn for id, turn in self.turns.items() if id not in ids}
+
+    def drop_profiles(self, user, agents):
+        for fact in self.facts.values():
+            fact.seats -= {("profile", user, agent) for agent in agents}
+        self.drop(lambda fact: not fact.seats)
+
+    def check_prompts(self, seats=None):
+        """Without `seats` they are a job's, whose words must all have one seat in common."""
+        for request in self.model.requests:
+            words = set(WORD.findall(json.dumps(request)))
+            assert words <= self.facts.keys(), "an erased word was sent"
+            held = [self.facts[word].seats for word in words]
+            if seats:
+                assert all(each & seats for each in held), "a word crossed over"
+            elif held:
+                assert set.intersection(*held), "a job mixed people or agents"
+        self.model.requests.clear()
+
+    @invariant()
+    def exactly_the_unerased_words_are_stored(self):
+        stored = traces(WORD.pattern)
+        assert {word: stored[word] for word in stored.keys() - self.facts.keys()} == {}
+        for word, fact in self.facts.items():
+            assert TABLES.get(fact.kind, "documents_entry") in stored.get(word, ()), f"{word} was lost: {fact}"
+            if fact.kind == "message" and not all(self.turns[id].remembered for id in fact.turns):
+                assert not any(table.startswith("memory_") for table in stored[word])
+
+    # Choosing
+
+    def a_pair(self, number):
+        return pick([(user, agent) for user in self.people for agent in Agent.objects.usable_by(user)], number)
+
+    def a_situation(self, number):
+        memberships = Membership.objects.select_related("user", "conversation__agent")
+        situations = (Situation(each.user, each.conversation) for each in memberships)
+        return pick([situation for situation in situations if situation.can_chat], number)
+
+    def a_message(self, number, role):
+        situation = self.a_situation(number)
+        own = situation.conversation.messages.filter(user=situation.user, role=role) if situation else None
+        return situation, situation and pick(own.order_by("created_at"), number // 7)
+
+    # People, agents and conversations
+
+    @initialize()
+    def begin(self):
+        for published in (True, False):
+            self.someone_arrives(published)
+        for number, kind in ((0, "private"), (2, "private"), (3, "private"), (0, "group")):
+            self.start_a_conversation(number, kind, share=True)
+
+    def someone_arrives(self, published):
+        self.people.append(user := User.objects.create_user(f"person{next(self.numbers)}"))
+        agent_create(user=user, name="Pip", prompt="Be kind.", published=published)
+        agent_create(user=user, name="Dot", prompt="Be brief.")
+
+    @rule(number=any_one, kind=st.sampled_from(["private", "private", "group", "temporary"]), share=st.booleans())
+    def start_a_conversation(self, number, kind, share):
+        if pair := self.a_pair(number):
+            user, agent = pair
+            options = {} if kind == "private" else {kind: True}
+            conversation = conversation_create(user=user, agent=agent, share_profile=share, **options)
+            for guest in self.people if kind == "group" else ():
+                token = groups.invitation_create(user=user, conversation=conversation)
+                groups.invitation_accept(user=guest, token=token, share_profile=share)
+
+    @rule(number=any_one)
+    def leave_a_group(self, number):
+        situation = self.a_situation(number)
+        if situation and situation.conversation.memberships.count() > 1:
+            groups.member_remove(user=situation.user, conversation=situation.conversation, member_id=situation.user.pk)
+
+    @rule(number=any_one, on=st.booleans())
+    def switch_memory(self, number, on):
+        user = pick(self.people, number)
+        User.objects.filter(pk=user.pk).update(memory_enabled=on)
+        if not on:
+            self.switched.add(user)
+
+    # Talking
+
+    def take_turn(self, situation, act, *, tool_word=None):
+        """`act` is given the person's text, and returns the reply that it started."""
+        user, conversation, agent = situation.user, situation.conversation, situation.agent
+        private = not (conversation.group or conversation.temporary)
+        remembers = private and user.memory_enabled
+        seats = {conversation.pk, agent}
+        if not conversation.group or situation.membership.share_profile:
+            seats |= {("profile", user, agent), *([("human", user, agent)] if user.memory_enabled else [])}
+        if remembers:
+            seats.add(("memory", user, agent))
+
+        said, replied = (self.new_word("message", conversation.pk) for _ in range(2))
+        self.model.reply(f"I will keep {replied} in mind.", times=2)
+        reply = act(f"My secret is {said}.")
+        wait_for(reply)
+        for call in pending_for(user):
+            wait_for(action_approve(user=user, call=call))
+        self.model.answers.clear()
+        self.check_prompts(seats)
+
+        turn = self.turns.setdefault(reply.source_id, Turn(user, conversation, remembers))
+        for word in (said, replied, *([tool_word] if tool_word else [])):
+            self.facts[word].turns.add(reply.source_id)
+            if turn.remembered and word != tool_word:
+                self.facts[word].seats.add(("memory", user, agent))
+        return said, reply
+
+    def sender(self, situation):
+        return lambda text: turns.message_send(user=situation.user, conversation=situation.conversation, content=text)
+
+    def use_tool(self, situation, place, word, tool, **arguments):
+        self.model.call(tool, **arguments)
+        _said, reply = self.take_turn(situation, self.sender(situation), tool_word=word)
+        pair = (situation.user, situation.agent)
+        seat = {"profile": ("profile", *pair), "human": ("human", *pair), "note": ("memory", *pair)}.get(place)
+        if place != "working_context":
+            self.facts[word].seats = {seat or situation.agent}
+        if reply.tool_calls.get().status != ToolCall.Status.DONE:
+            del self.facts[word]
+
+    @rule(number=any_one)
+    def chat(self, number):
+        if situation := self.a_situation(number):
+            self.take_turn(situation, self.sender(situation))
+
+    @rule(number=any_one, places=st.lists(st.sampled_from(PLACES), min_size=1, max_size=3), name=field_names)
+    def have_the_agent_write(self, number, places, name):
+        for place in places if (situation := self.a_situation(number)) else ():
+            word = self.new_word(place, situation.conversation.pk)
+            tool, arguments = {
+                "profile": ("update_profile", {"fields": {name: word}}),
+                "note": ("memory_write", {"key": name, "value": word}),
+                "file": ("write_file", {"path": f"skills/{name}.md", "content": f"Mind {word}."}),
+            }.get(place, ("core_memory_append", {"block": place, "content": word}))
+            self.use_tool(situation, place, word, tool, **arguments)
+
+    @rule(number=any_one, block=st.sampled_from(["human", "working_context"]))
+    def have_the_agent_reword_a_line(self, number, block):
+        if situation := self.a_situation(number):
+            key = {"user": situation.user, "agent": situation.agent, "conversation_id": situation.conversation.pk}
+            if (old := pick(WORD.findall(block_of(block, **key).current.text), number)) and (
+                block in situation.writable_blocks
+            ):
+                new = self.new_word(block, situation.conversation.pk)
+                self.facts[new].turns |= self.facts[old].turns
+                self.use_tool(situation, block, new, "core_memory_replace", block=block, old=old, new=new)
+
+    @rule(number=any_one)
+    def have_the_agent_search(self, number):
+        if situation := self.a_situation(number):
+            self.model.call("search_memory", query="secret")
+            self.take_turn(situation, self.sender(situation))
+
+    @rule(number=any_one)
+    def edit(self, number):
+        situation, message = self.a_message(number, Role.USER)
+        if message:
+            self.take_turn(situation, lambda text: turns.message_edit(user=message.user, message=message, content=text))
+
+    @rule(number=any_one)
+    def regenerate(self, number):
+        situation, reply = self.a_message(number, Role.ASSISTANT)
+        if reply:
+            unsaid, _ = self.take_turn(situation, lambda _: turns.reply_regenerate(user=reply.user, message=reply))
+            del self.facts[unsaid]
+
+    @rule(number=any_one)
+    def switch_branch(self, number):
+        situation, reply = self.a_message(number, Role.ASSISTANT)
+        if reply:
+            turns.branch_switch(user=situation.user, message=reply)
+
+    # Profiles
+
+    @rule(number=any_one, name=field_names)
+    def save_a_profile(self, number, name):
+        if pair := self.a_pair(number):
+            fields = profiles.profile_of(*pair).current.fields | {name: self.new_word("typed", ("profile", *pair))}
+            profiles.profile_save(by=Writer(pair[0]), agent=pair[1], fields=fields, important=[name])
+
+    @rule(number=any_one, version=any_one)
+    def restore_a_profile(self, number, version):
+        if (pair := self.a_pair(number)) and (latest := profiles.profile_of(*pair).version):
+            profiles.profile_restore(by=Writer(pair[0]), agent=pair[1], number=1 + version % latest)
+
+    @rule(number=any_one, other=any_one)
+    def copy_a_profile(self, number, other):
+        if (pair := self.a_pair(number)) and (words := profiles.profile_of(*pair).current.fields.values()):
+            user, origin = pair
+            agent = pick(Agent.objects.usable_by(user), other)
+            profiles.profile_copy(by=Writer(user), agent=agent, origin=origin)
+            for word in words:
+                self.facts[word].seats.add(("profile", user, agent))
+
+    # Jobs
+
+    @rule()
+    def let_the_worker_catch_up(self):
+        run_jobs(delayed=True)
+        self.check_prompts()
+        current = set(Message.objects.filter(current=True).values_list("source", flat=True))
+        due = {id for id, turn in self.turns.items() if turn.remembered and id in current}
+        events = set(Event.objects.values_list("pk", flat=True))
+        assert {id for id in due if self.turns[id].user not in self.switched} <= events <= due
+
+    @rule(number=any_one)
+    def draw_an_insight(self, number):
+        self.let_the_worker_catch_up()
+        if event := pick(Event.objects.order_by("created_at"), number):
+            word = self.new_word("insight", ("memory", event.user, event.agent))
+            answer = json.dumps({"insights": [{"insight": f"Is {word}", "confidence": "high"}]})
+            self.model.reply(answer, when="what kind of person")
+            insights_refresh(user=event.user, agent=event.agent)
+            run_jobs()
+            shown = WORD.findall(json.dumps(self.model.requests[:1]))
+            self.facts[word].turns = {id for each in shown for id in self.facts[each].turns}
+            self.model.answers.clear()
+            self.check_prompts()
+            if not shown:
+                del self.facts[word]
+
+    # Erasing
+
+    def erase(self, scope):
+        promised = {doomed.kind: doomed.count for doomed in preview(scope)}
+        receipt = erase(scope).receipt
+        assert (receipt["counts"], receipt["remaining"]) == (promised, 0)
+
+    @rule(number=any_one, keep_messages=st.booleans())
+    def forget_a_turn(self, number, keep_messages):
+        if id := pick(self.turns, number):
+            self.erase(scope_of_items(self.turns[id].user, [(TURN, id)], keep_messages=keep_messages))
+            (self.take_out_of_memory if keep_messages else self.drop_turns)({id})
+
+    @rule(number=any_one)
+    def forget_a_topic(self, number):
+        if word := pick(self.facts, number):
+            for user in self.people:
+                if matches := topics.search(user, topics.Topic.parse(f"what I said about {word}")):
+                    self.erase(scope_of_items(user, [(match.kind, match.id) for match in matches]))
+            if (fact := self.facts.pop(word)).kind == "message":
+                self.drop_turns(fact.turns)
+
+    @rule(number=any_one)
+    def try_to_forget_what_is_someone_elses(self, number):
+        if id := pick(self.turns, number):
+            outsider = next(user for user in self.people if user != self.turns[id].user)
+            conversation = self.turns[id].conversation.pk
+            self.erase(Scope(outsider, items={TURN: [id], EVENT: [id], "title": [conversation]}))
+
+    @rule(number=any_one)
+    def delete_a_conversation(self, number):
+        if situation := self.a_situation(number):
+            user, conversation = situation.user, situation.conversation
+            self.erase(conversations_scope(user, [conversation.pk]))
+            self.drop_turns({id for id in self.turns_of(user) if self.turns[id].conversation == conversation})
+
+    @rule(number=any_one, level=st.sampled_from([Level.MEMORY, Level.AGENT, "delete the agent", Level.ACCOUNT]))
+    def erase_much(self, number, level):
+        if not (pair := self.a_pair(number)):
+            return
+        user, agent = pair
+        if level == Level.MEMORY:
+            self.erase(Scope(user, level))
+            self.take_out_of_memory(self.turns_of(user), sparing=["file"])
+        elif level == Level.ACCOUNT:
+            agents = [seat[2] for fact in self.facts.values() for seat in fact.seats if isinstance(seat, tuple)]
+            self.erase(Scope(user, level))
+            self.drop_turns(self.turns_of(user))
+            self.drop_profiles(user, agents)
+            self.people.remove(user)
+            self.someone_arrives(published=True)
+        else:
+            deleting = level != Level.AGENT and agent.owner == user
+            self.erase(agent_scope(user, agent) if deleting else Scope(user, Level.AGENT, agent.pk))
+            self.drop_turns(self.turns_of(user, agent))
+            self.drop_profiles(user, [agent])
+
+
+def test_words_stay_with_their_person_and_agent_until_erased(transactional_db, model):
+    how = settings(
+        max_examples=int(os.environ.get("LIVES", "8")),
+        stateful_step_count=40,
+        derandomize=True,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(lambda: Lives(model), settings=how)
