@@ -40,7 +40,9 @@ def agent_create(*, user: User, prompt: str = "", onboarding: bool = True, **det
 
 def agent_from_starter(*, user: User, key: str) -> Agent:
     starter = seeds.starter(key)
-    details = {name: str(getattr(starter, name)) for name in ("name", "emoji", "description", "greeting")}
+    details: dict[str, Any] = {
+        name: str(getattr(starter, name)) for name in ("name", "emoji", "description", "greeting")
+    }
     return agent_create(user=user, prompt=starter.prompt, **details)
 
 

@@ -47,7 +47,7 @@ def paths_of(user: User, agent: Agent) -> list[str]:
 def read(user: User, agent: Agent, path: str) -> WorkspaceFile:
     if path.casefold() == user_md.PATH.casefold():
         profile = profiles.profile_of(user, agent).current
-        text = user_md.render(profile.fields, chinese=get_language().startswith("zh"))
+        text = user_md.render(profile.fields, chinese=(get_language() or "").startswith("zh"))
         return WorkspaceFile(user_md.PATH, text, profile.number, True)
     if path.casefold() == memory_md.PATH.casefold():
         kept = notes.notes_of(user, agent)

@@ -47,7 +47,10 @@ def test_the_identity_dialog_adds_marks_and_survives_a_stale_save(page_as, ann, 
     dialog.get_by_role("button", name="Add a field").click()
     dialog.get_by_role("button", name="A field of my own").click()
     expect(dialog.get_by_role("textbox", name="Field name")).to_be_focused()
-    page.keyboard.type("pet\tcat")
+    expect(page.locator(".htmx-added, .htmx-settling")).to_have_count(0)  # htmx sets the focus once more by then
+    page.keyboard.type("pet")
+    page.keyboard.press("Tab")
+    page.keyboard.type("cat")
 
     profile_update(by=Writer(ann), agent=agent, fields={"age": "30"})
     page.keyboard.press("Enter")
