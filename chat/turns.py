@@ -11,12 +11,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat import attachments, branches, notices
+from chat.conversations import conversation_create
 from chat.digests import first_words
 from chat.models import Attachment, Conversation, Message, Role
 from chat.replies.draft import Draft
 from chat.replies.task import start_reply
 from chat.situation import Situation
 from chat.tasks import queue_archiving
+from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.errors import TooLarge
 from multimind.llm import usage
@@ -35,6 +37,17 @@ def message_send(*, user: User, conversation: Conversation, content: str, files:
     with _changing(situation):
         newest = _add_turn(situation, branches.leaf(conversation), content, files)
     return _started(situation, newest)
+
+
+def conversation_begin(
+    *, user: User, agent: Agent, content: str, files: Sequence[Attachment] = (), temporary: bool = False
+) -> Conversation:
+    """Starts a conversation with its first message. A message that is refused leaves none behind."""
+    with writing(user.pk):
+        situation = Situation(user, conversation_create(user=user, agent=agent, temporary=temporary))
+        newest = _add_turn(situation, None, _checked(situation, content, files), files)
+    _started(situation, newest)
+    return situation.conversation
 
 
 def message_edit(*, user: User, message: Message, content: str) -> Message:

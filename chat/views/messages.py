@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -13,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from chat import turns
 from chat.access import own_conversation, own_message, visible_message
 from chat.attachments import attachment_download, attachments_from
-from chat.conversations import conversation_create, conversation_delete, conversation_update
+from chat.conversations import conversation_update
 from chat.prompt.sent import parts_sent
 from chat.replies.follow import reply_stop
 from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
@@ -27,14 +26,8 @@ MESSAGE_SENT = "message-sent"
 @refusals_as_toasts
 def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
     user, agent = request.user, usable_agent(request.user, id)
-    written = _written(request)
-    conversation = conversation_create(user=user, agent=agent, temporary="temporary" in request.GET)
-    try:
-        turns.message_send(user=user, conversation=conversation, **written)
-    except ValidationError:
-        # No transaction can span both steps, since a reply starts only from committed rows.
-        conversation_delete(user=user, conversation=conversation)
-        raise
+    temporary = "temporary" in request.GET
+    conversation = turns.conversation_begin(user=user, agent=agent, temporary=temporary, **_written(request))
     response = HttpResponseClientRedirect(reverse("chat:conversation", args=[conversation.pk]))
     response["HX-Trigger"] = MESSAGE_SENT
     return response
