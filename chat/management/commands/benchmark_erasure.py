@@ -26,7 +26,7 @@ from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope
 
-TURNS_PER_CONVERSATION = 100
+TURNS_PER_CONVERSATION = 1000
 VOCABULARY = [f"word{rank}" for rank in range(20_000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
 WORDS = {Role.USER: 20, Role.ASSISTANT: 60}

@@ -1,5 +1,6 @@
 """Turning matches and receipts into what a person reads."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,10 @@ class Choice:
     kind_name: str
     agent: KnownAgent | None
 
+    @property
+    def is_turn(self) -> bool:
+        return self.match.kind == TURN
+
 
 @register.simple_tag
 def choices_among(matches: Iterable[Match], user: User) -> dict[str, list[Choice]]:
@@ -31,18 +36,17 @@ def choices_among(matches: Iterable[Match], user: User) -> dict[str, list[Choice
     for match in matches:
         unique.setdefault(match.id, replace(match, kind=TURN) if match.kind == EVENT else match)
     choices = [Choice(m, str(names[m.kind]), agents.get(m.agent_id) if m.agent_id else None) for m in unique.values()]
-    order = list(dict.fromkeys(choice.kind_name for choice in choices))
-    strong = sorted((c for c in choices if not c.match.weak), key=lambda choice: order.index(choice.kind_name))
+    strong = sorted((c for c in choices if not c.match.weak), key=lambda choice: not choice.is_turn)
     return {"strong": strong, "weak": [choice for choice in choices if choice.match.weak]}
 
 
 @register.filter
 def marked(text: str, matches: Iterable[Match]) -> str | SafeString:
-    """Highlights the words that were searched for."""
+    """Highlights the words that were searched for, with their endings."""
     if not isinstance(matches, Findings):
         return text
     pairs, end = [], 0
-    for found in matches.topic.loosened().pattern.finditer(text):
+    for found in re.finditer(f"(?:{matches.topic.loosened().pattern.pattern})[a-z]*", text, re.IGNORECASE):
         pairs.append((text[end : found.start()], found[0]))
         end = found.end()
     return format_html("{}{}", format_html_join("", "{}<mark>{}</mark>", pairs), text[end:])
