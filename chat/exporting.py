@@ -25,7 +25,7 @@ def files(user: User) -> Iterator[ExportFile]:
     memberships = Membership.objects.filter(user=user)
     mine = Q(pk__in=memberships.values("conversation")) | Q(pk__in=own.values("conversation"))
     conversations = list(Conversation.objects.filter(mine).select_related("agent").order_by("created_at"))
-    marks = {row.pop("conversation"): row for row in memberships.values("conversation", "pinned", "archived")}
+    marks = {m.conversation_id: _fields(m, ("pinned", "archived")) for m in memberships}
 
     def title(conversation: Conversation) -> str:
         return conversation.title if conversation.title_author_id == user.pk else ""

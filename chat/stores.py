@@ -85,7 +85,7 @@ class Conversations(Store):
         for conversation in Conversation.objects.filter(pk__in=[row.pk for row in mended_now]):
             # An older branch must not be left stored and out of sight.
             last = branches.leaf(conversation)
-            queue_archiving(scope.user.pk, conversation, branches.make_current(conversation, last and last.pk))
+            queue_archiving(scope.user.pk, conversation, branches.make_current(conversation, last.pk if last else None))
         return counts
 
     def origins(self, scope: Scope) -> Iterator[Origin]:

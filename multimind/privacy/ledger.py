@@ -71,4 +71,4 @@ def scope_of(erasure: Erasure) -> Scope | None:
     user = User.objects.filter(pk=erasure.person_id).first()
     items = {kind: [UUID(id) for id in ids] for kind, ids in erasure.items.items()}
     agent_id = UUID(str(erasure.agent_id)) if erasure.agent_id else None
-    return user and Scope(user, Level(erasure.level), agent_id, items)
+    return Scope(user, Level(erasure.level), agent_id, items) if user else None
