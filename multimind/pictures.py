@@ -1,10 +1,11 @@
 """Opening a picture that someone uploaded."""
 
 import io
+import struct
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 MAX_BYTES = 20 * 2**20
 MAX_PIXELS = 64_000_000
@@ -23,10 +24,14 @@ def open_picture(data: bytes) -> Image.Image:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
-            pixels = ImageOps.exif_transpose(image).convert("RGBA")
+            pixels = image.convert("RGBA")
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, ValueError, SyntaxError):
+    except (OSError, ValueError, SyntaxError, struct.error):
         raise ValidationError(_("That file is not a picture. Use PNG, JPEG, WebP or GIF.")) from None
+    # Pillow rewrites all the tags as it turns a picture, and fails on a malformed one. So it is given this one alone.
     pixels.info.clear()
+    pixels.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(pixels, in_place=True)
     return pixels
