@@ -17,6 +17,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 API_PREFIXES = ("/api/v1/", "/v1/")
 SIGN_IN_PREFIX = "/accounts/"
+MONITOR_PATHS = ("/healthz", "/metrics")
 
 POLICY = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 
@@ -53,9 +54,10 @@ class _BareHandler(BaseHandler):
 
 
 class Shortcut(MiddlewareMixin):
-    """Sends static files and calls with an API key straight to their views.
+    """Sends static files, monitors and calls with an API key straight to their views.
 
     They have no use for sessions, CSRF or messages, whose middleware costs over a dozen hops between threads.
+    Monitors also reach each process past the proxy, over plain HTTP and by an address that is no allowed host.
     """
 
     def __init__(self, get_response: Callable) -> None:
@@ -68,7 +70,8 @@ class Shortcut(MiddlewareMixin):
     def __call__(self, request: HttpRequest) -> Any:
         forget_preferences()
         keyed = request.path.startswith(API_PREFIXES) and "HTTP_AUTHORIZATION" in request.META
-        return (self.direct if keyed or request.path.startswith(settings.STATIC_URL) else self.get_response)(request)
+        sessionless = keyed or request.path in MONITOR_PATHS or request.path.startswith(settings.STATIC_URL)
+        return self.direct(request) if sessionless else self.get_response(request)
 
 
 def forget_preferences(**signal: Any) -> None:

@@ -82,6 +82,12 @@ def test_only_static_files_are_served(name):
     assert Client().get(f"/static/{name}").status_code == 404
 
 
+def test_monitors_may_come_by_any_address_over_plain_http(db, settings):
+    settings.METRICS_TOKEN, settings.SECURE_SSL_REDIRECT = "token", True
+    monitor = Client(headers={"Host": "web-2:8000", "Authorization": "Bearer token"})
+    assert [monitor.get(page).status_code for page in ("/healthz", "/metrics", "/settings/")] == [200, 200, 400]
+
+
 def test_the_manifest_names_icons_that_exist(db):
     icons = Client().get("/manifest.webmanifest").json()["icons"]
     assert [Client().get(icon["src"])["Content-Type"] for icon in icons] == ["image/png"] * 3
