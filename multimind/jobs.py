@@ -12,8 +12,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 from procrastinate import RetryStrategy
+from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
-from procrastinate.exceptions import AlreadyEnqueued
+from procrastinate.exceptions import AlreadyEnqueued, UniqueViolation
 from procrastinate.tasks import Task
 
 RETRY = RetryStrategy(max_attempts=6, exponential_wait=3)
@@ -55,3 +56,13 @@ def pending_count(user_id: UUID) -> int:
     """How many of a person's jobs are due or running."""
     due = Q(status="todo") & (Q(scheduled_at=None) | Q(scheduled_at__lte=timezone.now()))
     return ProcrastinateJob.objects.filter(due | Q(status="doing"), args__user_id=str(user_id)).count()
+
+
+def retry(job_id: int) -> bool:
+    """Puts a failed or abandoned job back. Returns False if its twin is waiting, which will do the same work."""
+    try:
+        with transaction.atomic():
+            app.job_manager.retry_job_by_id(job_id, retry_at=timezone.now())
+    except UniqueViolation:
+        return False
+    return True

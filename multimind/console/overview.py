@@ -77,11 +77,10 @@ def _about_jobs(jobs: queue.Health) -> Iterator[Concern]:
 
 
 def _about_deletions() -> Iterator[Concern]:
-    unfinished = [DeletionRequest.Status.PENDING, DeletionRequest.Status.FAILED]
-    if count := DeletionRequest.objects.filter(status__in=unfinished).count():
+    if count := DeletionRequest.objects.open().count():
         text = ngettext(
             "%(count)d deletion request is not done yet.", "%(count)d deletion requests are not done yet.", count
         )
         yield Concern(
-            text % {"count": count}, _("See the requests"), reverse("admin:index") + "privacy/deletionrequest/"
+            text % {"count": count}, _("See the requests"), reverse("admin:privacy_deletionrequest_changelist")
         )

@@ -8,14 +8,14 @@ from django.db.models import Count, Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_noop
-from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob, ProcrastinateWorker
-from procrastinate.exceptions import UniqueViolation
 
 from multimind.accounts.models import User
 from multimind.console import audit
+from multimind.jobs import retry
+from multimind.runtime.stalled_jobs import SILENT_SECONDS
 
-WORKER_SILENCE = timedelta(minutes=1)
+WORKER_SILENCE = timedelta(seconds=SILENT_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,8 @@ def jobs_retry(*, user: User, ids: list[int] | None = None) -> int:
     """Queues these failed jobs again, or all of them. Returns how many."""
     failed = _lock_failed(ids)
     for job_id in failed:
-        try:
-            with transaction.atomic():
-                app.job_manager.retry_job_by_id(job_id, timezone.now())
-        except UniqueViolation:
-            _delete([job_id])  # a twin is waiting, and will do the same work
+        if not retry(job_id):
+            _delete([job_id])
     if failed:
         audit.record_deed(user=user, deed=gettext_noop("Retried failed jobs."), count=len(failed))
     return len(failed)

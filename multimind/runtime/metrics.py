@@ -1,20 +1,18 @@
 """Prometheus metrics. Each is read from the database when asked for, so any web process gives the same answer."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 from django.apps import apps
 from django.db import connection
-from django.db.models import Count, Min, Q
-from django.db.models.functions import Coalesce, Now
+from django.db.models import Count
 from django.utils import timezone
-from procrastinate.contrib.django.models import ProcrastinateJob, ProcrastinateWorker
+from procrastinate.contrib.django.models import ProcrastinateJob
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from multimind.accounts.models import User
-from multimind.runtime.stalled_jobs import SILENT_SECONDS
+from multimind.console import queue
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -36,13 +34,10 @@ def _queue() -> Iterator[GaugeMetricFamily]:
         jobs.add_metric([task, status], count)
     yield jobs
 
-    due = ProcrastinateJob.objects.filter(Q(scheduled_at=None) | Q(scheduled_at__lte=Now()), status="todo")
-    since = due.aggregate(at=Min(Coalesce("scheduled_at", "procrastinateevent__at")))["at"]
-    waited = (timezone.now() - since).total_seconds() if since else 0
+    health = queue.health()
+    waited = (timezone.now() - health.waiting_since).total_seconds() if health.waiting_since else 0
     yield GaugeMetricFamily("multimind_oldest_due_job_seconds", "How long the oldest due job has waited.", waited)
-
-    alive = ProcrastinateWorker.objects.filter(last_heartbeat__gte=Now() - timedelta(seconds=SILENT_SECONDS))
-    yield GaugeMetricFamily("multimind_workers", "Workers with a recent heartbeat.", alive.count())
+    yield GaugeMetricFamily("multimind_workers", "Workers with a recent heartbeat.", health.workers)
 
 
 def _database() -> Iterator[GaugeMetricFamily]:

@@ -5,10 +5,9 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
-from django.utils import timezone
-from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
-from procrastinate.exceptions import UniqueViolation
+
+from multimind.jobs import retry
 
 SILENT_SECONDS = 30
 MAX_ATTEMPTS = 10  # beyond this, the job itself is likely what kills its worker
@@ -21,12 +20,8 @@ def requeue() -> None:
     for job in jobs.select_for_update(of=["self"], skip_locked=True):
         if job.attempts >= MAX_ATTEMPTS:
             _fail(job, delete=False)
-            continue
-        try:
-            with transaction.atomic():
-                app.job_manager.retry_job_by_id(job.id, retry_at=timezone.now())
-        except UniqueViolation:
-            _fail(job, delete=True)  # its twin is waiting, and will do the same work
+        elif not retry(job.id):
+            _fail(job, delete=True)
 
 
 def _fail(job: ProcrastinateJob, *, delete: bool) -> None:
