@@ -51,7 +51,7 @@ EMAIL_FROM = env.text("MULTIMIND_EMAIL_FROM")
 OPENAI_BASE_URL = env.url("OPENAI_BASE_URL", "https", "http", example="https://api.openai.com/v1")
 OPENAI_API_KEY = env.secret("OPENAI_API_KEY")
 MODEL = env.text("MULTIMIND_MODEL")
-CONTEXT_TOKENS = env.number("MULTIMIND_CONTEXT_TOKENS", 32_000, least=512)
+CONTEXT_TOKENS = env.number("MULTIMIND_CONTEXT_TOKENS", 0, least=512)  # unset, the provider's preset decides
 PROVIDER_IS_LOCAL = env.flag("MULTIMIND_PROVIDER_IS_LOCAL")
 EMBEDDING_MODEL = env.text("MULTIMIND_EMBEDDING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 STARTER_MODEL = env.text("MULTIMIND_STARTER_MODEL")

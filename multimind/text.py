@@ -6,7 +6,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """Drops NUL and lone surrogates, which Postgres refuses, and turns every line ending into LF."""
+    """Drops NUL and lone surrogates, which Postgres refuses, and turns CRLF into LF."""
     return _UNSTORABLE.sub("", text).replace("\r\n", "\n")
 
 

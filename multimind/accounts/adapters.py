@@ -1,6 +1,8 @@
 """Where django-allauth asks this site what to do."""
 
 import logging
+import secrets
+from base64 import b32encode
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -8,6 +10,7 @@ from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp
+from cryptography.fernet import InvalidToken
 from django.forms import BaseForm
 from django.http import HttpRequest
 from django.shortcuts import render
@@ -16,7 +19,7 @@ from django.urls import reverse
 from multimind.accounts import invitations
 from multimind.accounts.models import OpenIDProvider, User
 from multimind.accounts.people import adopt_browser_preferences
-from multimind.llm.keys import seal, unseal
+from multimind.sealing import seal, unseal
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +39,15 @@ class AccountAdapter(DefaultAccountAdapter):
     def clean_username(self, username: str, shallow: bool = False) -> str:
         # Full-width letters are stored as plain ones, so that is the form which must be unique.
         return super().clean_username(User.normalize_username(username), shallow)
+
+    def authenticate(self, request: HttpRequest, **credentials: Any) -> User | None:
+        if "username" in credentials:
+            credentials["username"] = User.normalize_username(credentials["username"])
+        return super().authenticate(request, **credentials)
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        # allauth's key includes the Host header, so each port or name that a guesser sent would get a new allowance.
+        return credentials.get("email", credentials.get("username", "")).lower()
 
     def login(self, request: HttpRequest, user: User) -> None:
         adopt_browser_preferences(request=request, user=user)
@@ -62,7 +74,7 @@ class SecondFactorAdapter(DefaultMFAAdapter):
         return seal(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        return unseal(encrypted_text)
+        return _unseal_or_void(encrypted_text, "A second factor")
 
 
 class OpenIDAdapter(DefaultSocialAccountAdapter):
@@ -73,7 +85,7 @@ class OpenIDAdapter(DefaultSocialAccountAdapter):
                 provider_id=row.slug,
                 name=row.name,
                 client_id=row.client_id,
-                secret=unseal(row.sealed_secret),
+                secret=_unseal_or_void(row.sealed_secret, f"The secret of OpenID provider {row.slug}"),
                 settings={"server_url": row.issuer.rstrip("/"), "oauth_pkce_enabled": True},
             )
             for row in OpenIDProvider.objects.all()
@@ -83,3 +95,12 @@ class OpenIDAdapter(DefaultSocialAccountAdapter):
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> User:
         """The site has no use for a real name."""
         return super().populate_user(request, sociallogin, {key: data.get(key) for key in ("username", "email")})
+
+
+def _unseal_or_void(sealed: str, what: str) -> str:
+    """A lost secret must not break the sign-in pages, nor let anyone in. In its place comes one that nobody knows."""
+    try:
+        return unseal(sealed)
+    except InvalidToken:
+        logger.error("%s cannot be read, because the site's secret key has changed. Set it up again.", what)
+        return b32encode(secrets.token_bytes(20)).decode()

@@ -1,6 +1,6 @@
 """The console's pages for people, invitations, the site's policy and OpenID providers."""
 
-from typing import Any, cast
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
@@ -18,17 +18,14 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts import administration
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, shareable
 from multimind.errors import explain
-from multimind.llm.keys import seal
+from multimind.sealing import seal
 
 # These would show people's secrets, addresses and browsers, or offer permissions that the site does not use.
 admin.site.unregister([Authenticator, EmailAddress, Group, SocialAccount, SocialApp, SocialToken, UserSession])
-
-
-def _administrator(request: HttpRequest) -> User:
-    return cast(User, request.user)
 
 
 class CopiesLinks(admin.ModelAdmin):
@@ -86,6 +83,10 @@ class PersonAdmin(CopiesLinks):
         form.administrator = request.user
         return form
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """The admin filters by any field in the address, which would spell out a password's hash or an email."""
+        return lookup.partition("__")[0] in self.list_filter
+
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         """People go only through a deletion request, which erases every store and leaves a receipt."""
         return False
@@ -96,7 +97,7 @@ class PersonAdmin(CopiesLinks):
             obj.set_unusable_password()
         obj.save(update_fields=[*form.changed_data, "is_superuser"] if change else None)
 
-    def response_add(self, request: HttpRequest, obj: User, post_url_continue: str | None = None) -> HttpResponse:
+    def response_add(self, request: Any, obj: User, post_url_continue: str | None = None) -> HttpResponse:
         return self.make_password_links(request, [obj])
 
     @admin.display(boolean=True, description=_("administrator"), ordering="is_staff")
@@ -108,29 +109,29 @@ class PersonAdmin(CopiesLinks):
         return user.factor
 
     @admin.action(description=_("Make a password link"), permissions=["change"])
-    def make_password_links(self, request: HttpRequest, people: Any) -> HttpResponse:
-        by = _administrator(request)
+    def make_password_links(self, request: SignedInRequest, people: Any) -> HttpResponse:
+        by = request.user
         links = [(user, shareable(request, administration.password_link_make(by=by, user=user))) for user in people]
         context = {"title": _("Password links"), "links": links, "media": self.media}
         return TemplateResponse(request, "accounts/admin_links.html", self.admin_site.each_context(request) | context)
 
     @admin.action(description=_("Deactivate"), permissions=["change"])
-    def deactivate(self, request: HttpRequest, people: QuerySet) -> None:
+    def deactivate(self, request: SignedInRequest, people: QuerySet) -> None:
         for user in people:
             try:
-                administration.person_update(by=_administrator(request), user=user, is_active=False)
+                administration.person_update(by=request.user, user=user, is_active=False)
             except ValidationError as error:
                 messages.error(request, explain(error))
 
     @admin.action(description=_("Activate"), permissions=["change"])
-    def activate(self, request: HttpRequest, people: QuerySet) -> None:
+    def activate(self, request: SignedInRequest, people: QuerySet) -> None:
         for user in people:
-            administration.person_update(by=_administrator(request), user=user, is_active=True)
+            administration.person_update(by=request.user, user=user, is_active=True)
 
     @admin.action(description=_("Turn off two-factor sign-in"), permissions=["change"])
-    def remove_second_factor(self, request: HttpRequest, people: QuerySet) -> None:
+    def remove_second_factor(self, request: SignedInRequest, people: QuerySet) -> None:
         for user in people:
-            administration.second_factor_remove(by=_administrator(request), user=user)
+            administration.second_factor_remove(by=request.user, user=user)
 
 
 @admin.register(Invitation)

@@ -9,12 +9,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from multimind.accounts.models import OpenIDProvider, User
 from multimind.accounts.people import password_path
 
 
 def audit(by: User, subject: Model, message: str | list, action: int = CHANGE) -> None:
+    """`message` is an untranslated sentence, or the admin's list of changed fields. It never holds their values."""
     LogEntry.objects.log_actions(by.pk, [subject], action, message)
 
 
@@ -37,14 +39,14 @@ def person_update(*, by: User, user: User, **changes: Any) -> User:
 
 
 def password_link_make(*, by: User, user: User) -> str:
-    audit(by, user, _("Made a password link."))
+    audit(by, user, gettext_noop("Made a password link."))
     return password_path(user)
 
 
 @transaction.atomic
 def second_factor_remove(*, by: User, user: User) -> None:
     Authenticator.objects.filter(user=user).delete()
-    audit(by, user, _("Turned off two-factor sign-in."))
+    audit(by, user, gettext_noop("Turned off two-factor sign-in."))
 
 
 @transaction.atomic

@@ -1,9 +1,7 @@
-"""Reads MULTIMIND_EMAIL_URL. The settings import this, so it imports nothing that needs them."""
+"""Takes MULTIMIND_EMAIL_URL apart for the settings. `multimind.config` has already refused a malformed one."""
 
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
-
-from django.core.exceptions import ImproperlyConfigured
 
 PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 
@@ -20,14 +18,7 @@ class MailServer(NamedTuple):
 def parse(address: str) -> MailServer:
     if not address:
         return MailServer()
-    try:
-        url = urlsplit(address)
-        port = url.port or PORTS.get(url.scheme)
-    except ValueError:
-        port = None
-    if not port or url.scheme not in PORTS or not url.hostname:
-        raise ImproperlyConfigured(
-            "MULTIMIND_EMAIL_URL must look like smtp://user:password@host:587, or begin with smtps:// or smtp+plain://."
-        )
+    url = urlsplit(address)
     user, password = unquote(url.username or ""), unquote(url.password or "")
-    return MailServer(url.hostname, port, user, password, starttls=url.scheme == "smtp", tls=url.scheme == "smtps")
+    host, port = url.hostname or "", url.port or PORTS[url.scheme]
+    return MailServer(host, port, user, password, starttls=url.scheme == "smtp", tls=url.scheme == "smtps")

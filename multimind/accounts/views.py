@@ -6,20 +6,17 @@ from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from multimind.accounts.devices import describe, devices_of, devices_sign_out
 from multimind.accounts.forms import ApiKeyForm, PreferencesForm, agent_names
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.keys import key_create, key_revoke
-from multimind.accounts.models import OpenIDProvider, User
+from multimind.accounts.models import OpenIDProvider
 from multimind.accounts.people import activate_preferences, preferences_update, shareable
-
-
-class SignedInRequest(HttpRequest):
-    user: User
 
 
 def general(request: SignedInRequest) -> HttpResponse:

@@ -4,18 +4,11 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.models import CHANGE, LogEntry
-from django.db.models import Model
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
-
-
-def record(*, user: User, action: int, subject: Model, fields: list[str] | None = None) -> None:
-    """Notes an addition, change or deletion, with the names of the changed fields and never their values."""
-    message = [{"changed": {"fields": fields}}] if fields else ""
-    LogEntry.objects.log_actions(user.pk, [subject], action, message, single_object=True)
 
 
 def record_deed(*, user: User, deed: str, count: int) -> None:
@@ -26,7 +19,8 @@ def record_deed(*, user: User, deed: str, count: int) -> None:
 def details(entry: LogEntry) -> str:
     if not entry.change_message:
         return ""
-    return entry.get_change_message() if entry.content_type_id else gettext(entry.change_message)
+    is_field_list = entry.change_message.startswith("[")
+    return entry.get_change_message() if is_field_list else gettext(entry.change_message)
 
 
 class AuditAdmin(admin.ModelAdmin):

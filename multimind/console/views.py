@@ -1,6 +1,6 @@
 """The console's pages that are about no one model."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import BadRequest
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from multimind.accounts.models import User
+from multimind.accounts.http import SignedInRequest
 from multimind.console import queue
 from multimind.console.chart import daily_chart
 from multimind.console.reports import usage_report
@@ -36,16 +36,16 @@ def jobs_page(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def jobs_retry(request: HttpRequest) -> HttpResponse:
-    count = queue.jobs_retry(user=cast("User", request.user), ids=_chosen_jobs(request))
+def jobs_retry(request: SignedInRequest) -> HttpResponse:
+    count = queue.jobs_retry(user=request.user, ids=_chosen_jobs(request))
     text = ngettext("%(count)d job will run again.", "%(count)d jobs will run again.", count)
     messages.success(request, text % {"count": count})
     return redirect("admin:jobs")
 
 
 @require_POST
-def jobs_discard(request: HttpRequest) -> HttpResponse:
-    count = queue.jobs_discard(user=cast("User", request.user), ids=_chosen_jobs(request))
+def jobs_discard(request: SignedInRequest) -> HttpResponse:
+    count = queue.jobs_discard(user=request.user, ids=_chosen_jobs(request))
     text = ngettext("%(count)d job was discarded.", "%(count)d jobs were discarded.", count)
     messages.success(request, text % {"count": count})
     return redirect("admin:jobs")

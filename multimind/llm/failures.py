@@ -18,6 +18,8 @@ OVERFLOW = re.compile(
 NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits)|arrearage|credit balance", re.IGNORECASE)
 # llama.cpp reports with status 500 that it was started without what a request needs.
 NOT_SUPPORTED = re.compile(r"requires --jinja|not support|unsupported", re.IGNORECASE)
+# Local servers are given stand-ins such as "x", and hiding those would garble the words that we look for.
+SHORTEST_SECRET = 8
 
 NO_CREDIT_LEFT = _("The account at %(provider)s has run out of credit. Ask an administrator to top it up.")
 BAD_KEY = _("%(provider)s did not accept the site's key. Ask an administrator to check it.")
@@ -41,7 +43,7 @@ def from_answer(server: Server, status: int, body: Any) -> ModelError:
         code = str(error.get("code")) if isinstance(error, dict) else ""
         status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 500
     said = " ".join(_words(error))
-    if server.api_key:
+    if len(server.api_key) >= SHORTEST_SECRET:
         said = said.replace(server.api_key, "…")
 
     def failure(kind: type[ModelError], sentence: Any) -> ModelError:

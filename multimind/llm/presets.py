@@ -51,10 +51,14 @@ PRESETS = {
     "vllm": Preset("vLLM", "http://localhost:8000/v1", is_local=True),
 }
 
+OLLAMA_PORT = ":11434"  # unlike 8000 and 8080, it tells the server on any host
+
 
 def preset_for(base_url: str) -> Preset:
     """The preset at this address, or plain defaults named after its host."""
     address = urlsplit(base_url).netloc.rpartition("@")[2]
+    if address.endswith(OLLAMA_PORT):
+        return PRESETS["ollama"]
     known = (preset for preset in PRESETS.values() if urlsplit(preset.base_url).netloc == address)
     return next(known, Preset(address, base_url))
 

@@ -12,12 +12,13 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from multimind.llm import catalogue, client, failures, keys, transport
+from multimind.llm import catalogue, client, failures, transport
 from multimind.llm.catalogue import Listing
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import preset_for, reply_tokens_for
 from multimind.llm.targets import server_of, target_of
+from multimind.sealing import seal
 from multimind.text import excerpt, storable
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ def provider_save(*, provider: Provider, api_key: str | None = None) -> Provider
     # The address that people most often copy is that of the chat route itself.
     provider.base_url = provider.base_url.rstrip("/").removesuffix("/chat/completions")
     if api_key is not None:
-        provider.sealed_key = keys.seal(api_key)
+        provider.sealed_key = seal(api_key)
     provider.save()
     return provider
 

@@ -8,11 +8,11 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from multimind.llm import keys
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
 from multimind.runtime import starter
+from multimind.sealing import unseal
 
 STARTER_PROVIDER = "llama.cpp (MultiMind)"
 
@@ -67,7 +67,7 @@ def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
 
 def server_of(provider: Provider) -> Server:
     try:
-        api_key = keys.unseal(provider.sealed_key)
+        api_key = unseal(provider.sealed_key)
     except InvalidToken:
         raise ModelError(
             _(
@@ -101,14 +101,15 @@ def environment_target() -> Target | None:
         return None
     base_url = settings.OPENAI_BASE_URL or PRESETS["openai"].base_url
     preset = preset_for(base_url)
+    context_tokens = settings.CONTEXT_TOKENS or preset.context_tokens
     return Target(
         provider=preset.name,
         base_url=base_url,
         api_key=settings.OPENAI_API_KEY,
         is_local=settings.PROVIDER_IS_LOCAL,
         model=settings.MODEL,
-        context_tokens=settings.CONTEXT_TOKENS,
-        reply_tokens=reply_tokens_for(settings.CONTEXT_TOKENS),
+        context_tokens=context_tokens,
+        reply_tokens=reply_tokens_for(context_tokens),
         length_parameter=preset.length_parameter,
         json_mode=preset.json_mode,
         needs_reasoning_back=preset.needs_reasoning_back,

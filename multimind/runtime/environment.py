@@ -37,7 +37,8 @@ def flag(name: str) -> bool:
 
 
 def number(name: str, default: int, *, least: int) -> int:
-    value = text(name, str(default))
+    if not (value := text(name)):
+        return default
     if not value.isdecimal() or int(value) < least:
         raise OperatorError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)

@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.contrib.admin.models import ADDITION, DELETION
+from django.contrib.admin.models import ADDITION
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, mixins, serializers, viewsets
@@ -12,11 +12,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from multimind.accounts import administration
-from multimind.accounts.api.access import IsAdministrator
+from multimind.accounts.api.audited import Audited
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, person_create, shareable
 from multimind.api import caller
-from multimind.llm.keys import seal
+from multimind.sealing import seal
 
 
 class PersonSerializer(serializers.ModelSerializer):
@@ -75,25 +75,6 @@ class OpenIDProviderSerializer(serializers.ModelSerializer):
         return slug
 
 
-class Audited(generics.GenericAPIView):
-    """For administrators only, and with every write in the audit log."""
-
-    permission_classes = [IsAdministrator]
-    http_method_names = ["get", "post", "patch", "delete"]
-    lookup_value_converter = "uuid"
-
-    def perform_create(self, serializer: Any) -> None:
-        administration.audit(caller(self.request), serializer.save(), [{"added": {}}], ADDITION)
-
-    def perform_update(self, serializer: Any) -> None:
-        changed = [{"changed": {"fields": list(serializer.validated_data)}}]
-        administration.audit(caller(self.request), serializer.save(), changed)
-
-    def perform_destroy(self, instance: Any) -> None:
-        administration.audit(caller(self.request), instance, "", DELETION)
-        instance.delete()
-
-
 class People(Audited, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     """The site's people. To erase one, file a deletion request."""
 
@@ -136,8 +117,7 @@ class OpenIDProviders(Audited, viewsets.ModelViewSet):
     queryset = OpenIDProvider.objects.all()
     serializer_class = OpenIDProviderSerializer
 
-    def perform_destroy(self, instance: OpenIDProvider) -> None:
-        administration.audit(caller(self.request), instance, "", DELETION)
+    def remove(self, instance: OpenIDProvider) -> None:
         administration.provider_delete(provider=instance)
 
 

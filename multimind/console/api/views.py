@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
-from django.db import transaction
+from django.contrib.admin.models import LogEntry
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, generics, viewsets
 from rest_framework.decorators import action
@@ -12,8 +11,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from multimind.accounts.api.access import IsAdministrator
+from multimind.accounts.api.audited import Audited
 from multimind.api import caller, listed, validated
-from multimind.console import audit, queue
+from multimind.console import queue
 from multimind.console.api import serializers
 from multimind.console.reports import usage_report
 from multimind.llm import providers
@@ -30,45 +30,24 @@ class ForAdministrators(APIView):
     permission_classes = [IsAdministrator]
 
 
-class Audited(ForAdministrators, viewsets.ModelViewSet):
-    """Writes through a service, and enters each write in the audit log as the console's pages do."""
-
-    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
-    lookup_value_converter = "uuid"
-
-    def save(self, row: Any, given: dict[str, Any]) -> None:
-        raise NotImplementedError
-
-    def perform_create(self, serializer: Any) -> None:
-        serializer.instance = serializer.Meta.model()
-        self._write(serializer, ADDITION, [])
-
-    def perform_update(self, serializer: Any) -> None:
-        self._write(serializer, CHANGE, list(serializer.validated_data))
-
-    @transaction.atomic
-    def perform_destroy(self, instance: Any) -> None:
-        audit.record(user=caller(self.request), action=DELETION, subject=instance)
-        instance.delete()
-
-    @transaction.atomic
-    def _write(self, serializer: Any, deed: int, fields: list[str]) -> None:
-        row, given = serializer.instance, serializer.validated_data
-        for field in row._meta.fields:
-            if field.name in given:
-                setattr(row, field.name, given[field.name])
-        self.save(row, given)
-        audit.record(user=caller(self.request), action=deed, subject=row, fields=fields)
+def _with_changes(serializer: Any) -> Any:
+    """The serializer's row, or a new one, as the request would have it. A service checks and saves it."""
+    row = serializer.instance or serializer.Meta.model()
+    for field in row._meta.fields:
+        if field.name in serializer.validated_data:
+            setattr(row, field.name, serializer.validated_data[field.name])
+    return row
 
 
-class Providers(Audited):
+class Providers(Audited, viewsets.ModelViewSet):
     """Servers that speak OpenAI's protocol. A key can be set, and never read."""
 
     queryset = Provider.objects.all()
     serializer_class = serializers.ProviderSerializer
 
-    def save(self, row: Provider, given: dict[str, Any]) -> None:
-        providers.provider_save(provider=row, api_key=given.get("api_key"))
+    def save(self, serializer: Any) -> None:
+        api_key = serializer.validated_data.get("api_key")
+        serializer.instance = providers.provider_save(provider=_with_changes(serializer), api_key=api_key)
 
     @extend_schema(responses=serializers.PresetSerializer(many=True))
     @action(detail=False)
@@ -93,14 +72,14 @@ class Providers(Audited):
         return Response(serializers.VerdictSerializer(providers.provider_test(provider=self.get_object())).data)
 
 
-class ChatModels(Audited):
+class ChatModels(Audited, viewsets.ModelViewSet):
     """Every model, whether or not it is offered."""
 
     queryset = ChatModel.objects.select_related("provider")
     serializer_class = serializers.ChatModelSerializer
 
-    def save(self, row: ChatModel, given: dict[str, Any]) -> None:
-        providers.model_save(model=row)
+    def save(self, serializer: Any) -> None:
+        serializer.instance = providers.model_save(model=_with_changes(serializer))
 
     @extend_schema(request=None, responses=serializers.VerdictSerializer)
     @action(detail=True, methods=["post"])

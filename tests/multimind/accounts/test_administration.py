@@ -5,7 +5,7 @@ from django.contrib.admin.models import LogEntry
 from django.test import Client
 
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
-from multimind.llm.keys import unseal
+from multimind.sealing import unseal
 from tests.multimind.accounts.steps import choose_password, sign_in, sign_up, signed_in_as
 
 API = "/api/v1/admin"
@@ -92,3 +92,8 @@ def test_editing_a_provider_keeps_its_secret(console):
     console.post(f"/admin/accounts/openidprovider/{OpenIDProvider.objects.get().pk}/change/", fields | {"name": "Job"})
     provider = OpenIDProvider.objects.get()
     assert (provider.name, unseal(provider.sealed_secret)) == ("Job", "hush")
+
+
+def test_people_are_filtered_only_by_what_the_list_offers(console):
+    queries = ["is_active__exact=1&locked__exact=0&q=ro", "password__startswith=p", "email__contains=a"]
+    assert [console.get(f"{PEOPLE}?{query}").status_code for query in queries] == [200, 400, 400]

@@ -5,13 +5,13 @@ import pytest
 from allauth.mfa.models import Authenticator
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
-from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 from django.urls import reverse
 
 from multimind.accounts import mail
-from multimind.accounts.models import CacheEntry
+from multimind.accounts.models import CacheEntry, OpenIDProvider
 from multimind.accounts.people import password_path
+from multimind.sealing import seal
 from tests.multimind.accounts.steps import choose_password, sign_in, signed_in_as
 
 
@@ -31,6 +31,31 @@ def test_wrong_passwords_are_limited_in_rows_that_name_nobody(ann):
     keys = CacheEntry.objects.values_list("cache_key", flat=True)
     assert keys
     assert all(re.fullmatch(":[0-9a-f]{64}", key) for key in keys)
+
+
+def test_another_host_header_brings_no_new_guesses(ann):
+    for port in range(1, 6):
+        sign_in(Client(), password="wrong", headers={"Host": f"localhost:{port}"})
+    assert "Too many failed" in sign_in(Client()).text
+
+
+def test_a_name_typed_in_full_width_letters_signs_in(client, ann):
+    sign_in(client, "ａｎｎ")
+    assert signed_in_as(client) == "ann"
+
+
+def test_a_new_secret_key_leaves_passwords_working_and_second_factors_shut(client, ann, bo, settings, caplog):
+    OpenIDProvider.objects.create(name="Work", slug="work", client_id="site", sealed_secret=seal("hush"))
+    TOTP.activate(ann, secret := generate_totp_secret())
+    RecoveryCodes.activate(ann)
+    settings.SECRET_KEY = "another key " * 5
+
+    assert client.get("/accounts/login/").status_code == 200
+    assert client.post(sign_in(client).url, {"code": code_for(secret)}).status_code == 200
+    sign_in(other := Client(), "bo", "battery staple")
+
+    assert [signed_in_as(client), signed_in_as(other)] == ["", "bo"]
+    assert "secret key has changed" in caplog.text
 
 
 @pytest.mark.parametrize("asked", ["zh", "zh-CN", "zh-TW,en;q=0.5", "zh-Hant-HK"])
@@ -115,9 +140,3 @@ def test_without_mail_the_reset_page_points_to_an_administrator(client, db):
 def test_mail_addresses_are_read():
     assert mail.parse("smtp://a%40b:p%2Fw@mail.test") == ("mail.test", 587, "a@b", "p/w", True, False)
     assert mail.parse("smtps://mail.test:4650") == ("mail.test", 4650, "", "", False, True)
-
-
-@pytest.mark.parametrize("address", ["mail.test", "http://mail.test:25", "smtp://mail.test:port", "smtp://"])
-def test_a_bad_mail_address_names_its_variable(address):
-    with pytest.raises(ImproperlyConfigured, match="MULTIMIND_EMAIL_URL"):
-        mail.parse(address)

@@ -6,13 +6,20 @@ import pytest
 from django.contrib import admin
 from django.urls import reverse
 
+from chat.imports.models import Import
+from chat.models import Conversation
+from identities.models import Agent
 from identities.profiles import profile_save
 from memory.notes import notes_write
+from multimind import reference
+from multimind.accounts.keys import key_create
 from multimind.console.api.urls import urlpatterns
 from multimind.documents.writing import Writer
 from multimind.llm import usage
 from multimind.llm.models import ChatModel
-from multimind.privacy.models import DeletionRequest
+from multimind.privacy.deletions import deletion_request
+from multimind.privacy.models import DeletionRequest, Level
+from tests.jobs import run_jobs
 from tests.memory.turns import remember
 
 
@@ -48,16 +55,41 @@ def every_page():
             yield from (f"{listing}{pk}/{page}/" for page in ("change", "history", "delete"))
 
 
-def test_no_page_shows_what_anyone_said_or_is_remembered_by(console, ann, agent, provider):
+def every_listing_of_the_api():
+    return [route for route in reference.document()["paths"] if "/admin/" in route and "{" not in route]
+
+
+def speak_of_quokkas(user, agent):
+    """Leaves the word in each kind of thing that a person writes, uploads or is remembered by."""
+    profile_save(by=Writer(user), agent=agent, fields={"name": "Quokka"})
+    notes_write(by=Writer(user), agent=agent, notes={"Quokka": "Quokka"})
+    (turn,) = remember(user, agent, ("I keep a Quokka.", "A Quokka!"), embed=False)
+    conversation = Conversation.objects.create(agent=agent, title="Quokka", title_author=user)
+    conversation.memberships.create(user=user)
+    message = conversation.messages.create(
+        user=user, source_id=turn.source_id, position=0, role="user", content="Quokka", error="Quokka"
+    )
+    message.attachments.create(name="Quokka.txt", media_type="text/plain", data=b"Quokka", text="Quokka")
+    conversation.summaries.create(through=message, text="Quokka")
+    Import.objects.create(user=user, status="failed", file_name="Quokka.zip", error="Quokka")
+    key_create(user=user, name="Quokka")
+
+
+def test_no_page_shows_what_anyone_said_or_is_remembered_by(console, ann, bo, agent, provider):
     agent.published, agent.model = True, ChatModel.objects.create(provider=provider, name="small")
     agent.save()
-    profile_save(by=Writer(ann), agent=agent, fields={"name": "Quokka"})
-    notes_write(by=Writer(ann), agent=agent, notes={"Quokka": "Quokka"})
-    remember(ann, agent, ("I keep a Quokka.", "A Quokka!"), embed=False)
+    private = Agent.objects.create(owner=bo, name="Quokka")
+    speak_of_quokkas(ann, agent)
+    speak_of_quokkas(bo, private)
     usage.record(ann.pk, agent.pk, provider.name, "small")
+    done = deletion_request(user=bo, scope=Level.AGENT, agent_id=private.pk)
+    run_jobs()
     DeletionRequest.objects.create(person_id=ann.pk, scope="memory")
 
-    pages = {url: console.get(url, follow=True) for url in every_page()}
+    pages = {url: console.get(url, follow=True) for url in [*every_page(), *every_listing_of_the_api()]}
 
-    assert pages[f"/admin/accounts/user/{ann.pk}/change/"].status_code == 200
+    assert DeletionRequest.objects.get(pk=done.pk).receipt
+    for url in (f"/admin/accounts/user/{ann.pk}/change/", f"/admin/privacy/deletionrequest/{done.pk}/change/"):
+        assert pages[url].status_code == 200
+    assert pages["/api/v1/admin/people/"].status_code == 200
     assert [url for url, page in pages.items() if "quokka" in page.text.lower()] == []

@@ -164,3 +164,9 @@ def test_keep_alives_do_not_outlast_the_deadline_of_the_whole_call(ask, model, m
     model.raw(*[b": still here\n\n"] * 1000, pause=0.02)
     with pytest.raises(ModelError, match="too long to finish"):
         ask()
+
+
+def test_a_stand_in_key_does_not_garble_the_providers_words(ask, model, target):
+    model.raw(b'{"error":{"type":"exceed_context_size_error"}}', status=400)
+    with pytest.raises(ContextOverflow):
+        ask(to=replace(target, api_key="x"))

@@ -56,9 +56,17 @@ def test_a_known_address_in_the_environment_brings_its_habits(db, model, setting
     assert (target.provider, target.json_mode, target.needs_reasoning_back) == ("DeepSeek", "json_object", True)
 
 
-def test_an_ollama_model_is_budgeted_for_the_window_that_ollama_really_gives(offer):
+def test_an_ollama_in_the_environment_gets_its_small_window_unless_one_is_set(db, model, settings):
+    settings.OPENAI_BASE_URL, settings.CONTEXT_TOKENS = "http://ollama:11434/v1", 0
+    assert choose(None).context_tokens == 4096
+    settings.CONTEXT_TOKENS = 16_000
+    assert choose(None).context_tokens == 16_000
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "ollama"])
+def test_an_ollama_model_is_budgeted_for_the_window_that_ollama_really_gives(offer, host):
     provider = offer("first").provider
-    provider.base_url = "http://localhost:11434/v1"
+    provider.base_url = f"http://{host}:11434/v1"
     (added,) = providers.models_add(provider=provider, listings=[providers.Listing("qwen", None, False)])
     assert (added.context_tokens, added.reply_tokens) == (4096, 1024)
 

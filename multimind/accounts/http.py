@@ -1,0 +1,9 @@
+from django.http import HttpRequest
+
+from multimind.accounts.models import User
+
+
+class SignedInRequest(HttpRequest):
+    """What a page's view gets, since `PersonMiddleware` turns everyone else away."""
+
+    user: User
