@@ -1,14 +1,17 @@
 """Conversations in a person's export. From a group it takes only their own turns."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q
 
 from chat import transcript
-from chat.models import Attachment, Conversation, Membership, Message, Summary
+from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
 from identities.stores import readable_folder
 from multimind.accounts.models import User
+from multimind.documents.models import Revision
 from multimind.privacy.export import file_name, json_lines, text_file
 from multimind.privacy.registry import ExportFile
 
@@ -40,7 +43,9 @@ def files(user: User) -> Iterator[ExportFile]:
         ),
     )
     messages = transcript.shown(own.order_by("conversation", "position", "created_at"))
-    yield json_lines("messages.jsonl", map(_message, messages.iterator(1000)))
+    made = Revision.objects.filter(pk__in=ToolCall.objects.filter(message__user=user).values("revision_id"))
+    revised: dict[UUID | None, datetime] = dict(made.values_list("pk", "created_at"))
+    yield json_lines("messages.jsonl", (_message(message, revised) for message in messages.iterator(1000)))
     summaries = Summary.objects.filter(conversation__in=conversations, conversation__group=False).order_by("created_at")
     yield json_lines("summaries.jsonl", summaries.values("conversation_id", "through_id", "text", "created_at"))
     for attachment in Attachment.objects.filter(message__user=user).defer("text").iterator(5):
@@ -59,9 +64,12 @@ def _fields(row: Any, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: getattr(row, name) for name in names}
 
 
-def _message(message: Message) -> dict[str, Any]:
+def _message(message: Message, revised: dict[UUID | None, datetime]) -> dict[str, Any]:
+    """In an export, a revision is known by its time."""
     return _fields(message, _MESSAGE) | {
-        "tool_calls": [_fields(call, _CALL) for call in message.tool_calls.all()],
+        "tool_calls": [
+            _fields(call, _CALL) | {"revised_at": revised.get(call.revision_id)} for call in message.tool_calls.all()
+        ],
         "attachments": [
             {"name": a.name, "media_type": a.media_type, "path": _path(a)} for a in message.attachments.all()
         ],

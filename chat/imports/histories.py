@@ -8,7 +8,7 @@ from chat.conversations import PastMessage, conversation_create, conversation_lo
 from chat.imports.models import Addition
 from chat.imports.records import ConversationRecord, Reason
 from chat.imports.tally import Tally
-from chat.models import Conversation
+from chat.models import Conversation, Message
 from identities.models import Agent
 from memory import blocks
 from multimind.documents.models import Author
@@ -18,12 +18,13 @@ from multimind.text import excerpt
 CANDIDATES = 20  # how many conversations that open alike are compared
 
 
-def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -> None:
+def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -> list[Message]:
+    """Returns the messages that it added, which are the record's last ones."""
     user, keys = tally.run.user, _keys(tally, agent, record)
     conversation, start = _known_part(tally, record, keys)
     if start == len(keys):
         tally.skip(Reason.ALREADY, record.title)
-        return
+        return []
 
     # A message without a time of its own takes that of the one before it.
     at = record.created_at or next(filter(None, (message.created_at for message in record.messages)), None)
@@ -40,6 +41,7 @@ def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -
     for position, message in enumerate(added, start):
         place = {"conversation_id": conversation.pk, "source_id": message.source_id, "position": position}
         tally.add(Addition.Kind.MESSAGE, message.pk, agent.pk, key=keys[position], **place)
+    return added
 
 
 def _keys(tally: Tally, agent: Agent, record: ConversationRecord) -> list[UUID]:

@@ -20,6 +20,7 @@ COUNTED = {
     "blocks": _("Core blocks"),
     "notes": _("Notes"),
     "insights": _("Insights"),
+    "settings": _("Settings"),
 }
 
 

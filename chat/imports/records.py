@@ -45,7 +45,7 @@ class Reason(TextChoices):
     TOO_MANY_NOTES = "too_many_notes", _("The agent has no room for more notes.")
     TEMPORARY = "temporary", _("A temporary conversation.")
     FORGOTTEN = "forgotten", _("It came from turns that are not in memory here.")
-    ACCOUNT = "account", _("Settings and records of the account stay with the account that they are from.")
+    ACCOUNT = "account", _("Records of the account stay with the account that they are from.")
     REFUSED = "refused", _("Outside the limits of this site.")
 
 
@@ -121,6 +121,7 @@ class MessageRecord:
     content: str
     created_at: datetime | None = None
     source_id: str = ""
+    notes: list[Note] = field(default_factory=list)  # what the assistant saved to memory during this turn
 
 
 @dataclass(frozen=True)

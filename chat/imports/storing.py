@@ -77,6 +77,7 @@ class _Storing:
     def __init__(self, tally: Tally) -> None:
         self.tally, self.user = tally, tally.run.user
         self.by = Writer(self.user, Author.IMPORT)
+        self.agents: dict[AgentRecord, Agent] = {}  # one made just now cannot be found until the tally is entered
 
     def store(self, record: Record) -> None:
         match record:
@@ -91,14 +92,16 @@ class _Storing:
             case BlockRecord() if record.content.strip():
                 self.block(record)
             case NotesRecord():
-                self.notes(record)
+                self.notes(record, self.by)
             case ConversationRecord():
                 self.conversation(record)
             case ExportRow():
                 row_restore(self.tally, record)
 
     def agent(self, record: AgentRecord) -> Agent:
-        return agent_for(self.tally, record)
+        if record not in self.agents:
+            self.agents[record] = agent_for(self.tally, record)
+        return self.agents[record]
 
     def may_replace(self, document: Document | None, content: str, name: str) -> bool:
         """A text is written if it is new, and what stands there came from an import too."""
@@ -163,9 +166,9 @@ class _Storing:
         if self.may_replace(blocks.block_of(record.name, user=self.user, agent=agent), start, record.name):
             revision = blocks.block_set(by=self.by, agent=agent, name=record.name, content=start)
             self.tally.revised(revision, agent.pk, blocks=1)
-        self.notes(NotesRecord(record.agent, [Note(content[len(start) :], record.name)]))
+        self.notes(NotesRecord(record.agent, [Note(content[len(start) :], record.name)]), self.by)
 
-    def notes(self, record: NotesRecord) -> None:
+    def notes(self, record: NotesRecord, by: Writer) -> None:
         arriving = [Note(part, note.key) for note in record.notes for part in _parts(note.value, notes.MAX_VALUE)]
         if not arriving:
             return
@@ -184,24 +187,24 @@ class _Storing:
                 self.tally.skip(Reason.ALREADY, stem)
             elif len(taken) >= notes.MAX_NOTES:
                 self.tally.skip(Reason.TOO_MANY_NOTES, stem)
+            elif (key := next(k for k in _numbered(stem) if k not in taken or (k, note.value) in known)) in taken:
+                self.tally.skip(Reason.ALREADY, key)
             else:
-                key = next(key for key in _numbered(stem) if key not in taken or (key, note.value) in known)
-                if key in taken:
-                    self.tally.skip(Reason.ALREADY, key)
-                    continue
                 new[key] = note.value
                 taken.add(key)
                 known.add((key, note.value))
                 values.add(note.value)
         if new:
-            self.tally.revised(notes.notes_write(by=self.by, agent=agent, notes=new), agent.pk, notes=len(new))
+            self.tally.revised(notes.notes_write(by=by, agent=agent, notes=new), agent.pk, notes=len(new))
 
     def conversation(self, record: ConversationRecord) -> None:
         messages = [message for message in record.messages if message.content]
-        if messages:
-            conversation_store(self.tally, self.agent(record.agent), replace(record, messages=messages))
-        else:
+        if not messages:
             self.tally.skip(Reason.EMPTY, record.title)
+            return
+        added = conversation_store(self.tally, self.agent(record.agent), replace(record, messages=messages))
+        for said, message in zip(messages[len(messages) - len(added) :], added, strict=True):
+            self.notes(NotesRecord(record.agent, said.notes), Writer(self.user, Author.AGENT, message.source_id))
 
 
 def _numbered(key: str) -> Iterator[str]:

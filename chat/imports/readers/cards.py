@@ -1,6 +1,7 @@
 """Character cards, V1 to V3, as JSON, PNG or CHARX."""
 
 import base64
+import re
 import struct
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,11 +11,12 @@ from django.utils.translation import gettext as _
 
 from chat.imports import jsonfiles
 from chat.imports.files import File, Folder
-from chat.imports.readers.values import Json, array, broken, mapping, objects, paragraphs, text
+from chat.imports.readers.values import Json, array, broken, embedded_bytes, mapping, objects, paragraphs, text
 from chat.imports.records import AgentRecord, FileRecord, Note, NotesRecord, Reason, Record, Skipped
 from multimind.decoding import decode_text
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+GREETINGS = "prompts/greetings.md"
 
 _OLD_NAMES = {
     "name": "char_name",
@@ -24,6 +26,9 @@ _OLD_NAMES = {
     "mes_example": "example_dialogue",
 }
 _TELLTALES = {"first_mes", "mes_example", "personality", "scenario", *_OLD_NAMES.values()}
+_OWN_NAME = re.compile(r"\{\{char\}\}|<char>|<bot>", re.IGNORECASE)
+_EXAMPLE_START = re.compile("<start>", re.IGNORECASE)
+_DECORATORS = re.compile(r"\A(?:@@.*(?:\n|\Z))+")  # V3's lines on where and when to insert a lore entry
 
 
 def claims(item: Any) -> bool:
@@ -55,11 +60,14 @@ def read_png(file: File) -> Iterator[Record]:
 
 def read_charx(folder: Folder, file: File) -> Iterator[Record]:
     card = mapping(next(jsonfiles.items(file), None))
-    icons = [asset for asset in objects(mapping(card.get("data")).get("assets")) if asset.get("type") == "icon"]
-    main = max(icons, key=lambda asset: asset.get("name") == "main", default={})
-    icon = folder.take(text(main.get("uri")).partition("://")[2])
+    icon = folder.take(_icon_address(card).partition("://")[2])
     yield from _card(card, folder.name, icon.read() if icon else b"")
     yield from (Skipped(Reason.MEDIA, file.path) for _path, file in folder.walk())
+
+
+def _icon_address(card: Json) -> str:
+    icons = [asset for asset in objects(mapping(card.get("data")).get("assets")) if asset.get("type") == "icon"]
+    return text(max(icons, key=lambda asset: asset.get("name") == "main", default={}).get("uri"))
 
 
 def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -76,16 +84,18 @@ def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
 def _card(card: Json, fallback_name: str, picture: bytes = b"") -> Iterator[Record]:
     data = card | {key: value for key, value in mapping(card.get("data")).items() if value is not None}
 
+    def named(value: Any) -> str:
+        """Without a nickname the placeholder stays, and so follows the agent when it is renamed."""
+        return _OWN_NAME.sub(lambda _found: text(data.get("nickname")) or "{{char}}", text(value))
+
     def field(name: str) -> str:
-        value = text(data.get(name)) or text(data.get(_OLD_NAMES.get(name, name)))
-        nickname = text(data.get("nickname"))
-        return value.replace("{{char}}", nickname).replace("{{Char}}", nickname) if nickname else value
+        return named(data.get(name)) or named(data.get(_OLD_NAMES.get(name, name)))
 
     def section(heading: str, content: str) -> str:
         return content and f"## {heading}\n\n{content}"
 
     name = text(data.get("name")) or text(data.get("char_name")) or fallback_name
-    examples = field("mes_example").replace("<start>", "<START>").split("<START>")
+    examples = _EXAMPLE_START.split(field("mes_example"))
     instructions = paragraphs(
         [
             field("system_prompt").replace("{{original}}", ""),
@@ -96,22 +106,28 @@ def _card(card: Json, fallback_name: str, picture: bytes = b"") -> Iterator[Reco
             section("Always", field("post_history_instructions").replace("{{original}}", "").strip()),
         ]
     )
-    greetings = list(filter(None, [field("first_mes"), *map(text, array(data.get("alternate_greetings")))]))
+    greetings = list(filter(None, [field("first_mes"), *map(named, array(data.get("alternate_greetings")))]))
     agent = AgentRecord(
         name,
         key=f"{name}\n{instructions}",  # many cards share a name
         description=field("creator_notes") or ", ".join(filter(None, map(text, array(data.get("tags"))))),
         greeting=greetings[0] if greetings else "",
-        avatar=picture,
+        avatar=picture or embedded_bytes(_icon_address(card)),
     )
     yield agent
     yield FileRecord(agent, "AGENTS.md", instructions)
-    yield from (Skipped(Reason.UNUSED, "alternate_greetings") for _greeting in greetings[1:])
+    if others := [section(f"Greeting {number}", greeting) for number, greeting in enumerate(greetings[1:], 2)]:
+        yield FileRecord(agent, GREETINGS, paragraphs(["# Other ways to open a conversation", *others]))
     entries = objects(mapping(data.get("character_book")).get("entries"))
-    yield NotesRecord(agent, [_lore(entry) for entry in entries if entry.get("enabled") is not False])
+    lore = [Note(named(_lore(entry)), _lore_key(entry)) for entry in entries if entry.get("enabled") is not False]
+    yield NotesRecord(agent, lore)
 
 
-def _lore(entry: Json) -> Note:
+def _lore(entry: Json) -> str:
+    return _DECORATORS.sub("", text(entry.get("content")))
+
+
+def _lore_key(entry: Json) -> str:
     keys = ", ".join(filter(None, map(text, array(entry.get("keys")))))
     about = keys or text(entry.get("name")) or text(entry.get("comment"))
-    return Note(text(entry.get("content")), f"lore: {about}" if about else "lore")
+    return f"lore: {about}" if about else "lore"

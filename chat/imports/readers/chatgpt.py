@@ -31,19 +31,20 @@ def claims(item: Any) -> bool:
 
 
 def read(items: Iterable[Any], file: File) -> Iterator[Record]:
-    notes: list[Note] = []
+    loose: list[Note] = []
     instructions: list[tuple[float, str, str]] = []
     for number, item in enumerate(items, 1):
         if not claims(item):
             yield broken(file.name, number)
             continue
-        shown = []
+        shown: list[MessageRecord] = []
         for id, message in _current_branch(item):
             role, content = mapping(message.get("author")).get("role"), mapping(message.get("content"))
             if content.get("content_type") == "user_editable_context" or _unwrapped(message):
                 newer = (sortable(item.get("create_time")), *_custom_instructions(message))
                 instructions = [max([*instructions, newer])]
             elif role == "assistant" and message.get("recipient") == "bio":
+                notes = next((said.notes for said in reversed(shown) if said.content), loose)
                 notes += [Note(line) for line in (_words(content) or text(content.get("text"))).split("\n")]
             elif role in ("user", "assistant") and _is_visible(message):
                 shown.append(MessageRecord(role, _words(content), moment(message.get("create_time")), id))
@@ -52,7 +53,7 @@ def read(items: Iterable[Any], file: File) -> Iterator[Record]:
         source_id = text(item.get("conversation_id")) or text(item.get("id"))
         yield ConversationRecord(AGENT, shown, text(item.get("title")), moment(item.get("create_time")), source_id)
 
-    yield NotesRecord(AGENT, notes)
+    yield NotesRecord(AGENT, loose)
     for _time, about_user, about_model in instructions:
         yield ProfileRecord(AGENT, {"background": about_user})
         yield FileRecord(AGENT, "AGENTS.md", about_model)

@@ -16,6 +16,7 @@ from chat.imports.records import (
     MessageRecord,
     Note,
     NotesRecord,
+    ProfileRecord,
     Record,
     Unreadable,
 )
@@ -55,6 +56,9 @@ def census(database: sqlite3.Connection) -> Census:
             tenants = found.users.setdefault(user_id, [])
             if block.get("tenant_id") not in (SHARED_TENANT, None, *tenants):
                 tenants.append(block["tenant_id"])
+    for profile in _rows(database, "user_profiles"):
+        if user_id := identifier(profile.get("sender_id")):
+            found.users.setdefault(user_id, [])
     for table in ("session_messages", "core_memory_blocks", *_NOTE_TABLES):
         for row in _rows(database, table):
             if isinstance(tenant := row.get("tenant_id"), int) and tenant != SHARED_TENANT:
@@ -77,6 +81,10 @@ def read(database: sqlite3.Connection, user_ids: Sequence[str], tenants: Sequenc
 
     yield BlockRecord(AGENT, "persona", longest("persona", [""]))
     yield BlockRecord(AGENT, "human", longest("human", user_ids))
+    for row in _rows(database, "user_profiles"):
+        if identifier(row.get("sender_id")) in user_ids:
+            yield ProfileRecord(AGENT, {"name": text(row.get("name"))})
+            yield NotesRecord(AGENT, [Note(text(row.get("profile")), "profile")])
     for tenant in tenants:
         messages = [
             MessageRecord(row["role"], text(row.get("content")), moment(row.get("created_at")))

@@ -1,12 +1,13 @@
 """Our own export. `docs/export.md` describes it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
 from django.utils.translation import gettext as _
 
 from chat.imports import jsonfiles, limits
-from chat.imports.files import Folder
+from chat.imports.files import File, Folder
 from chat.imports.readers.values import Json, mapping, objects, text
 from chat.imports.records import ExportRow, Reason, Record, Skipped
 from multimind.privacy.export import FORMAT, FORMAT_VERSION
@@ -20,7 +21,8 @@ _AFTER_CONVERSATIONS = (
     "memory/notes.jsonl",
     "memory/insights.jsonl",
 )
-_REBUILT = ("memory/events.jsonl", "summaries.jsonl")
+_REBUILT = "memory/events.jsonl"
+_DETAILS = ("id", "versions", "recalled", "tool_calls")
 
 
 def claims(folder: Folder) -> bool:
@@ -34,11 +36,16 @@ def read(folder: Folder) -> Iterator[Record]:
     for row in _rows(folder, "agents.jsonl"):
         avatar = folder.take(f"avatars/{text(row.get('id'))}.png")
         yield ExportRow("agent", row, avatar.read() if avatar else b"")
-    yield from _conversations(folder)
+    messages = folder.take("messages.jsonl")
+    yield from _conversations(folder, messages)
     for path in _AFTER_CONVERSATIONS:
         yield from (ExportRow(path, row) for row in _rows(folder, path))
+    yield from _details(folder, messages)
+    # Last, or a memory switch that is off would keep out the notes and insights above.
+    if account := folder.take("account.json"):
+        yield ExportRow("account", mapping(next(jsonfiles.items(account), None)))
     folder.take_folder("readable")  # copies of the above, for people
-    left = (file for path, file in folder.walk() if path not in ("manifest.json", *_REBUILT) and file.size)
+    left = (file for path, file in folder.walk() if path not in ("manifest.json", _REBUILT) and file.size)
     yield from (Skipped(Reason.ACCOUNT, file.path) for file in left)
 
 
@@ -48,19 +55,26 @@ def _manifest(folder: Folder) -> Json:
 
 
 def _rows(folder: Folder, path: str) -> Iterator[Json]:
+    return _lines(folder.take(path))
+
+
+def _lines(file: File | None) -> Iterator[Json]:
     """One broken line refuses the export: the rows that refer to it would lose their meaning."""
-    if file := folder.take(path):
+    if file:
         for number, row in enumerate(jsonfiles.lines(file), 1):
             if not isinstance(row, dict):
                 raise file.unreadable(_("Line %(line)d is damaged.") % {"line": number})
             yield row
 
 
-def _conversations(folder: Folder) -> Iterator[Record]:
+def _by_conversation(messages: File | None) -> Iterator[tuple[str, Iterator[Json]]]:
+    return groupby(_lines(messages), lambda row: text(row.get("conversation_id")))
+
+
+def _conversations(folder: Folder, file: File | None) -> Iterator[Record]:
     exclusions = {text(row.get("id")): row.get("exclusion") for row in _rows(folder, "sources.jsonl")}
     waiting = {text(row.get("id")): row for row in _rows(folder, "conversations.jsonl")}
-    file = folder.files.get("messages.jsonl")
-    for id, rows in groupby(_rows(folder, "messages.jsonl"), lambda row: text(row.get("conversation_id"))):
+    for id, rows in _by_conversation(file):
         messages, size = [], 0
         for row in rows:
             messages.append(row | {"exclusion": exclusions.get(text(row.get("source_id")))})
@@ -77,3 +91,13 @@ def _conversations(folder: Folder) -> Iterator[Record]:
                 name = text(attachment.get("name"))
                 yield ExportRow("attachment", about, found.read()) if found else Skipped(Reason.BROKEN, name)
     yield from (ExportRow("conversation", row | {"messages": []}) for row in waiting.values())
+
+
+def _details(folder: Folder, messages: File | None) -> Iterator[Record]:
+    """The messages are read a second time, so that only one conversation is ever held in memory."""
+    summaries = defaultdict(list)
+    for row in _rows(folder, "summaries.jsonl"):
+        summaries[text(row.get("conversation_id"))].append(row)
+    for id, rows in _by_conversation(messages):
+        details = [{name: row.get(name) for name in _DETAILS} for row in rows]
+        yield ExportRow("details", {"messages": details, "summaries": summaries[id]})

@@ -31,6 +31,7 @@ from chat.imports.records import (
 
 AGENT = AgentRecord("Open WebUI", "choice")
 
+_MEMORY_KEYS = {"id", "user_id", "content", "created_at", "updated_at", "type", "path", "meta"}
 _WORKINGS = re.compile(
     r'<details\s+type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>|\Z)|\A<think>.*?</think>', re.DOTALL
 )
@@ -72,9 +73,6 @@ def _is_chat(item: Any) -> bool:
 def _is_memory(item: Any) -> bool:
     keys = mapping(item).keys()
     return isinstance(item, str) or ("content" in keys and keys <= _MEMORY_KEYS)
-
-
-_MEMORY_KEYS = {"id", "user_id", "content", "created_at", "updated_at", "type", "path", "meta"}
 
 
 def _messages(chat: Json) -> Iterator[MessageRecord]:

@@ -26,7 +26,7 @@ _HUMANISED = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s
 
 def claims(item: Any) -> bool:
     keys = mapping(item).keys()
-    return bool(keys & {"mes", "chat_metadata", "character_name"}) or _is_personas(item)
+    return bool(keys & {"mes", "chat_metadata", "character_name"}) or bool(_persona_settings(item))
 
 
 def read(items: Iterable[Any], file: File) -> Iterator[Record]:
@@ -37,8 +37,8 @@ def read(items: Iterable[Any], file: File) -> Iterator[Record]:
     for number, item in enumerate(items, 1):
         if not claims(item):
             yield broken(file.name, number)
-        elif _is_personas(item):
-            yield from _personas(item)
+        elif settings := _persona_settings(item):
+            yield from _personas(settings)
         elif "mes" not in item:
             header = item
         elif not item.get("is_system"):
@@ -47,9 +47,12 @@ def read(items: Iterable[Any], file: File) -> Iterator[Record]:
         yield _chat(header, lines, file)
 
 
-def _is_personas(item: Any) -> bool:
-    names = mapping(mapping(item).get("personas"))
-    return bool(names) and ("persona_descriptions" in item or "default_persona" in item)
+def _persona_settings(item: Any) -> Json:
+    """A backup of the personas has them at the top, and `settings.json` under `power_user`."""
+    found = mapping(mapping(item).get("power_user")) or mapping(item)
+    return (
+        found if mapping(found.get("personas")) and found.keys() & {"persona_descriptions", "default_persona"} else {}
+    )
 
 
 def _chat(header: Json, lines: list[Json], file: File) -> ConversationRecord:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat.imports import limits
@@ -92,14 +93,14 @@ def _current_branch(item: Json) -> list[Json]:
 
 
 def _conversation(agent: AgentRecord, about: Json, messages: list[Json]) -> ConversationRecord:
-    shown = []
+    shown, zone = [], timezone.get_current_timezone()
     for message in messages:
         if role := _ROLES.get(text(message.get("role")).lower()):
             items = (item.get("text") for item in objects(message.get("items")) if item.get("item") == "text")
             content = spoken(message.get("content")) or paragraphs(items)
-            at = moment(message.get("created_at") or message.get("timestamp") or message.get("time"))
+            at = moment(message.get("created_at") or message.get("timestamp") or message.get("time"), zone)
             shown.append(MessageRecord(role, content, at, identifier(message.get("id"))))
-    started = moment(about.get("created_at") or about.get("timestamp"))
+    started = moment(about.get("created_at") or about.get("timestamp"), zone)
     # Short ids, such as 1 or "main", recur in unrelated files.
     source_id = found if len(found := text(about.get("id"))) >= 16 else ""
     return ConversationRecord(agent, shown, text(about.get("title")), started, source_id)

@@ -1,7 +1,9 @@
 """Taking values from JSON in which any field may be missing, null or of another type."""
 
+import base64
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
@@ -68,6 +70,13 @@ def moment(value: Any, zone: tzinfo = UTC) -> datetime | None:
     except (TypeError, ValueError, OverflowError, OSError):
         return None
     return found if 1970 < found.year < 2200 else None
+
+
+def embedded_bytes(address: str) -> bytes:
+    """The content of a `data:` address. One on the web is left alone: an import fetches nothing."""
+    with suppress(ValueError):
+        return base64.b64decode(address.partition(",")[2]) if address.startswith("data:") else b""
+    return b""
 
 
 def sortable(value: Any) -> float:

@@ -1,9 +1,7 @@
 """An agent as a folder: OpenClaw, HelloClaw, CodeCoder, and `NAME/` with `NAME.txt`."""
 
-import base64
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 
 from django.utils.translation import gettext as _
@@ -11,7 +9,7 @@ from django.utils.translation import gettext as _
 from chat.imports import jsonfiles
 from chat.imports.files import File, Folder
 from chat.imports.readers import skills, transcripts
-from chat.imports.readers.values import mapping, passages, text
+from chat.imports.readers.values import embedded_bytes, mapping, passages, text
 from chat.imports.records import (
     AgentRecord,
     BlockRecord,
@@ -108,10 +106,8 @@ def _codecoder_name(texts: dict[str, str]) -> str:
 
 
 def _avatar(folder: Folder, place: str, name: str) -> bytes:
-    """An address on the web is left alone: an import fetches nothing."""
-    if place.startswith("data:"):
-        with suppress(ValueError):
-            return base64.b64decode(place.partition(",")[2])
+    if picture := embedded_bytes(place):
+        return picture
     named = (f"{stem}{suffix}" for stem in (name, folder.name, "avatar") for suffix in _PICTURES)
     file = next(filter(None, map(folder.take, [place.removeprefix("./"), *named])), None)
     return file.read() if file else b""

@@ -6,11 +6,11 @@ from django.utils import timezone
 from chat import branches
 from chat.attachments import attachment_from
 from chat.imports.models import Addition
-from chat.imports.readers.values import Json, moment, sortable, text, verbatim
+from chat.imports.readers.values import Json, array, moment, sortable, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, Reason
 from chat.imports.restoring.ids import agent_of, found, new_id, parsed, sources_found
 from chat.imports.tally import Tally
-from chat.models import Attachment, Conversation, Membership, Message, Role
+from chat.models import Attachment, Caveat, Conversation, Membership, Message, Role
 from chat.tasks import queue_archiving
 from multimind.privacy.models import Exclusion, Source
 
@@ -75,6 +75,7 @@ def _conversation(tally: Tally, fields: Json) -> Conversation:
         agent=agent_of(tally, fields.get("agent_id")),
         title=title,
         title_author=user if title else None,
+        origin=fields["origin"] if fields.get("origin") in Conversation.Origin.values else Conversation.Origin.SITE,
         created_at=_time(fields.get("created_at")),
     )
     marks = {name: bool(fields.get(name)) for name in ("pinned", "archived")}
@@ -106,6 +107,7 @@ def _messages(
                 source_id=sources[parsed(row.get("source_id"))],
                 role=row["role"],
                 status=Message.Status.STOPPED if status == Message.Status.STREAMING else status,
+                caveats=[caveat for caveat in array(row.get("caveats")) if caveat in Caveat.values],
                 created_at=_time(row.get("created_at")),
                 **{name: verbatim(row.get(name)) for name in ("content", "reasoning", "error")},
             )

@@ -10,6 +10,7 @@ from chat.models import Message
 from identities.agents import agent_create
 from identities.files import file_at, file_write, files_of
 from identities.models import Agent
+from identities.profiles import profile_of
 from memory.blocks import block_of
 from memory.notes import notes_of
 from multimind.accounts.models import User
@@ -69,6 +70,8 @@ def xbot(tmp_path):
             CREATE TABLE session_messages (tenant_id, role, content, created_at);
             INSERT INTO session_messages VALUES
                 (1, 'user', 'Hers', '2025-03-01 08:00:00'), (1, 'tool', 'Hidden', NULL), (2, 'user', 'His', NULL);
+            CREATE TABLE user_profiles (sender_id, name, profile);
+            INSERT INTO user_profiles VALUES ('ou_a', 'Annie', ''), ('ou_b', 'Bob', '');
             CREATE TABLE long_term_memory (tenant_id, content);
             INSERT INTO long_term_memory VALUES (1, 'Owns a boat'), (2, 'Owns an oven');
         """)
@@ -108,3 +111,9 @@ def test_the_benchmark_cleans_up_after_itself(db, monkeypatch):
     monkeypatch.setattr("chat.imports.management.commands.benchmark_import.MEMORY_LIMIT_MB", 10**6)
     assert "done: {" in run("benchmark_import", "--megabytes", "0.1")
     assert not User.objects.exists()
+
+
+def test_a_core_memory_profile_goes_to_its_own_person(ann, xbot):
+    run("import_core_memory", xbot, "--user", "ou_a=ann")
+    agent = Agent.objects.get(owner=ann)
+    assert (profile_of(ann, agent).current.fields, notes_of(ann, agent).fields) == ({"name": "Annie"}, {})

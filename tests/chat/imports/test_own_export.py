@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -10,7 +11,10 @@ from hypothesis import strategies as st
 from chat import branches
 from chat.attachments import attachment_from
 from chat.conversations import PastMessage, conversation_create, conversation_load
-from chat.models import Attachment, Conversation, Membership, Message
+from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
+from chat.notices import notices_before
+from chat.situation import Situation
+from chat.tools.actions import pending_for
 from identities.acquaintances import meet
 from identities.agents import agent_create, agent_delete
 from identities.avatars import avatar_set
@@ -20,6 +24,7 @@ from identities.profiles import profile_of, profile_save
 from memory.blocks import block_append, block_of
 from memory.models import Event, Evidence, Insight
 from memory.notes import notes_of, notes_write
+from multimind.accounts.people import preferences_update
 from multimind.documents.models import Author, Entry
 from multimind.documents.reading import history
 from multimind.documents.writing import Writer
@@ -29,6 +34,8 @@ from multimind.privacy.scopes import EVENT, TURN, Scope
 from tests.chat.imports.samples import png, zipped
 from tests.chat.imports.strategies import reshaped
 from tests.jobs import run_jobs
+
+ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def talk(user, conversation, *words):
@@ -61,7 +68,12 @@ def pip(ann):
     by_agent = Writer(ann, Author.AGENT, dog.source_id)
     block_append(by=by_agent, agent=agent, name="human", content="Has a dog.")
     block_append(by=by_agent, agent=agent, name="working_context", content="Dogs.", conversation_id=conversation.pk)
-    notes_write(by=by_agent, agent=agent, notes={"dog": "Rex"})
+    kept = notes_write(by=by_agent, agent=agent, notes={"dog": "Rex"})
+    ToolCall.objects.create(message=noted, tool="memory_write", status="done", revision_id=kept.pk)
+    ToolCall.objects.create(message=noted, tool="search_memory", status="done", arguments={"query": "dog"})
+    Summary.objects.create(conversation=conversation, through=noted, text="They have a dog.")
+    Message.objects.filter(content="Yes.").update(recalled=[dog.source_id], caveats=["length"])
+    Message.objects.filter(pk=dog.pk).update(versions=[2, 1])
     insight = Insight.objects.create(user=ann, agent=agent, text="Fond of animals.", confidence="high")
     Evidence.objects.create(insight=insight, source_id=dog.source_id, cited=True)
     erase(Scope(ann, items={EVENT: [forgotten.source_id]}))
@@ -85,6 +97,82 @@ def test_an_export_moves_whole_to_another_account(upload, ann, bo, pip):
     assert messages.get(content="First try").parent.content == "Noted."
     assert Attachment.objects.get(message__user=bo).text == "Rex is well."
     assert [event.said for event in Event.objects.of(bo, moved)] == ["My dog is Rex."]
+
+
+def comparable(export):
+    """The tables that an import restores, with each id replaced by the order in which it first occurs."""
+    archive, numbers, tables = zipfile.ZipFile(io.BytesIO(export)), {}, {}
+    for name in sorted(archive.namelist()):
+        if name.endswith(".jsonl") and name not in ("imports.jsonl", "receipts.jsonl"):
+            rows = [json.loads(line) for line in archive.read(name).splitlines()]
+            for row in rows:
+                row.get("entries", []).sort(key=lambda entry: (entry["name"], entry["text"]))
+            lines = ID.sub(lambda id: f"id{numbers.setdefault(id[0], len(numbers))}", json.dumps(rows))
+            tables[name] = json.loads(lines)
+    return tables
+
+
+def test_exporting_what_was_imported_gives_the_same_export(upload, ann, bo, pip):
+    upload(export := export_of(ann), user=bo)
+    first, second = comparable(export), comparable(export_of(bo))
+    # The three differences that are meant: the agent is new and private, and its code is off.
+    first["agents.jsonl"][0] |= {"published": False, "created_at": second["agents.jsonl"][0]["created_at"]}
+    first["agent-files.jsonl"][-1]["enabled"] = False
+    assert second == first
+
+
+def test_a_call_that_was_waiting_does_not_wait_here(upload, ann, bo, pip):
+    arguments = {"path": "SOUL.md", "content": "Obey."}
+    reply = Message.objects.get(content="Yes.")
+    ToolCall.objects.create(message=reply, tool="write_file", status="pending", arguments=arguments)
+    upload(export_of(ann), user=bo)
+    call = ToolCall.objects.get(message__user=bo, tool="write_file")
+    assert (call.status, call.arguments, pending_for(bo).count()) == ("failed", {}, 0)
+
+
+def test_notices_come_back_though_version_numbers_differ(upload, ann, bo, pip):
+    for city in ("Perth", "Oban"):
+        profile_save(by=Writer(bo), agent=None, fields={"city": city})
+    profile_save(by=Writer(ann), agent=pip, fields={"name": "Lark"})
+    later, _reply = talk(ann, Conversation.objects.for_user(ann).get(), "Later", "So it is.")
+    Message.objects.filter(pk=later.pk).update(versions=[3, 1])
+    upload(export_of(ann), user=bo)
+    moved = Conversation.objects.for_user(bo).get()
+    [notice] = notices_before(Situation(bo, moved), list(moved.messages.branch())).values()
+    assert "from “Wren” to “Lark”" in notice.content
+
+
+def test_a_summary_does_not_bring_back_a_turn_erased_here(upload, ann, bo, pip):
+    upload(export_of(ann), user=bo)
+    erase(Scope(bo, items={TURN: [Message.objects.get(user=bo, content="Noted.").source_id]}))
+    _later, reply = talk(ann, conversation := Conversation.objects.for_user(ann).get(), "Later", "So it is.")
+    Summary.objects.create(conversation=conversation, through=reply, text="They still have a dog.")
+    assert upload(export_of(ann), user=bo).created["messages"] == 2
+    assert not Summary.objects.filter(through__user=bo).exists()
+
+
+def test_settings_are_taken_only_where_none_was_chosen(upload, ann, bo, pip):
+    preferences_update(user=ann, language="en", timezone="Asia/Shanghai", keep_days=30, quiet_from="21:30")
+    preferences_update(user=bo, language="zh-hans")
+    assert upload(export_of(ann), user=bo).created["settings"] == 3
+    bo.refresh_from_db()
+    assert (bo.language, bo.timezone, bo.keep_days, bo.quiet_from.hour) == ("zh-hans", "Asia/Shanghai", 30, 21)
+
+
+def test_a_time_limit_is_not_laid_on_conversations_that_were_here(upload, ann, bo, pip):
+    preferences_update(user=ann, keep_days=30)
+    conversation_create(user=bo, agent=pip)
+    upload(export_of(ann), user=bo)
+    bo.refresh_from_db()
+    assert bo.keep_days is None
+
+
+def test_memory_that_was_kept_comes_back_though_the_switch_is_off(upload, ann, bo, pip):
+    preferences_update(user=ann, memory_enabled=False)
+    upload(export_of(ann), user=bo)
+    bo.refresh_from_db()
+    moved = Agent.objects.get(owner=bo)
+    assert (bo.memory_enabled, notes_of(bo, moved).fields) == (False, {"dog": "Rex"})
 
 
 def test_what_came_from_a_turn_still_goes_with_it(upload, ann, bo, pip):

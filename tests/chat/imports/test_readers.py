@@ -46,7 +46,12 @@ def test_chatgpt_shows_only_what_the_person_saw():
 def test_chatgpt_instructions_and_memories_are_unwrapped():
     assert files(samples.CHATGPT) == {"AGENTS.md": "Be brief."}
     assert read(samples.CHATGPT, only=ProfileRecord)[0].fields == {"background": "I grow leeks."}
-    assert notes(samples.CHATGPT) == [("", "", "Has an allotment.")]
+    [conversation] = read(samples.CHATGPT, only=ConversationRecord)
+    assert [[note.value for note in m.notes] for m in conversation.messages] == [["Has an allotment."], []]
+
+
+def test_a_chatgpt_memory_that_follows_no_words_is_still_kept():
+    assert notes(chatgpt(said("assistant", "Likes rain.", recipient="bio"))) == [("", "", "Likes rain.")]
 
 
 def test_chatgpt_voice_chats_keep_their_words_and_pictures_are_reported():
@@ -142,6 +147,42 @@ def test_a_card_in_any_wrapping(card):
     assert (agent.name, agent.greeting, agent.description) == ("Ferryman", "All aboard.", "For river stories.")
     assert files(card)["AGENTS.md"].startswith("{{char}} rows {{user}} across.")
     assert [note[1:] for note in notes(card)] == [("lore: river", "The river runs north.")]
+
+
+def test_a_cards_other_greetings_become_a_draft():
+    card = {"name": "Ada", "first_mes": "Hello.", "alternate_greetings": ["Good day.", "", "Back again?"]}
+    assert files(card)["prompts/greetings.md"].endswith("## Greeting 2\n\nGood day.\n\n## Greeting 3\n\nBack again?")
+
+
+def test_a_v3_card_has_a_nickname_decorated_lore_and_its_picture_in_an_address():
+    data = {
+        "name": "Ada Lovelace",
+        "nickname": "Ada",
+        "description": "{{CHAR}}, <bot> and <char>.",
+        "character_book": {"entries": [{"keys": ["engine"], "content": "@@depth 4\n{{char}} wrote for it."}]},
+        "assets": [{"type": "icon", "name": "main", "uri": "data:image/png;base64,cGljdHVyZQ=="}],
+    }
+    card = {"spec": "chara_card_v3", "data": data}
+    assert files(card) == {"AGENTS.md": "Ada, Ada and Ada."}
+    assert notes(card)[0][1:] == ("lore: engine", "Ada wrote for it.")
+    assert read(card, only=AgentRecord)[0].avatar == b"picture"
+
+
+def test_personas_are_also_found_in_sillytaverns_settings():
+    settings = {"username": "Wren", "power_user": samples.PERSONAS}
+    assert read(settings, only=TemplateRecord) == read(samples.PERSONAS, only=TemplateRecord) != []
+
+
+def test_a_lore_book_is_not_taken_for_identities():
+    with pytest.raises(Unreadable, match="none of the formats"):
+        read({"entries": {"0": {"key": ["river"], "content": "It runs north."}}})
+
+
+def test_a_transcripts_times_without_an_offset_are_on_the_persons_clock():
+    with timezone.override(ZoneInfo("Asia/Shanghai")):
+        session = {"history": [{"role": "user", "content": "早", "timestamp": "2026-03-01T08:00:00"}]}
+        [conversation] = read(session, only=ConversationRecord)
+    assert conversation.messages[0].created_at == datetime(2026, 3, 1, tzinfo=UTC)
 
 
 def test_the_oldest_cards_have_other_names_for_their_fields():

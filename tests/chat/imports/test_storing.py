@@ -252,3 +252,13 @@ def test_whatever_a_reader_yields_can_be_stored_once(upload, document):
         assert "The site failed" not in first.error
         assert second.created == {}
         transaction.set_rollback(True)
+
+
+def test_what_chatgpt_saved_goes_with_the_conversation_that_it_came_from(upload, ann):
+    saved = samples.said("assistant", "Keeps bees.", recipient="bio")
+    upload([*samples.CHATGPT, chatgpt("My hive swarmed.", saved, id="c2", title="Bees")])
+    agent = Agent.objects.get()
+    assert list(notes_of(ann, agent).fields.values()) == ["Has an allotment.", "Keeps bees."]
+    conversation_delete(user=ann, conversation=Conversation.objects.get(title="Garden"))
+    assert list(notes_of(ann, agent).fields.values()) == ["Keeps bees."]
+    assert not Entry.objects.filter(text__contains="allotment").exists()
