@@ -11,13 +11,26 @@ from multimind.runtime.console import OperatorError, hand_over
 HELP = """\
 usage: multimind [COMMAND] [ARG...]      (in a checkout: ./run [COMMAND] [ARG...])
 
-  serve             migrate, then run the site and its worker (the default; see `serve --help`)
-  createuser NAME   add a person
-  backup FILE       write the database to a file, even while serving
-  restore FILE      replace the database with a backup, while the site is stopped
-  psql [ARG...]     run psql on the site's database
-  test [ARG...]     run a checkout's tests with pytest
-  help              list the other commands, Django's among them
+Running a site
+  serve                       migrate, then run the site and its worker (the default)
+  createuser NAME             add a person
+  backup FILE                 write the database to a file, even while serving
+  restore FILE                replace the database with a backup, while the site is stopped
+  psql [ARG...]               run psql on the site's database
+
+Moving data
+  agent pull|push NAME [DIR]  keep an agent's files in a folder, such as a git repository
+  import_core_memory FILE     import a Core Memory SQLite file for the people you name
+
+Testing and measuring
+  test [ARG...]               run a checkout's tests with pytest
+  benchmark_chat              time many chats at once against a scripted model
+  benchmark_erasure           time the erasure of a large account
+  benchmark_import            time a large ChatGPT import, and report its peak memory
+  benchmark_recall            measure how much labelled evidence recall finds
+  benchmark_recall_speed      time recall over long histories
+
+`help COMMAND` gives a command's options. Django's commands work too: `help --commands` names them all.
 """
 
 
@@ -36,24 +49,35 @@ def main() -> None:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    if arguments[:1] in (["-h"], ["--help"]):
+    if arguments[:1] in (["-h"], ["--help"]) or arguments == ["help"]:
         print(HELP, end="")
         return 0
     if not arguments or arguments[0].startswith("-"):
         return _serve(arguments)
-    own = {"serve": _serve, "psql": _psql, "test": _test, "backup": _backup, "restore": _restore}
-    return own[arguments[0]](arguments[1:]) if arguments[0] in own else _django(arguments)
+    if arguments[0] == "help" and arguments[1] in COMMANDS:
+        return COMMANDS[arguments[1]](["--help"])
+    return COMMANDS[arguments[0]](arguments[1:]) if arguments[0] in COMMANDS else _django(arguments)
 
 
-def _serve(arguments: list[str]) -> int:
-    from multimind.runtime.serve import serve
-
+def _serve_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("multimind serve", description="Migrates, then runs the site and its worker.")
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens the site to your network")
     parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
     parser.add_argument("--processes", type=int, default=1, metavar="N", help="web processes (default: %(default)s)")
     parser.add_argument("--only", choices=["web", "worker"], help="run one part, when the other runs elsewhere")
-    serve(**vars(parser.parse_args(arguments)))
+    return parser
+
+
+def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"multimind {command}", description=description)
+    parser.add_argument("file", type=Path)
+    return parser
+
+
+def _serve(arguments: list[str]) -> int:
+    from multimind.runtime.serve import serve
+
+    serve(**vars(PARSERS["serve"].parse_args(arguments)))
     return 0
 
 
@@ -73,21 +97,15 @@ def _test(arguments: list[str]) -> int:
 def _backup(arguments: list[str]) -> int:
     from multimind.runtime.backups import backup
 
-    backup(_file("backup", "Writes the database to a file, even while serving.", arguments))
+    backup(PARSERS["backup"].parse_args(arguments).file.absolute())
     return 0
 
 
 def _restore(arguments: list[str]) -> int:
     from multimind.runtime.backups import restore
 
-    restore(_file("restore", "Replaces the database with a backup, then repeats later erasures.", arguments))
+    restore(PARSERS["restore"].parse_args(arguments).file.absolute())
     return 0
-
-
-def _file(command: str, description: str, arguments: list[str]) -> Path:
-    parser = argparse.ArgumentParser(f"multimind {command}", description=description)
-    parser.add_argument("file", type=Path)
-    return parser.parse_args(arguments).file.absolute()
 
 
 def _django(arguments: list[str]) -> int:
@@ -95,3 +113,12 @@ def _django(arguments: list[str]) -> int:
 
     run_command(arguments)
     return 0
+
+
+COMMANDS = {"serve": _serve, "psql": _psql, "test": _test, "backup": _backup, "restore": _restore}
+# `psql` and `test` hand their arguments on unread.
+PARSERS = {
+    "serve": _serve_parser(),
+    "backup": _file_parser("backup", "Writes the database to a file, even while serving."),
+    "restore": _file_parser("restore", "Replaces the database with a backup, then repeats later erasures."),
+}
