@@ -1,0 +1,174 @@
+"""Records the release: `./run test tests/release/make_baseline.py`. An ordinary test run does not collect this file.
+
+It lives a short life on an empty site, then writes the site's data, an export, the schema and the commands.
+"""
+
+import json
+import re
+
+import pytest
+from django.apps import apps
+from django.core.cache import cache
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from psycopg import sql
+
+from chat.models import Summary
+from multimind.accounts.keys import key_create
+from multimind.llm.models import Provider
+from multimind.privacy.export import export_zip
+from tests.chat.conftest import Chat
+from tests.chat.imports import samples
+from tests.jobs import run_jobs
+from tests.release import baseline, surface
+from tests.release.answers import answer, client_for
+
+pytestmark = pytest.mark.usefixtures("transactional_db", "same_site")
+
+OF_AN_AGENT = (
+    *("", "choices/", "profile/", "profile/versions/", "memories/", "memories/embedding/"),
+    *("insights/", "notes/", "blocks/human/", "blocks/human/versions/", "blocks/persona/"),
+)
+OF_A_PERSON = (
+    *("me/", "keys/", "agents/", "profile/", "profile/versions/", "profile-templates/"),
+    *("conversations/", "actions/", "receipts/", "deletion-requests/", "imports/"),
+)
+OF_THE_SITE = ("admin/people/", "admin/policy/", "admin/providers/", "admin/models/", "admin/openid-providers/")
+
+
+def send(client, method, path, body=None, **options):
+    response = getattr(client, method)(f"/api/v1/{path}", body, **options)
+    assert response.status_code < 300, (path, response.content)
+    return response.data
+
+
+def start(client, model, agent, **options):
+    return Chat(client, send(client, "post", "conversations/", {"agent": agent, **options})["id"], model)
+
+
+def upload(client, content):
+    file = SimpleUploadedFile("upload.json", samples.as_bytes(content))
+    send(client, "post", "imports/", {"file": file}, format="multipart")
+
+
+def set_up_site(ann, model):
+    send(ann, "patch", "admin/policy/", {"grace_days": 3})
+    send(ann, "post", "admin/invitations/", {"uses_left": 2})
+    sign_in = {"name": "Work", "slug": "work", "issuer": "https://id.example.com", "client_id": "site", "secret": "s"}
+    send(ann, "post", "admin/openid-providers/", sign_in)
+    provider = {"name": "Harbour", "base_url": model.url, "api_key": baseline.PROVIDER_KEY}
+    provider = send(ann, "post", "admin/providers/", provider)
+    return send(ann, "post", "admin/models/", {"provider": provider["id"], "name": "harbour-1"})["id"]
+
+
+def make_agent(ann, chat_model):
+    fields = {"name": "Pip", "prompt": "Keep a lighthouse.", "greeting": "Ahoy.", "model": chat_model}
+    pip = send(ann, "post", "agents/", fields | {"published": True})["id"]
+    send(ann, "put", f"agents/{pip}/avatar/", {"file": SimpleUploadedFile("a.png", samples.png())}, format="multipart")
+    for content in ("Calm.", "Calm.\n不慌不忙。"):
+        send(ann, "put", f"agents/{pip}/files/SOUL.md", {"content": content})
+    send(ann, "put", f"agents/{pip}/blocks/persona/", {"content": "Pip tends the lamp."})
+    send(ann, "put", "profile/", {"fields": {"city": "Leith"}})
+    send(
+        ann, "put", f"agents/{pip}/profile/", {"fields": {"name": "Robin"}, "important": ["name"], "inherit": ["city"]}
+    )
+    send(ann, "post", "profile-templates/", {"name": "At sea", "agent": pip})
+    return pip
+
+
+def converse(ann, bo, model, pip):
+    dogs = start(ann, model, pip, title="Dogs")
+    model.call("memory_write", key="dog", value="Rex")
+    first = {"content": "My dog Rex is a greyhound.", "files": [SimpleUploadedFile("vet.txt", b"Rex is well.")]}
+    send(ann, "post", f"conversations/{dogs.id}/messages/", first, format="multipart")
+    send(ann, "put", f"agents/{pip}/profile/", {"fields": {"name": "Wren"}})
+    dogs.say("I drink coffee.")
+    dogs.act(dogs.messages()[-2], "edit", content="我每天早上喝乌龙茶。")
+    reply = dogs.use("core_memory_append", block="human", content="Walks at dawn.")
+    send(ann, "put", f"conversations/{dogs.id}/blocks/working_context/", {"content": "Pets and tea."})
+    Summary.objects.create(conversation_id=dogs.id, through_id=reply["id"], text="Wren has a greyhound.")
+    run_jobs()
+
+    later = start(ann, model, pip, title="Later")
+    later.say("What is my greyhound called?")
+    later.use("write_file", path="CONTEXT.md", content="A lamp is a light.")  # waits, since Pip is published
+    group = start(ann, model, pip, title="Picnic", group=True)
+    group.say("Who brings the bread?")
+    group.joined_by(bo, share_profile=True).say("我带面包。")
+    send(bo, "put", f"agents/{pip}/profile/", {"fields": {"name": "小波"}})
+    start(bo, model, pip, title="Bread").say("I bake sourdough.")
+
+    regretted = start(ann, model, pip, title="Regretted")
+    regretted.say("My locker code is 4711.")
+    run_jobs()
+    send(ann, "delete", f"conversations/{regretted.id}/")
+    model.reply(json.dumps({"insights": [{"insight": "Fond of animals.", "confidence": "high"}]}))
+    send(ann, "post", f"agents/{pip}/insights/refresh/")
+    run_jobs()
+
+
+def paths_of(client):
+    yield from OF_A_PERSON
+    for agent in answer(client, "agents/")["results"]:
+        yield from (f"agents/{agent['id']}/{path}" for path in OF_AN_AGENT)
+        for file in answer(client, f"agents/{agent['id']}/files/")["results"]:
+            if file["path"] not in ("USER.md", "MEMORY.md"):  # views, in the site's wording
+                yield f"agents/{agent['id']}/files/{file['path']}"
+    for conversation in answer(client, "conversations/")["results"]:
+        yield f"conversations/{conversation['id']}/blocks/working_context/"
+        yield (path := f"conversations/{conversation['id']}/messages/")
+        for message in answer(client, path)["results"]:
+            if message["role"] != "system":
+                yield f"messages/{message['id']}/"
+            yield from (f"attachments/{attachment['id']}/" for attachment in message.get("attachments", []))
+
+
+def dump():
+    """Plain INSERTs, because what pg_dump writes is tied to its own version of Postgres."""
+    statements = ["BEGIN;"]
+    with connection.cursor() as cursor:
+        for table in sorted(connection.introspection.table_names()):
+            if table == "django_migrations" or (table.startswith("procrastinate") and table != "procrastinate_jobs"):
+                continue
+            columns = [column.name for column in connection.introspection.get_table_description(cursor, table)]
+            names = ", ".join(map(connection.ops.quote_name, columns))
+            cursor.execute(f"SELECT {', '.join(f'{name}::text' for name in names.split(', '))} FROM {table}")
+            if rows := [f"({', '.join(map(sql.quote, row))})" for row in cursor.fetchall()]:
+                statements.append(f"INSERT INTO {table} ({names}) VALUES\n" + ",\n".join(rows) + ";")
+        cursor.execute("SELECT sequencename, last_value FROM pg_sequences WHERE last_value > 0 ORDER BY 1")
+        last_values = [row for row in cursor.fetchall() if not row[0].startswith("django_migrations")]
+        statements += [f"SELECT setval('{name}', {value});" for name, value in last_values]
+    return "\n".join([*statements, "COMMIT;\n"])
+
+
+def test_record_the_release(ann, bo, model):
+    ann.is_staff = ann.is_superuser = True
+    ann.save()
+    keys = {user.username: key_create(user=user, name="laptop")[1] for user in (ann, bo)}
+    anns, bos = map(client_for, keys.values())
+    send(anns, "patch", "me/", {"language": "en", "timezone": "Asia/Shanghai"})
+    pip = make_agent(anns, set_up_site(anns, model))
+    send(bos, "post", "deletion-requests/", {"scope": "memory"})
+    run_jobs()
+    converse(anns, bos, model, pip)
+    upload(anns, samples.CHATGPT)
+    run_jobs()
+    upload(bos, samples.chat("Sent just before the upgrade.", "Received."))  # its job stays in the queue
+    cache.set("a limit", 1, None)
+    Provider.objects.update(base_url="https://models.example.com/v1")
+
+    ours = [kind for kind in apps.get_models() if kind.__module__.partition(".")[0] in surface.PACKAGES]
+    assert [kind for kind in ours if not kind._base_manager.exists()] == [], "The baseline must use every model."
+    paths = {"ann": [*paths_of(anns), *OF_THE_SITE, f"agents/{pip}/avatar/"], "bo": list(paths_of(bos))}
+    answers = {name: {path: answer(client_for(keys[name]), path) for path in paths[name]} for name in keys}
+    data = dump()
+    assert not re.search(r"/(tmp|home|root|Users)/", data + json.dumps(answers)), "It must hold no local path."
+
+    migrations = MigrationLoader(connection).graph.leaf_nodes()
+    baseline.write("site.json", {"migrations": dict(migrations), "api_keys": keys, "agent": pip})
+    baseline.write("data.sql.gz", data.encode())
+    baseline.write("answers.json.gz", answers)
+    baseline.write("export.zip", b"".join(export_zip(ann)))
+    baseline.write("openapi.json.gz", json.loads(json.dumps(surface.schema(), default=str)))
+    baseline.write("commands.json", surface.command_facts())
