@@ -3,7 +3,7 @@
 Every text carries a word of its own. A word has *seats*, and a prompt may hold it only if it is sent from one:
 a conversation, an agent (for its files), or a person's profile or memory with an agent.
 
-For a longer run: LIVES=500 pytest tests/multimind/privacy/test_random_lives.py
+For a longer run: LIVES=100 pytest tests/multimind/privacy/test_random_lives.py
 """
 
 import itertools
@@ -148,12 +148,16 @@ class Lives(RuleBasedStateMachine):
 
     # People, agents and conversations
 
-    @initialize()
-    def begin(self):
+    @initialize(places=st.permutations(PLACES))
+    def begin(self, places):
+        """With words in every store already, since most steps have nothing to do in an empty world."""
         for published in (True, False):
             self.someone_arrives(published)
         for number, kind in ((0, "private"), (2, "private"), (3, "private"), (0, "group")):
             self.start_a_conversation(number, kind, share=True)
+        for number in range(len(places)):
+            self.have_the_agent_write(number, [places[number]], "name")
+        self.draw_an_insight(0)
 
     def someone_arrives(self, published):
         self.people.append(user := User.objects.create_user(f"person{next(self.numbers)}"))
@@ -386,8 +390,8 @@ class Lives(RuleBasedStateMachine):
 
 def test_words_stay_with_their_person_and_agent_until_erased(transactional_db, model):
     how = settings(
-        max_examples=int(os.environ.get("LIVES", "8")),
-        stateful_step_count=40,
+        max_examples=int(os.environ.get("LIVES", "5")),
+        stateful_step_count=30,
         derandomize=True,
         deadline=None,
         phases=[Phase.generate],
