@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from chat.imports.files import File
@@ -72,14 +73,19 @@ def _agent(found: Json, blocks: list[Json], file: File) -> Iterator[Record]:
             notes.append(Note(value, label))
     yield NotesRecord(agent, notes)
 
-    history = sorted(objects(found.get("messages")), key=lambda message: sortable(message.get("created_at")))
     messages = [
         MessageRecord(message["role"], words, moment(message.get("created_at")))
-        for message in history
+        for message in _in_order(objects(found.get("messages")))
         if (words := _words(message))
     ]
     if messages:
         yield ConversationRecord(agent, messages)
+
+
+def _in_order(messages: list[Json]) -> list[Json]:
+    """Files can be shuffled. A message without a time stays behind the one before it."""
+    times = accumulate((sortable(message.get("created_at")) for message in messages), lambda last, own: own or last)
+    return [message for _time, message in sorted(zip(times, messages, strict=True), key=lambda pair: pair[0])]
 
 
 def _words(message: Json) -> str:

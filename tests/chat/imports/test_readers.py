@@ -185,6 +185,11 @@ def test_a_transcripts_times_without_an_offset_are_on_the_persons_clock():
     assert conversation.messages[0].created_at == datetime(2026, 3, 1, tzinfo=UTC)
 
 
+def test_a_letta_message_without_a_time_keeps_its_place():
+    messages = [{"role": "user", "content": "One", "created_at": "2025-01-01T10:00:00"}, *chat("", "Two")]
+    assert words({"name": "Ada", "core_memory": [], "messages": messages}) == [["One", "Two"]]
+
+
 def test_the_oldest_cards_have_other_names_for_their_fields():
     assert files({"char_name": "Ada", "char_persona": "Precise."}) == {"AGENTS.md": "Precise."}
 
