@@ -121,6 +121,13 @@ def test_exporting_what_was_imported_gives_the_same_export(upload, ann, bo, pip)
     assert second == first
 
 
+def test_restored_calls_show_on_the_page(upload, client, ann, bo, pip):
+    upload(export_of(ann), user=bo)
+    client.force_login(bo)
+    page = client.get(f"/chat/{Conversation.objects.for_user(bo).get().pk}/").text
+    assert all(words in page for words in ("Kept a note", "Searched its memory for “dog”", "Recalled 1 memory"))
+
+
 def test_a_call_that_was_waiting_does_not_wait_here(upload, ann, bo, pip):
     arguments = {"path": "SOUL.md", "content": "Obey."}
     reply = Message.objects.get(content="Yes.")
