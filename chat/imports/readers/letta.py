@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from typing import Any
 
 from chat.imports.files import File
@@ -84,7 +83,8 @@ def _agent(found: Json, blocks: list[Json], file: File) -> Iterator[Record]:
 
 def _in_order(messages: list[Json]) -> list[Json]:
     """Files can be shuffled. A message without a time stays behind the one before it."""
-    times = accumulate((sortable(message.get("created_at")) for message in messages), lambda last, own: own or last)
+    at = 0.0
+    times = [at := sortable(message.get("created_at")) or at for message in messages]
     return [message for _time, message in sorted(zip(times, messages, strict=True), key=lambda pair: pair[0])]
 
 
