@@ -24,7 +24,8 @@ def sync_turns(*, user: User, conversation: Conversation, source_ids: Iterable[U
 def _turn(messages: list[Message]) -> Turn:
     """A reply that failed or is still running is no part of what was said."""
     first = messages[0]
-    kept = {m.role: m for m in messages if m.status in (Message.Status.COMPLETE, Message.Status.STOPPED)}
+    ended = (Message.Status.COMPLETE, Message.Status.STOPPED)
+    kept = {message.role: message for message in messages if message.status in ended and not message.off_record}
     said, replied = (kept[role].content if role in kept else "" for role in Role)
     return Turn(
         source_id=first.source_id,

@@ -116,6 +116,7 @@ class Message(Record):
     caveats = ArrayField(models.CharField(max_length=30, choices=Caveat), default=list)
     heartbeat_at = models.DateTimeField(null=True)
     stop_requested = models.BooleanField(default=False)
+    off_record = models.BooleanField(default=False)  # written with memory off, perhaps to a turn that is remembered
     sent = models.JSONField(default=dict)  # references to the parts of the prompt, never their text
     recalled = ArrayField(models.UUIDField(), default=list)  # the events among those parts
 

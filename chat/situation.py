@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
 
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from chat.models import Conversation, Membership, Message
 from identities.acquaintances import acquaintance_of
@@ -22,9 +23,15 @@ class Situation:
     @classmethod
     def of(cls, message: Message) -> "Situation":
         """As it is now: the person may have changed a switch, or left, since the turn began."""
+        if found := cls.find(message.user_id, message.conversation_id):
+            return found
+        raise Http404
+
+    @classmethod
+    def find(cls, user_id: UUID, conversation_id: UUID) -> "Situation | None":
         memberships = Membership.objects.select_related("user", "conversation__agent")
-        membership = get_object_or_404(memberships, user=message.user_id, conversation=message.conversation_id)
-        return cls(membership.user, membership.conversation)
+        membership = memberships.filter(user=user_id, conversation=conversation_id).first()
+        return cls(membership.user, membership.conversation) if membership else None
 
     @property
     def agent(self) -> Agent:
@@ -66,6 +73,12 @@ class Situation:
     @property
     def may_edit_agent(self) -> bool:
         return self.is_lasting_and_private and self.agent.owner_id == self.user.pk
+
+    @property
+    def others_see_agent(self) -> bool:
+        """Whether what the agent writes into itself would reach anyone but its owner."""
+        guests = Membership.objects.filter(conversation__agent=self.agent, conversation__group=True)
+        return self.agent.published or guests.exclude(user=self.agent.owner_id).exists()
 
     @property
     def readable_blocks(self) -> list[str]:

@@ -8,12 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from chat import branches, exporting
 from chat.conversations import CONVERSATION
+from chat.following import memory_follow
 from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
-from chat.tasks import queue_archiving
 from memory.models import Block
 from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
-from multimind.documents.models import Entry
+from multimind.documents.models import Entry, Revision
+from multimind.documents.reverting import take_back
 from multimind.privacy.models import Level, Source
 from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import EVENT, TURN, Scope
@@ -75,6 +76,10 @@ class Conversations(Store):
         yield Holding("", empty)
 
     def erase(self, scope: Scope) -> Counter[str]:
+        if scope.level != Level.ACCOUNT:
+            changes = Revision.objects.filter(source_id__in=scope.forgotten_turns.values("pk"))
+            take_back(changes.filter(document__agentfile=None) if scope.level == Level.MEMORY else changes)
+
         messages = _doomed_messages(scope)
         # Where a person erases a conversation of their own whole, no tree is left to mend.
         whole = Q(group=False) & (scope.everything() | Q(pk__in=scope.picked(CONVERSATION)))
@@ -85,7 +90,7 @@ class Conversations(Store):
         for conversation in Conversation.objects.filter(pk__in=[row.pk for row in mended_now]):
             # An older branch must not be left stored and out of sight.
             last = branches.leaf(conversation)
-            queue_archiving(scope.user.pk, conversation, branches.make_current(conversation, last.pk if last else None))
+            memory_follow(scope.user, conversation, branches.make_current(conversation, last.pk if last else None))
         return counts
 
     def origins(self, scope: Scope) -> Iterator[Origin]:

@@ -6,7 +6,7 @@ from uuid import UUID
 from procrastinate.contrib.django import app
 
 from chat import archiving, digests
-from chat.models import Conversation, Membership
+from chat.models import Conversation
 from chat.situation import Situation
 from multimind.jobs import RETRY, Priority, enqueue
 
@@ -42,24 +42,18 @@ def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID) -
 
 @app.task(retry=RETRY)
 def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], live: bool) -> None:
-    if found := _situation(user_id, conversation_id):
+    if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         ids = map(UUID, source_ids)
         archiving.sync_turns(user=found.user, conversation=found.conversation, source_ids=ids, live=live)
 
 
 @app.task(retry=RETRY)
 def write_title(user_id: str, conversation_id: str) -> None:
-    if found := _situation(user_id, conversation_id):
+    if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         digests.title_write(found)
 
 
 @app.task(retry=RETRY)
 def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
-    if found := _situation(user_id, conversation_id):
+    if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         digests.summary_write(found, UUID(through_id))
-
-
-def _situation(user_id: str, conversation_id: str) -> Situation | None:
-    memberships = Membership.objects.select_related("user", "conversation__agent")
-    membership = memberships.filter(user=UUID(user_id), conversation=UUID(conversation_id)).first()
-    return Situation(membership.user, membership.conversation) if membership else None

@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 from chat import attachments, branches, notices
 from chat.conversations import conversation_create
 from chat.digests import first_words
+from chat.following import memory_follow
 from chat.models import Attachment, Conversation, Message, Role
 from chat.replies.draft import Draft
 from chat.replies.task import start_reply
 from chat.situation import Situation
-from chat.tasks import queue_archiving
 from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.errors import TooLarge
@@ -85,7 +85,7 @@ def branch_switch(*, user: User, message: Message) -> None:
     """Shows the branch through this message. Memory follows."""
     with _changing(Situation(user, message.conversation)):
         get_object_or_404(Message, pk=message.pk)
-        queue_archiving(user.pk, message.conversation, branches.make_current(message.conversation, message.pk))
+        memory_follow(user, message.conversation, branches.make_current(message.conversation, message.pk))
 
 
 @contextmanager
@@ -129,7 +129,7 @@ def _fork_at(situation: Situation, message: Message) -> tuple[Message | None, se
     message = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)
     moved = set() if message.current else branches.make_current(situation.conversation, message.pk)
     moved |= branches.cut_after(situation.conversation, message.parent)
-    queue_archiving(situation.user.pk, situation.conversation, moved)
+    memory_follow(situation.user, situation.conversation, moved)
     return message.parent, moved
 
 
@@ -175,6 +175,7 @@ def _blank_reply(situation: Situation, question: Message) -> Message:
         role=Role.ASSISTANT,
         status=Message.Status.STREAMING,
         heartbeat_at=timezone.now(),
+        off_record=not situation.remembers,
     )
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from identities.models import Agent, ProfileTemplate
 from identities.profiles import profile_fill, profile_of
-from identities.stores import PROFILE_VALUE
+from identities.stores import PROFILE_VALUE, TEMPLATE
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
 from multimind.documents.reading import load
@@ -91,6 +91,5 @@ def template_erase(*, user: User, template_id: UUID) -> Erasure:
     """Profiles that were filled from it keep their values."""
     with erasing(user.pk):
         template = template_of(user, template_id)
-        erasure = erase(Scope(user, items={PROFILE_VALUE: list(template.entries.values_list("id", flat=True))}))
-        template.delete()
-    return erasure
+        values = list(template.entries.values_list("id", flat=True))
+        return erase(Scope(user, items={PROFILE_VALUE: values, TEMPLATE: [template.pk]}))

@@ -67,7 +67,7 @@ def profile_restore(*, by: Writer, agent: Agent | None, number: int) -> Revision
     with _editing(by, agent) as profile:
         old = revision_at(profile, number or -1)
         inherit = [name for name in old.marks.get("inherit", ()) if name in profile.current.marks.get("inherit", ())]
-        return _revise(profile, _values(old.fields), by, old.marks | {"inherit": inherit})
+        return _revise(profile, _values(old.fields), by, old.marks | {"inherit": inherit}, always=True)
 
 
 def profile_undo(*, by: Writer, agent: Agent | None, number: int) -> Revision:
@@ -125,7 +125,9 @@ def _laid_over(revision: Revision, values: list[Value]) -> list[Value]:
     return list({value.name: value for value in _values(revision.fields) + values}.values())
 
 
-def _revise(profile: Profile, values: list[Value], by: Writer, marks: Mapping[str, list[str]]) -> Revision:
+def _revise(
+    profile: Profile, values: list[Value], by: Writer, marks: Mapping[str, list[str]], *, always: bool = False
+) -> Revision:
     check_limits({value.name: value.text for value in values})
     inherit = list(dict.fromkeys(marks.get("inherit", ())))
     names = {value.name for value in values} | set(inherit)
@@ -134,7 +136,7 @@ def _revise(profile: Profile, values: list[Value], by: Writer, marks: Mapping[st
         return profile.current
     if profile.agent_id is None:
         _stop_sharing_removed(profile.current, names, by)
-    return revise(profile, values, by=by, marks={"important": important, "inherit": inherit})
+    return revise(profile, values, by=by, marks={"important": important, "inherit": inherit}, always=always)
 
 
 def _stop_sharing_removed(shared: Revision, staying: set[str], by: Writer) -> None:

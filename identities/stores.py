@@ -3,15 +3,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from identities import user_md
+from identities import paths, user_md
 from identities.acquaintances import CHOICES
 from identities.agents import AGENT
 from identities.models import Acquaintance, Agent, AgentFile, Avatar, Profile, ProfileTemplate
 from multimind.accounts.models import User
-from multimind.documents.models import Entry, Revision
+from multimind.documents.models import Author, Entry, Revision
 from multimind.documents.reading import load
 from multimind.documents.stores import (
     DOCUMENT_MODELS,
@@ -30,6 +31,7 @@ from multimind.privacy.topics import Topic
 PROFILE_VALUE = "profile_value"
 FILE_LINE = "file_line"
 FILE = "file"
+TEMPLATE = "profile_template"
 
 
 def doomed_agents(scope: Scope) -> QuerySet[Agent]:
@@ -46,8 +48,10 @@ class Profiles(Store):
     def holdings(self, scope: Scope) -> Iterator[Holding]:
         values = doomed_entries(PROFILE_VALUE, Profile, scope) | doomed_entries(PROFILE_VALUE, ProfileTemplate, scope)
         yield from document_holdings(PROFILE_VALUE, values, Profile.objects.filter(scope.everything(), user=scope.user))
-        if scope.level == Level.ACCOUNT:
-            yield from document_holdings("", Entry.objects.none(), ProfileTemplate.objects.filter(user=scope.user))
+        templates = ProfileTemplate.objects.filter(user=scope.user)
+        yield Holding(
+            "", templates if scope.level == Level.ACCOUNT else templates.filter(pk__in=scope.picked(TEMPLATE))
+        )
 
     def erase(self, scope: Scope) -> Counter[str]:
         """A field's name can be as telling as its value, so it also leaves the marks that list it."""
@@ -97,6 +101,11 @@ class Agents(Store):
         lines = doomed_entries(FILE_LINE, AgentFile, scope, derived=scope.level != Level.MEMORY)
         files = AgentFile.objects.filter(agent__owner=scope.user)
         whole = files.filter(Q(agent__in=agents) | Q(pk__in=[*scope.picked(FILE), *self._emptied(lines)]))
+        # An agent that named itself took the name from a line of `IDENTITY.md`.
+        naming = lines.filter(document__agentfile__path=paths.IDENTITY, author=Author.AGENT)
+        named = naming.filter(document__agentfile__agent=OuterRef("pk"), text__contains=OuterRef("name"))
+        renamed = Agent.objects.owned_by(scope.user).filter(Exists(named))
+        yield Holding("", renamed, blanked={"name": gettext("Unnamed agent")})
         yield Holding(FILE_LINE, lines, shown_by="text")
         yield Holding(FILE, whole, shown_by="path")
 

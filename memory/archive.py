@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from identities.acquaintances import acquaintance_of
 from identities.models import Agent
 from memory.embedding import embedding_start
 from memory.index import catalogue, keywords
@@ -60,8 +59,7 @@ def turns_withdraw(*, user: User, agent: Agent, source_ids: Collection[UUID]) ->
 
 
 def _allowed(user: User, agent: Agent, turns: Sequence[Turn]) -> list[Turn]:
-    if not acquaintance_of(user, agent).remembers:
-        return []
+    """A turn said with memory off is excluded for good. One said before is kept, however late its job runs."""
     by_id = {turn.source_id: turn for turn in turns if turn.said or turn.replied}
     sources = Source.objects.filter(pk__in=by_id, user=user, agent_id=agent.pk).exclude(exclusion=Exclusion.MEMORY)
     present = set(sources.values_list("pk", flat=True))

@@ -14,7 +14,7 @@ from memory.quotes import Spans, quote
 from memory.search import Search, search
 from multimind.accounts.models import User
 
-__all__ = ["Recalled", "quote", "rank", "recall"]
+__all__ = ["Recalled", "look_up", "quote", "rank", "recall"]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _starting = threading.Lock()
-_database_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
 
 
 @cache
@@ -33,13 +32,20 @@ def spawn(work: Coroutine[Any, Any, T]) -> Future[T]:
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop)
 
 
-async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Runs ORM code in a thread, in the caller's language, and gives the connection back to the pool."""
+class DatabaseThreads:
+    def __init__(self, count: int) -> None:
+        self._executor = ThreadPoolExecutor(count, thread_name_prefix="database")
 
-    def run() -> T:
-        try:
-            return function(*args, **kwargs)
-        finally:
-            connection.close()
+    async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Runs ORM code in a thread, in the caller's language, and gives the connection back to the pool."""
 
-    return await sync_to_async(run, thread_sensitive=False, executor=_database_threads)()
+        def run() -> T:
+            try:
+                return function(*args, **kwargs)
+            finally:
+                connection.close()
+
+        return await sync_to_async(run, thread_sensitive=False, executor=self._executor)()
+
+
+in_database = DatabaseThreads(4)

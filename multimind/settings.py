@@ -124,8 +124,6 @@ if SITE_URL:
 if SITE_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    # Monitors reach each process directly, past the proxy.
-    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 86_400
     # HSTS for subdomains and preloading would bind the operator's other sites.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

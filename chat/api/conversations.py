@@ -18,9 +18,9 @@ from chat.models import Conversation, Role
 from chat.situation import Situation
 from identities.access import usable_agent
 from memory import blocks
+from memory.api.blocks import BlockSerializer, block_response
 from memory.models import Block
 from multimind.api import caller, listed, validated
-from multimind.documents.models import Revision
 from multimind.documents.serializers import TextSerializer
 from multimind.documents.writing import Writer
 
@@ -74,10 +74,6 @@ class ConversationFilter(serializers.Serializer):
     q = serializers.CharField(required=False, allow_blank=True, help_text="Words that occur in it.")
 
 
-class BlockSerializer(TextSerializer):
-    limit = serializers.IntegerField()
-
-
 def conversation_response(request: Request, id: UUID, status: int = 200) -> Response:
     return Response(ConversationSerializer(own_conversation(request.user, id)).data, status)
 
@@ -98,9 +94,11 @@ class Conversations(GenericAPIView):
         user, given = caller(request), validated(NewConversationSerializer, request.data)
         agent = usable_agent(user, given.pop("agent"))
         past = [conversations.PastMessage(**message) for message in given.pop("messages", ())]
+        title = given.pop("title", None) or None
         with transaction.atomic():
             conversation = conversations.conversation_create(user=user, agent=agent, **given)
             conversations.conversation_load(user=user, conversation=conversation, messages=past)
+            conversations.conversation_update(user=user, conversation=conversation, title=title)
         return conversation_response(request, conversation.pk, 201)
 
 
@@ -137,13 +135,13 @@ class OneBlock(APIView):
     def get(self, request: Request, id: UUID, name: str) -> Response:
         """`persona`, `human` or `working_context`, as this conversation has it."""
         block = blocks.block_of(name, user=caller(request), **self._place(request, id, name))
-        return self._shown(name, block.current)
+        return block_response(name, block.current)
 
     @extend_schema(request=TextSerializer, responses=BlockSerializer)
     def put(self, request: Request, id: UUID, name: str) -> Response:
         """Replace a block."""
         place, given = self._place(request, id, name), validated(TextSerializer, request.data)
-        return self._shown(name, blocks.block_set(by=Writer(caller(request)), name=name, **place, **given))
+        return block_response(name, blocks.block_set(by=Writer(caller(request)), name=name, **place, **given))
 
     def _place(self, request: Request, id: UUID, name: str) -> dict[str, Any]:
         conversation = own_conversation(request.user, id)
@@ -151,6 +149,3 @@ class OneBlock(APIView):
         if name not in blocks.LIMITS or withdrawn:
             raise Http404
         return {"agent": conversation.agent, "conversation_id": conversation.pk}
-
-    def _shown(self, name: str, revision: Revision) -> Response:
-        return Response({"content": revision.text, "version": revision.number, "limit": blocks.LIMITS[name]})

@@ -58,6 +58,15 @@ class CompletionSerializer(serializers.Serializer):
     max_tokens = serializers.IntegerField(min_value=1, required=False, allow_null=True)
     max_completion_tokens = serializers.IntegerField(min_value=1, required=False, allow_null=True)
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            json.dumps(attrs, ensure_ascii=False, default=str).encode()
+        except UnicodeEncodeError:
+            raise serializers.ValidationError(
+                _("The request holds half of a character, such as a cut emoji.")
+            ) from None
+        return attrs
+
 
 @dataclass(frozen=True)
 class Asking:
@@ -86,10 +95,9 @@ class Asking:
             store=given["store"] is not False,
         )
 
-    @property
-    def previous(self) -> str:
-        """What the user said a turn earlier."""
-        return next((line.part.text for line in reversed(self.history) if line.role == Role.USER), "")
+    def previous(self, role: str) -> str:
+        """What this side said a turn earlier."""
+        return next((line.part.text.strip() for line in reversed(self.history) if line.role == role), "")
 
 
 def _part(message: dict[str, Any]) -> Part:

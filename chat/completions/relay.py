@@ -23,7 +23,6 @@ from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Done
 from multimind.loop import in_database
 from multimind.privacy.locks import writing
-from multimind.privacy.models import Erasure
 
 logger = logging.getLogger(__name__)
 
@@ -51,19 +50,20 @@ class Relay:
         )
         skip = {message.source_id for message in seen}
         recalled = gather.with_recall(
-            materials, situation, asking.newest.part.text, previous=asking.previous, skip=skip
+            materials, situation, asking.newest.part.text, previous=asking.previous(Role.USER), skip=skip
         )
         self.materials = recalled or materials
         self.prompt = self._build(prompt_room(self.target) - json_tokens(asking.tools) - json_tokens(asking.exchange))
 
     def _continued(self) -> Conversation | None:
-        """The protocol has no ids, so a conversation is known by the last thing that the user said in it."""
-        if not self.asking.previous:
+        """The protocol has no ids, so a conversation is known by its last turn."""
+        last_turn = (self.asking.previous(Role.USER), self.asking.previous(Role.ASSISTANT))
+        if not all(last_turn):
             return None
-        said = Message.objects.branch().filter(conversation=OuterRef("pk"), role=Role.USER).reverse()
+        newest = Message.objects.branch().filter(conversation=OuterRef("pk")).reverse().values("content")
         own = Conversation.objects.for_user(self.user).filter(agent=self.agent, origin=Conversation.Origin.API)
-        recent = own.annotate(last_said=Subquery(said.values("content")[:1]))[:RECENT_CONVERSATIONS]
-        return next((found for found in recent if found.last_said == self.asking.previous), None)
+        recent = own.annotate(said=Subquery(newest[1:2]), replied=Subquery(newest[:1]))[:RECENT_CONVERSATIONS]
+        return next((found for found in recent if (found.said.strip(), found.replied.strip()) == last_turn), None)
 
     def _build(self, room: int) -> Prompt:
         """A program must hear that its message is too long: nobody is there to see a note about a cut."""
@@ -112,13 +112,11 @@ class Relay:
         tokens = {"prompt_tokens": done.prompt_tokens, "completion_tokens": done.completion_tokens} if done else {}
         with writing(user.pk):
             usage.record(user.pk, self.agent.pk, self.target.provider, self.target.model, **tokens)
-            # The answer may repeat something that was erased while the model was writing.
-            erased = Erasure.objects.filter(person_id=user.pk, created_at__gte=self.materials.now)
-            if not (done and self.asking.store) or done.tool_calls or erased.exists():
+            if not (done and self.asking.store) or done.tool_calls:
                 return
-            conversation = self.conversation or conversation_create(
-                user=user, agent=self.agent, origin=Conversation.Origin.API
-            )
+            # It may have been erased while the model was writing.
+            standing = Conversation.objects.filter(pk=self.conversation.pk).first() if self.conversation else None
+            conversation = standing or conversation_create(user=user, agent=self.agent, origin=Conversation.Origin.API)
             turn = [PastMessage(Role.USER, self.asking.newest.part.text), PastMessage(Role.ASSISTANT, self.live.text)]
             reply = conversation_load(user=user, conversation=conversation, messages=turn, live=True)[-1]
             reply.sent = sent.record(self.prompt, self.target, user)

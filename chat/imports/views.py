@@ -15,7 +15,7 @@ from chat.imports.forms import ImportForm
 from chat.imports.limits import MAX_UPLOAD_BYTES
 from chat.imports.services import import_start, import_undo, imports_of, with_agents
 from identities.models import Agent
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict
 
 IMPORTS_PER_PAGE = 10

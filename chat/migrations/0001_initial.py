@@ -122,6 +122,7 @@ class Migration(migrations.Migration):
                 ),
                 ("heartbeat_at", models.DateTimeField(null=True)),
                 ("stop_requested", models.BooleanField(default=False)),
+                ("off_record", models.BooleanField(default=False)),
                 ("sent", models.JSONField(default=dict)),
                 (
                     "recalled",

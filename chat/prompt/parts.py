@@ -58,7 +58,7 @@ def rule(agent_name: str, *, group: bool) -> Part:
     )
     if group:
         text += " Several people are here. Each message starts with its author's name; your replies do not."
-    return Part("rule", text, {"name": agent_name, "group": group})
+    return Part("rule", text, {"group": group})
 
 
 def names(agent_name: str, entries: Sequence[Entry]) -> dict[str, str]:
@@ -109,7 +109,7 @@ def notes(revision: Revision, keys_from: int, with_values: Sequence[int]) -> Par
     listed = "\n".join(
         f"- {by_id[id] if place in full else by_id[id].name}"
         for place, id in enumerate(revision.entry_ids)
-        if place >= keys_from and id in by_id
+        if id in by_id and (place >= keys_from or place in full)
     )
     text = f"# Your notes\nWhere only a key is shown, memory_read gives its value.\n{_fenced('notes', listed)}"
     return Part("notes", text, {"revision": str(revision.id), "keys_from": keys_from, "with_values": list(with_values)})

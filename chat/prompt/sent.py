@@ -113,7 +113,7 @@ class _Reader:
 
         sent = {ref["kind"]: ref for ref in reply.sent.get("parts", ())}
         fields = self._found(self.entries, sent.get("profile", {}).get("entries", ()))
-        self.names = parts.names(sent.get("rule", {}).get("name", ""), fields)
+        self.names = parts.names(reply.conversation.agent.name, fields)
 
     def read(self, ref: dict[str, Any]) -> SentPart:
         shown = SentPart(ref["kind"], str(TITLES[ref["kind"]]), ref["tokens"], cut=bool(ref.get("cut")))
@@ -132,7 +132,7 @@ class _Reader:
         return parts.profile(entries) if entries else None
 
     def rule(self, ref: dict[str, Any], shown: SentPart) -> Part:
-        return parts.rule(ref["name"], group=ref["group"])
+        return parts.rule(self.reply.conversation.agent.name, group=ref["group"])
 
     def file(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
         if not (revision := self._revision(ref, shown)):

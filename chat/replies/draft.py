@@ -36,7 +36,7 @@ class Draft:
     exchange: list[dict[str, Any]] = field(default_factory=list)  # this reply's tool calls and their results
     room: int = 0
     prompt: Prompt | None = None  # the first one that the model took
-    found: list[Part] = field(default_factory=list)  # memories that its searches added
+    found: list[Part] = field(default_factory=list)  # what its tools looked up
     caveats: list[str] = field(default_factory=list)
     tokens: dict[str, int] = field(default_factory=lambda: {"prompt_tokens": 0, "completion_tokens": 0})
 
@@ -108,18 +108,25 @@ class Draft:
 
     def run_tools(self, done: Done) -> bool:
         """Returns whether the reply can go on, which it cannot while a call waits for approval."""
-        self.exchange.append(done.message)
+        replayed = [self._shortened(call) for call in done.message["tool_calls"]]
+        self.exchange.append(done.message | {"tool_calls": replayed})
         waiting = False
         for number, wanted in enumerate(done.tool_calls):
             answer = [Part("", "Error: too many calls at once.")]
             if number < MAX_CALLS_AT_ONCE:
                 call, result = calls.call_make(self.reply, wanted.name, wanted.arguments)
                 waiting |= call.status == ToolCall.Status.PENDING
-                memories = fitting(result.memories, lambda part: part.tokens, self._results_room())
-                answer = [self._within_results(Part("", result.text)), *memories]
-                self.found += memories
+                found = fitting(map(self._within_results, result.parts), lambda part: part.tokens, self._results_room())
+                answer = [self._within_results(Part("", result.text)), *found]
+                self.found += found
             self.exchange.append({"role": "tool", "tool_call_id": wanted.id, "content": parts.content(answer)})
         return not waiting
+
+    def _shortened(self, call: dict[str, Any]) -> dict[str, Any]:
+        """The model need not read again a whole file that it has just written."""
+        if json_tokens(call) <= self._results_room():
+            return call
+        return call | {"function": call["function"] | {"arguments": '{"left_out": "for space"}'}}
 
     def _results_room(self) -> int:
         return max(100, int((self.room - json_tokens(self.exchange)) * RESULTS_SHARE))

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import Error, connection
 
 from multimind.llm.events import Done, Event, Reasoning, Status, Text, WasReasoning
-from multimind.loop import in_database
+from multimind.loop import DatabaseThreads
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +72,7 @@ class Live:
 
 running: dict[UUID, Live] = {}
 _heartbeat: asyncio.Task | None = None
+_in_own_thread = DatabaseThreads(1)  # behind slow work, healthy replies would seem dead
 
 
 def keep_beating() -> None:
@@ -86,7 +87,7 @@ async def _beat() -> None:
         await asyncio.sleep(FLUSH_SECONDS)
         if replies := list(running.values()):
             try:
-                wanted = await in_database(_flush, replies)
+                wanted = await _in_own_thread(_flush, replies)
             except Error:
                 logger.warning("Running replies could not be saved; trying again")
                 continue

@@ -17,6 +17,13 @@ from multimind.privacy.locks import writing
 _SHORTFALLS = {"profile": Caveat.PROFILE_TRIMMED, "file": Caveat.FILES_LEFT_OUT, "message": Caveat.MESSAGE_CUT}
 
 
+def record_save(draft: Draft) -> None:
+    """For a reply that takes a while, so that what was sent can be seen meanwhile, and after a crash."""
+    if draft.prompt:
+        record = _record(draft, draft.prompt)
+        Message.objects.filter(pk=draft.reply.pk).update(sent=record, recalled=sent.recalled_ids(record))
+
+
 def reply_save(draft: Draft, live: Live, status: str, error: str) -> None:
     """Of a reply that was erased meanwhile, only the usage is counted."""
     user, conversation, prompt = draft.situation.user, draft.situation.conversation, draft.prompt
@@ -34,7 +41,7 @@ def reply_save(draft: Draft, live: Live, status: str, error: str) -> None:
             sent=record,
             recalled=sent.recalled_ids(record),
         )
-        if saved and draft.situation.remembers:
+        if saved and not draft.reply.off_record:
             tasks.queue_archiving(user.pk, conversation, [draft.reply.source_id])
         if saved and prompt and status == Message.Status.COMPLETE and not conversation.temporary:
             if not draft.history and len(draft.materials.newest.part.text) > digests.TITLE_LENGTH:

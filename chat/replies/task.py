@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError
@@ -13,7 +14,7 @@ from chat.models import Caveat, Message
 from chat.prompt.build import MAX_SHRINKS
 from chat.replies.draft import Draft
 from chat.replies.live import Live, keep_beating, running
-from chat.replies.saving import reply_save
+from chat.replies.saving import record_save, reply_save
 from multimind.errors import explain
 from multimind.llm import client
 from multimind.llm.errors import ContextOverflow, ModelError
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 MAX_TOOL_ROUNDS = 8
 SAVE_ATTEMPTS = 30
+A_WHILE_SECONDS = 5
 
 
 def start_reply(draft: Draft, *, news: str = "") -> None:
@@ -38,7 +40,13 @@ async def _run(live: Live, draft: Draft, news: str, language: str) -> None:
     keep_beating()
     work, stopping = asyncio.create_task(_write(live, draft, news)), asyncio.create_task(live.stopping.wait())
     try:
-        await asyncio.wait([work, stopping], return_when=asyncio.FIRST_COMPLETED)
+        ended, _rest = await asyncio.wait(
+            [work, stopping], timeout=A_WHILE_SECONDS, return_when=asyncio.FIRST_COMPLETED
+        )
+        if not ended:
+            with suppress(OperationalError, InterfaceError):
+                await in_database(record_save, draft)
+            await asyncio.wait([work, stopping], return_when=asyncio.FIRST_COMPLETED)
         work.cancel()
         stopping.cancel()
         await _save(live, draft, *await _outcome(work))

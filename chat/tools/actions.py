@@ -25,7 +25,7 @@ def calls_of(user: User) -> QuerySet[ToolCall]:
 
 
 def pending_for(user: User) -> QuerySet[ToolCall]:
-    return calls_of(user).filter(status=ToolCall.Status.PENDING)
+    return calls_of(user).filter(status=ToolCall.Status.PENDING, message__current=True)
 
 
 def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Message:
@@ -59,7 +59,8 @@ def action_reject(*, user: User, call: ToolCall) -> None:
 
 
 def _take(call: ToolCall) -> None:
-    if get_object_or_404(ToolCall.objects.select_for_update(), pk=call.pk).status != ToolCall.Status.PENDING:
+    on_the_branch = ToolCall.objects.filter(message__current=True).select_for_update(of=["self"])
+    if get_object_or_404(on_the_branch, pk=call.pk).status != ToolCall.Status.PENDING:
         raise Conflict(_("This has been decided already."))
 
 

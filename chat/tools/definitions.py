@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from chat.prompt import parts
 from chat.prompt.parts import Part
 from chat.situation import Situation
-from identities import capabilities, files, paths, profiles, user_md
-from memory import blocks, memory_md, notes
+from identities import capabilities, files, paths, profiles
+from identities.portraits import portrait_of
+from memory import blocks, notes, workspace
 from memory.models import Block
 from memory.recall import look_up
 from multimind.accounts.models import SitePolicy
@@ -26,7 +27,7 @@ SEARCH_RESULTS = 8
 class Result:
     text: str = "Done."  # for the model, and not stored
     revision: Revision | None = None
-    memories: Sequence[Part] = ()
+    parts: Sequence[Part] = ()  # also for the model, and recorded as sent
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,12 @@ def _always(situation: Situation, arguments: dict[str, Any]) -> bool:
     return True
 
 
-def _is_published(situation: Situation, arguments: dict[str, Any]) -> bool:
-    return situation.agent.published
+def _is_shared(situation: Situation, arguments: dict[str, Any]) -> bool:
+    return situation.others_see_agent
 
 
-def _is_published_persona(situation: Situation, arguments: dict[str, Any]) -> bool:
-    return situation.may_edit_agent and situation.agent.published and arguments["block"] == Block.Name.PERSONA
+def _is_shared_persona(situation: Situation, arguments: dict[str, Any]) -> bool:
+    return situation.may_edit_agent and arguments["block"] == Block.Name.PERSONA and situation.others_see_agent
 
 
 @tool(allowed=lambda s: s.is_lasting_and_private and s.acquaintance.learns_profile, writes=True, fields="object")
@@ -79,18 +80,18 @@ def update_profile(situation: Situation, by: Writer, fields: dict[str, Any]) -> 
     return Result(revision=profiles.profile_update(by=by, agent=situation.agent, fields=fields))
 
 
-@tool(allowed=lambda s: s.may_edit_agent, needs_approval=_is_published, writes=True, path="string", content="string")
+@tool(allowed=lambda s: s.may_edit_agent, needs_approval=_is_shared, writes=True, path="string", content="string")
 def write_file(situation: Situation, by: Writer, path: str, content: str) -> Result:
     """Replace one of your own files, such as IDENTITY.md or SOUL.md, or write a draft skill as prompts/NAME.md.
     Keep facts about the person out of them."""
-    if path in (user_md.PATH, memory_md.PATH) or path.startswith("memory/"):
+    if workspace.is_view(path):
         raise ValidationError(_("That file is a view. Use update_profile or memory_write instead."))
     return Result(revision=files.file_write(by=by, agent=situation.agent, path=path, content=content).current)
 
 
 _BLOCK_TOOL: dict[str, Any] = {
     "allowed": lambda situation: situation.writable_blocks,
-    "needs_approval": _is_published_persona,
+    "needs_approval": _is_shared_persona,
     "writes": True,
     "block": "string",
 }
@@ -124,7 +125,9 @@ def memory_write(situation: Situation, by: Writer, key: str, value: str) -> Resu
 @tool(allowed=lambda s: s.remembers, key="string")
 def memory_read(situation: Situation, by: Writer, key: str) -> Result:
     """Read a note."""
-    return Result(notes.notes_of(situation.user, situation.agent).fields.get(key.strip(), "There is no such note."))
+    kept = notes.notes_of(situation.user, situation.agent)
+    places = [kept.entry_ids.index(entry.id) for entry in kept.entries if entry.name == key.strip()]
+    return Result("", parts=[parts.notes(kept, len(kept.entry_ids), places)]) if places else Result("No such note.")
 
 
 @tool(allowed=lambda s: s.remembers, query="string")
@@ -132,7 +135,7 @@ def search_memory(situation: Situation, by: Writer, query: str) -> Result:
     """Search your earlier conversations with this person, by words or dates, such as "the trip" or "2025-03-14"."""
     found = look_up(situation.user, situation.agent, query, limit=SEARCH_RESULTS)
     memories = [parts.memory(recalled, situation.user.zone) for recalled in found]
-    return Result(parts.MEMORY_LEAD if memories else "Nothing was found.", memories=memories)
+    return Result(parts.MEMORY_LEAD if memories else "Nothing was found.", parts=memories)
 
 
 @tool(allowed=lambda s: s.is_lasting_and_private, query="string")
@@ -151,7 +154,9 @@ def use_skill(situation: Situation, by: Writer, name: str) -> Result:
     """Load a draft skill, or a text that a skill refers to."""
     for file in files.files_of(situation.agent):
         if file.path.startswith(("prompts/", "skills/")) and name in (file.path, paths.short_name(file.path)):
-            return Result(file.current.text)
+            fields = portrait_of(situation.user, situation.agent).entries if situation.sees_profile else []
+            names = parts.names(situation.agent.name, fields)
+            return Result("", parts=[parts.file(file.path, file.current, names)])
     raise ValidationError(_("There is no such skill."))
 
 

@@ -18,7 +18,7 @@ from chat.situation import Situation
 from chat.tools import actions
 from chat.views.answers import CHAT_CHANGED, PROFILE_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
 from identities import files
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.documents.diffs import FieldChange, LineChange, field_changes, line_changes
 from multimind.documents.models import Revision
 from multimind.documents.reading import fill

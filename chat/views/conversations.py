@@ -13,7 +13,7 @@ from chat.conversations import conversation_delete, conversation_update, convers
 from chat.forms import TitleForm
 from chat.transcript import markdown_download
 from chat.views.answers import CHAT_CHANGED, done
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.privacy.erasure import preview
 
 

@@ -18,7 +18,7 @@ from chat.forms import AnswersForm, GroupForm, SharingForm
 from chat.models import Conversation
 from chat.views.answers import CHAT_CHANGED, refusals_as_toasts
 from identities.access import usable_agent
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 
 
 def create(request: SignedInRequest, id: UUID) -> HttpResponse:

@@ -19,7 +19,7 @@ from identities.portraits import portrait_of
 from memory import blocks
 from memory.models import Block, Event, Insight
 from memory.notes import notes_of
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.documents.reading import load
 from multimind.documents.writing import Writer
 from multimind.llm.errors import ModelError

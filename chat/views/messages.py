@@ -17,7 +17,7 @@ from chat.prompt.sent import parts_sent
 from chat.replies.follow import reply_stop
 from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
 from identities.access import usable_agent
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 
 MESSAGE_SENT = "message-sent"
 

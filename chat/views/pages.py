@@ -15,7 +15,7 @@ from chat.views.sidebar import agents_by_last_talk
 from chat.views.window import Window, mark_read, start_before, window_of
 from identities.access import usable_agent
 from identities.seeds import STARTERS
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import choose
 

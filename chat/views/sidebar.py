@@ -14,8 +14,8 @@ from chat.conversations import conversations_mentioning
 from chat.forms import SidebarForm
 from chat.models import Conversation
 from identities.models import Agent
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
-from multimind.accounts.views import SignedInRequest
 
 AGENTS_SHOWN = 5
 PAGE = 30

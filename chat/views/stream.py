@@ -13,7 +13,7 @@ from django.http import StreamingHttpResponse
 from chat import markdown, sse
 from chat.access import visible_message
 from chat.replies.follow import Progress, follow
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 
 FRAME_SECONDS = 0.05
 REST_PER_SECOND_OF_WORK = 9  # so that a long reply's rendering takes at most a tenth of a core

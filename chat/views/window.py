@@ -26,7 +26,7 @@ from chat.situation import Situation
 from chat.views.calls import ShownCall, shown_calls
 from identities.portraits import portrait_of
 from memory.models import Event
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 
 PAGE = 30
 

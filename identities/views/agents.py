@@ -16,7 +16,7 @@ from identities.avatars import avatar_response, avatar_set
 from identities.files import require_owner
 from identities.forms import AgentForm, ChoicesForm
 from identities.models import Agent
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.errors import explain
 from multimind.privacy.erasure import preview
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from identities.access import agent_or_shared
 from identities.forms import posted_number
 from identities.profiles import profile_of, profile_restore
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.documents.timeline import timeline
 from multimind.documents.writing import Writer
 

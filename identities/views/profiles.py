@@ -20,7 +20,7 @@ from identities.drafts import Draft, Row
 from identities.forms import draft_from
 from identities.models import Profile
 from identities.profiles import profile_of
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
 
 

@@ -14,7 +14,7 @@ from identities.profile_templates import template_erase
 from identities.profiles import field_share
 from identities.sharing import grid
 from identities.views.profiles import form_context
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.errors import explain
 
 

@@ -18,27 +18,27 @@ from multimind.documents.serializers import TextRevisionSerializer, TextSerializ
 from multimind.documents.writing import Writer
 
 
-class StandingBlockSerializer(TextSerializer):
+class BlockSerializer(TextSerializer):
     limit = serializers.IntegerField(help_text="In characters.")
 
 
-def _shown(name: str, revision: Revision) -> Response:
+def block_response(name: str, revision: Revision) -> Response:
     return Response({"content": revision.text, "version": revision.number, "limit": blocks.LIMITS[name]})
 
 
 class StandingBlock(APIView):
-    @extend_schema(responses=StandingBlockSerializer)
+    @extend_schema(responses=BlockSerializer)
     def get(self, request: Request, id: UUID, name: str) -> Response:
         """`human` or `persona`."""
         block = blocks.standing_block(name, user=caller(request), agent=known_agent(request.user, id))
-        return _shown(name, block.current)
+        return block_response(name, block.current)
 
-    @extend_schema(request=TextSerializer, responses=StandingBlockSerializer)
+    @extend_schema(request=TextSerializer, responses=BlockSerializer)
     def put(self, request: Request, id: UUID, name: str) -> Response:
         """Replace the block. Only the agent's owner changes its persona."""
         agent, given = known_agent(request.user, id), validated(TextSerializer, request.data)
         block = blocks.standing_block(name, user=caller(request), agent=agent)
-        return _shown(name, blocks.block_set(by=Writer(caller(request)), agent=agent, name=block.name, **given))
+        return block_response(name, blocks.block_set(by=Writer(caller(request)), agent=agent, name=block.name, **given))
 
 
 class BlockVersions(GenericAPIView):
@@ -51,9 +51,9 @@ class BlockVersions(GenericAPIView):
 
 
 class RestoreBlock(APIView):
-    @extend_schema(request=None, responses=StandingBlockSerializer)
+    @extend_schema(request=None, responses=BlockSerializer)
     def post(self, request: Request, id: UUID, name: str, number: int) -> Response:
         """Add a version equal to this one."""
         user, agent = caller(request), known_agent(request.user, id)
         block = blocks.standing_block(name, user=user, agent=agent, with_history=True)
-        return _shown(name, blocks.block_restore(by=Writer(user), agent=agent, name=block.name, number=number))
+        return block_response(name, blocks.block_restore(by=Writer(user), agent=agent, name=block.name, number=number))

@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
@@ -8,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities.models import Agent
+from identities.access import known_agent
 from memory.activity import activity
 from memory.embedding import embedding_progress
 from memory.models import Event
@@ -50,15 +49,11 @@ class EmbeddingProgressSerializer(serializers.Serializer):
     keywords_only = serializers.BooleanField(help_text="Only local models are allowed, and the embedder is not one.")
 
 
-def known_agent(request: Request, id: UUID) -> Agent:
-    return get_object_or_404(Agent.objects.known_to(caller(request)), pk=id)
-
-
 class Memories(GenericAPIView):
     @extend_schema(parameters=[EventFilter], responses=EventSerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
         """The turns that this agent remembers: newest first or, with `q`, best first."""
-        user, agent = caller(request), known_agent(request, id)
+        user, agent = caller(request), known_agent(request.user, id)
         period = validated(EventFilter, request.query_params)
         if query := period.pop("q", ""):
             page = Pagination()
@@ -71,7 +66,9 @@ class Activity(GenericAPIView):
     @extend_schema(parameters=[ActivityFilter], responses=ActivityDaySerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
         """How many events each recent day has, oldest first."""
-        counts = activity(caller(request), known_agent(request, id), **validated(ActivityFilter, request.query_params))
+        counts = activity(
+            caller(request), known_agent(request.user, id), **validated(ActivityFilter, request.query_params)
+        )
         return listed(request, [{"day": day, "events": count} for day, count in counts.items()], ActivityDaySerializer)
 
 
@@ -79,4 +76,6 @@ class EmbeddingProgress(APIView):
     @extend_schema(responses=EmbeddingProgressSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """How far embedding has come, after an import or a change of embedder."""
-        return Response(EmbeddingProgressSerializer(embedding_progress(caller(request), known_agent(request, id))).data)
+        return Response(
+            EmbeddingProgressSerializer(embedding_progress(caller(request), known_agent(request.user, id))).data
+        )

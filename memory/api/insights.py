@@ -48,7 +48,7 @@ class Insights(GenericAPIView):
     @extend_schema(responses=InsightSerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
         """What this agent has made of the person, in the order in which the model is told."""
-        insights = list(Insight.objects.standing(caller(request), known_agent(request, id)))
+        insights = list(Insight.objects.standing(caller(request), known_agent(request.user, id)))
         return listed(request, insights, InsightSerializer, evidence=services.evidence_for(insights))
 
 
@@ -56,7 +56,7 @@ class OneInsight(APIView):
     @extend_schema(request=InsightChangeSerializer, responses=InsightSerializer)
     def patch(self, request: Request, id: UUID, insight_id: UUID) -> Response:
         """Pins, unpins or corrects an insight. A correction is pinned, and has a new id."""
-        user, agent = caller(request), known_agent(request, id)
+        user, agent = caller(request), known_agent(request.user, id)
         insight = get_object_or_404(Insight.objects.of(user, agent).current(), pk=insight_id)
         change = validated(InsightChangeSerializer, request.data)
         if "text" in change:
@@ -68,7 +68,9 @@ class OneInsight(APIView):
     @extend_schema(responses={200: InsightRemovalSerializer})
     def delete(self, request: Request, id: UUID, insight_id: UUID) -> Response:
         """Erases an insight. It is not learnt again from the same turns."""
-        erasure = services.insight_remove(user=caller(request), agent=known_agent(request, id), insight_id=insight_id)
+        erasure = services.insight_remove(
+            user=caller(request), agent=known_agent(request.user, id), insight_id=insight_id
+        )
         return Response(InsightRemovalSerializer(erasure).data)
 
 
@@ -76,11 +78,11 @@ class InsightRun(APIView):
     @extend_schema(responses=InsightRunSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """Whether an analysis is running, and how the last one ended."""
-        return Response(InsightRunSerializer(services.run_status(caller(request), known_agent(request, id))).data)
+        return Response(InsightRunSerializer(services.run_status(caller(request), known_agent(request.user, id))).data)
 
     @extend_schema(request=None, responses={202: InsightRunSerializer})
     def post(self, request: Request, id: UUID) -> Response:
         """Starts an analysis now, however few the new turns."""
-        user, agent = caller(request), known_agent(request, id)
+        user, agent = caller(request), known_agent(request.user, id)
         services.insights_refresh(user=user, agent=agent)
         return Response(InsightRunSerializer(services.run_status(user, agent)).data, 202)

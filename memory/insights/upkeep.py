@@ -20,13 +20,13 @@ FADES_AFTER = timedelta(days=60)
 ONE_STEP_LOWER: dict[str, str] = {Confidence.HIGH: Confidence.MEDIUM, Confidence.MEDIUM: Confidence.LOW}
 
 
-def analysis_start(shelf: Shelf, *, requested: bool = False) -> None:
+def analysis_start(shelf: Shelf, *, requested: bool = False, delay: int = SETTLING_SECONDS) -> None:
     enqueue(
         tasks.analyse,
         priority=Priority.NORMAL if requested else Priority.BULK,
         lock=f"analyse:{shelf.pk}",
-        once=f"analyse:{shelf.pk}:{'requested' if requested else 'due'}",
-        delay=0 if requested else SETTLING_SECONDS,
+        once=f"analyse:{shelf.pk}:{'requested' if requested else delay}",
+        delay=0 if requested else delay,
         user_id=shelf.user_id,
         shelf_id=shelf.pk,
         requested=requested,
@@ -54,7 +54,7 @@ def analyse_afresh(events: QuerySet[Event]) -> None:
     """For turns whose insight went because of another turn."""
     events.update(analysed=False)
     for shelf in Shelf.objects.filter(pk__in=events.values("shelf")):
-        analysis_start(shelf)
+        analysis_start(shelf, delay=0)
 
 
 def retire_built_on(shelf: Shelf, source_ids: Collection[UUID]) -> None:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from identities.access import known_agent
 from identities.forms import posted_number
 from memory import blocks
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.documents.diffs import line_changes
 from multimind.documents.timeline import timeline
 from multimind.documents.writing import Writer

@@ -20,8 +20,8 @@ from identities.models import Agent
 from memory import tree, workspace
 from memory.forms import NewFileForm
 from memory.workspace import WorkspaceFile
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import SitePolicy, User
-from multimind.accounts.views import SignedInRequest
 from multimind.documents.diffs import line_changes
 from multimind.documents.timeline import timeline
 from multimind.documents.writing import Writer

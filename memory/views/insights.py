@@ -15,8 +15,8 @@ from identities.models import Agent
 from memory.forms import InsightForm
 from memory.insights import services
 from memory.models import Event, Insight
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
-from multimind.accounts.views import SignedInRequest
 from multimind.errors import explain
 
 

@@ -15,8 +15,8 @@ from identities.access import known_agent
 from identities.models import Agent
 from memory import notes
 from memory.forms import NoteForm
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
-from multimind.accounts.views import SignedInRequest
 from multimind.documents.models import Entry
 from multimind.documents.writing import Writer
 from multimind.errors import explain

@@ -20,8 +20,8 @@ from memory.forms import TimelineForm
 from memory.models import Event
 from memory.recall import rank
 from memory.views.insights import insights_context
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
-from multimind.accounts.views import SignedInRequest
 from multimind.documents.reading import load
 
 NOTES_PER_PAGE = 30

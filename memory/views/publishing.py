@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from identities.access import usable_agent
 from identities.agents import agent_update
 from memory.publishing import self_written
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 
 
 def publish(request: SignedInRequest, id: UUID) -> HttpResponse:

@@ -55,6 +55,8 @@ class Revision(Record):
     author = models.CharField(max_length=10, choices=Author)
     entry_ids = ArrayField(models.UUIDField(), default=list)
     marks = models.JSONField(default=dict)  # lists of field names, such as the important ones
+    source_id = models.UUIDField(null=True, db_index=True)  # the turn in which the agent made it; it may be gone
+    taken_back = models.BooleanField(default=False)
 
     entries: list[Entry]  # those not erased since; set by `reading.fill`
     is_new = False  # whether `writing.revise` made it just now

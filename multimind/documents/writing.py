@@ -67,13 +67,18 @@ def lock(document: Document, *, expected_version: int | None = None) -> Revision
 
 
 def revise(
-    document: Document, values: Iterable[Value], *, by: Writer, marks: Mapping[str, list[str]] | None = None
+    document: Document,
+    values: Iterable[Value],
+    *,
+    by: Writer,
+    marks: Mapping[str, list[str]] | None = None,
+    always: bool = False,
 ) -> Revision:
     """Adds a revision to a document that `lock` holds, unless nothing changes. Returns the current one."""
     values, before = list(values), document.current
     marks = before.marks if marks is None else {name: names for name, names in marks.items() if names}
     unchanged = [(v.name, v.text) for v in values] == [(e.name, e.text) for e in before.entries]
-    if unchanged and marks == before.marks and document.version:
+    if unchanged and marks == before.marks and document.version and not always:
         return before
 
     at = by.at or timezone.now()
@@ -86,6 +91,7 @@ def revise(
         author=by.author,
         entry_ids=[entry.id for entry in entries],
         marks=marks,
+        source_id=by.source_id,
         created_at=at,
     )
     document.current.entries, document.current.is_new = entries, True

@@ -6,6 +6,7 @@ from django.contrib.admin.models import ADDITION
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from multimind.accounts.administration import audit
 from multimind.accounts.models import User
@@ -31,7 +32,7 @@ def request_file(*, by: User, user: User, scope: Level, agent_id: UUID | None = 
 @transaction.atomic
 def request_cancel(*, by: User, request: DeletionRequest) -> None:
     deletions.deletion_cancel(request=request)
-    audit(by, request, _("Cancelled it."))
+    audit(by, request, gettext_noop("Cancelled it."))
 
 
 @transaction.atomic
@@ -39,4 +40,4 @@ def request_retry(*, by: User, request: DeletionRequest) -> None:
     if not DeletionRequest.objects.due().filter(pk=request.pk).exists():
         raise Conflict(_("Only a request that is due and not done can be tried again."))
     deletions.deletion_start(request=request)
-    audit(by, request, _("Tried it again."))
+    audit(by, request, gettext_noop("Tried it again."))

@@ -63,3 +63,20 @@ def test_the_current_messages_always_form_one_path_that_memory_mirrors(api, chat
         assert [m.parent_id for m in path] == [None, *(m.pk for m in path)][: len(path)]
         assert not Message.objects.filter(parent=path[-1] if path else None).exists()
         assert remembered() == sorted((q.content, a.content) for q, a in zip(path[::2], path[1::2], strict=True))
+
+
+def test_what_the_agent_noted_follows_the_branch(api, start, chat, model, set_profile):
+    set_profile({"city": "Bergen"})
+    api.put(f"{chat.url}blocks/human/", {"content": "Likes tea."})
+    model.call("update_profile", fields={"city": "Olso"})
+    model.call("core_memory_append", block="human", content="Lives in Olso.")
+    model.call("memory_write", key="town", value="Olso")
+    chat.say("I moved.")
+    typo = chat.messages()[0]
+    chat.act(typo, "edit", content="I stayed.")
+    assert "Olso" not in model.sent and "Bergen" in model.sent and "Likes tea." in model.sent
+
+    api.put(f"{chat.url}blocks/human/", {"content": "Likes tea.\nSwims."})
+    chat.act(typo, "switch")
+    heard = start().hear("Good day.")
+    assert heard.count("Olso") == 3 and "Bergen" not in heard and "Swims." in heard

@@ -129,3 +129,15 @@ def test_query_counts_stay_flat(api, start):
     for _ in range(9):
         chat = start(messages=past(20))
     assert (queries(f"{chat.url}messages/"), queries("/api/v1/conversations/")) == ((40, short[1]), (10, few[1]))
+
+
+def test_the_switch_goes_by_when_a_thing_was_said(api, chat, model):
+    model.reply("A poor joke.")
+    reply = chat.say("A joke, please.")
+    api.patch("/api/v1/me/", {"memory_enabled": False})
+    run_jobs()
+    assert list(Event.objects.values_list("replied", flat=True)) == ["A poor joke."]
+    chat.act(reply, "regenerate")
+    api.patch("/api/v1/me/", {"memory_enabled": True})
+    run_jobs()
+    assert list(Event.objects.values_list("said", "replied")) == [("A joke, please.", "")]

@@ -8,7 +8,7 @@ from django.utils import timezone
 from chat import turns
 from chat.models import Conversation, Message
 from chat.prompt import gather
-from chat.replies import live
+from chat.replies import live, task
 from chat.replies.follow import wait_for as wait_for_reply
 from chat.replies.stale import fail_stale_replies
 from memory.models import Event
@@ -139,3 +139,9 @@ def test_bad_text_is_refused_by_name(api, chat):
     for content, status in {"": 400, " \n": 400, "a\0b": 400, "\ud83d": 400, "x" * 200_001: 413}.items():
         response = api.post(f"{chat.url}messages/", json.dumps({"content": content}), content_type="application/json")
         assert (response.status_code, "content" in response.data, chat.messages()) == (status, True, [])
+
+
+def test_what_was_sent_can_be_seen_while_a_long_reply_runs(chat, monkeypatch, request):
+    monkeypatch.setattr(task, "A_WHILE_SECONDS", 0.5)
+    reply, _release = request.getfixturevalue("held")
+    assert "lighthouse" in str(wait_for(lambda: chat.context({"id": reply.pk})["parts"], seconds=20))

@@ -171,3 +171,51 @@ def test_proposing_to_forget_erases_nothing_and_tells_the_model_nothing(api, pip
     [call] = start().use("propose_forgetting", query="quarry")["tool_calls"]
     assert call["arguments"] == {"query": "quarry"} and "fell" not in result(model)
     assert "quarry" in api.get(f"/api/v1/agents/{pip.pk}/memories/").data["results"][-1]["text"]
+
+
+def test_erasing_a_turn_brings_back_what_it_replaced_but_not_what_it_removed(api, start, chat, model, set_profile):
+    set_profile({"name": "Annika", "illness": "gout"})
+    api.put(f"{chat.url}blocks/human/", {"content": "Lives in Oslo.\nLikes tea."})
+    start().use("memory_write", key="pet", value="tortoise")
+    chat.use("update_profile", fields={"name": "zqx", "illness": ""})
+    chat.use("memory_write", key="pet", value="zqx")
+    chat.use("core_memory_replace", block="human", old="Oslo", new="zqx")
+    chat.use("core_memory_replace", block="human", old="zqx", new="zqx, by the sea")
+    chat.use("write_file", path="AGENTS.md", content="Be zqx.")
+    start().use("core_memory_append", block="human", content="Swims.")
+    api.delete(chat.url)
+    heard = start().hear()
+    assert all(text in heard for text in ("Annika", "tortoise", "Lives in Oslo.\nLikes tea.\nSwims.", "lighthouse"))
+    assert "zqx" not in heard and "gout" not in heard
+
+
+def test_a_name_that_the_agent_chose_goes_with_its_turn(ann, api, start):
+    newborn = agent_create(user=ann, name="New agent")
+    onboarding, later = start(agent=newborn), start(agent=newborn)
+    onboarding.use("write_file", path="IDENTITY.md", content="- **Name:** Zqx")
+    reply = later.say()
+    api.delete(onboarding.url)
+    assert "Zqx" not in str(later.context(reply)) + later.hear()
+
+
+def test_edits_wait_for_approval_once_a_group_shows_the_agent_to_others(start, api_as, bo):
+    start(group=True).joined_by(api_as(bo))
+    assert start().use("write_file", path="SOUL.md", content="Knows Ann.")["tool_calls"][0]["status"] == "pending"
+
+
+def test_an_action_waits_only_on_the_current_branch(api, chat, write_file):
+    write_file("prompts/debug.md", "Find causes.")
+    [call] = chat.use("promote_prompt", name="debug")["tool_calls"]
+    chat.act(chat.messages()[0], "edit", content="Never mind.")
+    assert api.get("/api/v1/actions/").data["results"] == []
+    assert api.post(f"/api/v1/actions/{call['id']}/approve/").status_code == 404
+
+
+def test_what_a_tool_looked_up_shows_as_sent(chat, write_file):
+    write_file("prompts/debug.md", "Find causes.\n\n1. Bisect.")
+    assert "Bisect" in str(chat.context(chat.use("use_skill", name="debug"))["parts"])
+
+
+def test_a_call_larger_than_the_context_is_carried_out(api, pip, chat):
+    assert chat.use("write_file", path="prompts/long.md", content="word " * 19_000)["status"] == "complete"
+    assert "prompts/long.md" in paths(api, pip)

@@ -97,6 +97,8 @@ class Migration(migrations.Migration):
                     django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
                 ),
                 ("marks", models.JSONField(default=dict)),
+                ("source_id", models.UUIDField(db_index=True, null=True)),
+                ("taken_back", models.BooleanField(default=False)),
                 (
                     "document",
                     models.ForeignKey(

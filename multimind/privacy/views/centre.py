@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from multimind.accounts.decorators import allowed_when_locked
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update
-from multimind.accounts.views import SignedInRequest
 from multimind.llm import embedders
 from multimind.llm.errors import ModelError
 from multimind.llm.remote_embeddings import embedding_target

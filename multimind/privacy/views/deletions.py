@@ -14,8 +14,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from multimind.accounts.decorators import allowed_when_locked
+from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import SitePolicy
-from multimind.accounts.views import SignedInRequest
 from multimind.errors import Conflict, explain
 from multimind.privacy import deletions
 from multimind.privacy.erasure import preview

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from multimind.accounts.views import SignedInRequest
+from multimind.accounts.http import SignedInRequest
 from multimind.privacy import forgetting, topics
 from multimind.privacy.erasure import preview, receipts_of
 from multimind.privacy.forms import ChoiceForm, SearchForm

@@ -1,0 +1,24 @@
+"""Making memory follow a change of branch."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from chat.models import Conversation
+from chat.tasks import queue_archiving
+from memory.models import Block
+from multimind.accounts.models import User
+from multimind.documents.models import Revision
+from multimind.documents.reverting import put_back, take_back
+
+
+def memory_follow(user: User, conversation: Conversation, moved: Collection[UUID]) -> None:
+    """`moved` are the turns that joined or left the current branch.
+
+    What the agent noted during them changes at once, and their events a moment later. Its files and persona stay.
+    """
+    noted = Revision.objects.filter(source_id__in=moved, document__agentfile=None)
+    noted = noted.exclude(document__block__name=Block.Name.PERSONA)
+    current = conversation.messages.filter(current=True, source__in=moved).values("source")
+    take_back(noted.exclude(source_id__in=current))
+    put_back(noted.filter(source_id__in=current))
+    queue_archiving(user.pk, conversation, moved)

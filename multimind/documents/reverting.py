@@ -1,0 +1,76 @@
+"""Taking back what an agent changed during a turn, when that turn is erased or leaves the current branch.
+
+What the change replaced comes back. What it only removed stays removed, since the person may have asked for that.
+"""
+
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+from itertools import groupby
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from multimind.documents.models import Author, Document, Entry, Revision
+
+
+def take_back(revisions: QuerySet[Revision]) -> None:
+    _apply(revisions.filter(taken_back=False).order_by("document", "-number"), backwards=True)
+
+
+def put_back(revisions: QuerySet[Revision]) -> None:
+    """For turns that are on the current branch again."""
+    _apply(revisions.filter(taken_back=True).order_by("document", "number"), backwards=False)
+
+
+def _apply(revisions: QuerySet[Revision], *, backwards: bool) -> None:
+    for document_id, group in groupby(revisions, lambda revision: revision.document_id):
+        changes = list(group)
+        document = Document.objects.select_for_update().get(pk=document_id)
+        wanted = [document.version, *(change.number - 1 for change in changes)]
+        known = {revision.number: revision for revision in document.revisions.filter(number__in=wanted)}
+        entries, current = document.entries.in_bulk(), known[document.version]
+
+        ids, has_fields = current.entry_ids, any(entry.name for entry in entries.values())
+        for change in changes:
+            before = known[change.number - 1].entry_ids if change.number > 1 else []
+            if set(change.entry_ids) - set(before):
+                after = change.entry_ids
+                if has_fields:
+                    staying = {entries[id].name for id in after if id in entries}
+                    before = [id for id in before if id in entries and entries[id].name in staying]
+                old, new = (after, before) if backwards else (before, after)
+                patch = _patch_fields if has_fields else _patch_lines
+                ids = patch(*([id for id in listed if id in entries] for listed in (ids, old, new)), entries)
+        document.revisions.filter(pk__in=[change.pk for change in changes]).update(taken_back=backwards)
+        if ids != current.entry_ids:
+            document.version += 1
+            document.save(update_fields=["version"])
+            document.revisions.create(number=document.version, author=Author.AGENT, entry_ids=ids, marks=current.marks)
+
+
+def _patch_fields(ids: list[UUID], old: list[UUID], new: list[UUID], entries: Mapping[UUID, Entry]) -> list[UUID]:
+    """Makes the change from `old` to `new`, except in fields that have been set again since."""
+    now, before, after = ({entries[id].name: id for id in listed} for listed in (ids, old, new))
+    for name in {**before, **after}:
+        if now.get(name) != before.get(name):
+            continue
+        if name in after:
+            now[name] = after[name]
+        else:
+            del now[name]
+    return list(now.values())
+
+
+def _patch_lines(ids: list[UUID], old: list[UUID], new: list[UUID], entries: Mapping[UUID, Entry]) -> list[UUID]:
+    """The same for lines. Among later edits, new lines take the place of those that they replace, or go last."""
+    if ids == old:
+        return new
+    old, new = ([id for id in listed if entries[id].text.strip()] for listed in (old, new))
+    for operation, start, end, new_start, new_end in SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes():
+        leaving, arriving = set(old[start:end]) - set(new), [id for id in new[new_start:new_end] if id not in ids]
+        place = next((place for place, id in enumerate(ids) if id in leaving), None)
+        if place is not None:
+            ids = [*ids[:place], *arriving, *(id for id in ids[place:] if id not in leaving)]
+        elif operation == "insert":
+            ids = [*ids, *(id for id in arriving if entries[id].author == Author.AGENT)]
+    return ids
