@@ -1,7 +1,8 @@
 """The standing cast: Ann owns an agent, and Bo is someone else on the same site."""
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 from rest_framework.test import APIClient
 
 from identities.models import Agent
@@ -9,18 +10,26 @@ from multimind.accounts.models import User
 
 pytest_plugins = ["tests.fake_model"]
 
+KEPT_TABLES = {"auth_permission", "django_content_type", "django_migrations"}
+
 
 @pytest.fixture(autouse=True)
 def data_dir(settings, tmp_path):
     settings.DATA_DIR = tmp_path / "data"
 
 
-@pytest.fixture
-def transactional_db(transactional_db):
-    """Django empties only the tables that it manages, and the job queue is not one."""
-    yield
-    with connection.cursor() as cursor:
-        cursor.execute("TRUNCATE procrastinate_jobs CASCADE")
+@pytest.fixture(autouse=True, scope="session")
+def quick_flush():
+    """After a test that commits, Django truncates and then refills its own tables, but leaves the job queue."""
+
+    def delete_rows(test):
+        tables = set(connection.introspection.table_names()) - KEPT_TABLES
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("; ".join(f"DELETE FROM {table}" for table in sorted(tables, reverse=True)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", delete_rows)
+        yield
 
 
 @pytest.fixture

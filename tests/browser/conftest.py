@@ -18,7 +18,7 @@ import pytest
 import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 from django.core.asgi import get_asgi_application
-from django.db import connection, connections
+from django.db import connections
 from django.test import Client
 from playwright.sync_api import sync_playwright
 
@@ -63,9 +63,6 @@ def site_url(browser, transactional_db, settings):
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         server.should_exit = True
         thread.join()
-    # Django empties only the tables that it manages.
-    with connection.cursor() as cursor:
-        cursor.execute("TRUNCATE procrastinate_jobs CASCADE")
 
 
 @pytest.fixture

@@ -59,10 +59,11 @@ def test_turns_that_are_gone_excluded_or_someone_elses_are_skipped(ann, bo, agen
     assert [event.said for event in Event.objects.all()] == ["Kept."]
 
 
-def test_nothing_is_stored_while_memory_is_off(ann, agent):
+def test_a_turn_said_before_memory_was_switched_off_is_stored_by_a_late_job(ann, agent, archive):
+    said = conversation(ann, agent, "I keep bees.")
     acquaintance_update(user=ann, agent=agent, memory_enabled=False)
-    remember(ann, agent, "I keep bees.")
-    assert not Event.objects.exists()
+    archive(said)
+    assert Event.objects.get().said == "I keep bees."
 
 
 def test_a_withdrawn_turn_leaves_and_can_return(ann, agent, archive):
