@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from multimind.text import storable
 
@@ -17,7 +17,7 @@ MAX_TOTAL = 200_000
 MAX_DEPTH = 10
 
 WELL_KNOWN = {
-    "name": gettext_lazy("Name"),
+    "name": pgettext_lazy("profile field", "Name"),
     "address_as": gettext_lazy("How to address me"),
     "pronouns": gettext_lazy("Pronouns"),
     "age": gettext_lazy("Age"),
@@ -25,7 +25,7 @@ WELL_KNOWN = {
     "occupation": gettext_lazy("Occupation"),
     "timezone": gettext_lazy("Time zone"),
     "description": gettext_lazy("Description"),
-    "notes": gettext_lazy("Notes"),
+    "notes": pgettext_lazy("profile field", "Notes"),
     "background": gettext_lazy("Background"),
 }
 BASIC = ("name", "age", "gender", "occupation", "description")  # those that a form always offers

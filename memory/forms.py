@@ -5,6 +5,7 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from memory import notes
 
@@ -16,7 +17,9 @@ def _text(rows: int) -> forms.Textarea:
 
 
 class NoteForm(forms.Form):
-    key = forms.CharField(label=_("Key"), max_length=notes.MAX_KEY, help_text=_("A word or two to find it by."))
+    key = forms.CharField(
+        label=pgettext_lazy("of a note", "Key"), max_length=notes.MAX_KEY, help_text=_("A word or two to find it by.")
+    )
     value = forms.CharField(label=_("Note"), widget=_text(5))
 
     def __init__(self, *args: Any, taken: Any, **kwargs: Any) -> None:
