@@ -72,7 +72,7 @@ def review(acquaintance: Acquaintance) -> None:
     tasks = file_at(agent, paths.HEARTBEAT).current
     materials = gather.gather(
         situation,
-        history=gather.lines_of(situation, history, target),
+        history=gather.lines_of(situation, history, gather.attachments_of(history), target),
         newest=Line(Role.USER, Part("file", f"{_REQUEST}\n\n{tasks.text}", {"revision": str(tasks.id)})),
         recalled=look_up(user, agent, "", limit=RECENT_TURNS) if situation.remembers else (),
     )

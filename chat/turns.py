@@ -1,7 +1,7 @@
 """What a person does in a conversation. Their words are committed before any model is called."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -36,7 +36,7 @@ def message_send(*, user: User, conversation: Conversation, content: str, files:
     content = _checked(situation, content, files)
     with _changing(situation):
         newest = _add_turn(situation, branches.leaf(conversation), content, files)
-    return _started(situation, newest)
+    return _started(Draft(situation, newest, files))
 
 
 def conversation_begin(
@@ -46,7 +46,7 @@ def conversation_begin(
     with writing(user.pk):
         situation = Situation(user, conversation_create(user=user, agent=agent, temporary=temporary))
         newest = _add_turn(situation, None, _checked(situation, content, files), files)
-    _started(situation, newest)
+    _started(Draft(situation, newest, files))
     return situation.conversation
 
 
@@ -65,7 +65,7 @@ def message_edit(*, user: User, message: Message, content: str) -> Message:
         if retitled.update(title="", title_source=None):
             situation.conversation.title = ""
         newest = _add_turn(situation, parent, content, files)
-    return _started(situation, newest, left)
+    return _started(Draft(situation, newest, files, left))
 
 
 def reply_regenerate(*, user: User, message: Message) -> Message:
@@ -78,7 +78,7 @@ def reply_regenerate(*, user: User, message: Message) -> Message:
             raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
         reply = _blank_reply(situation, question)
         reply.save()
-    return _started(situation, reply, left)
+    return _started(Draft(situation, reply, left_behind=left))
 
 
 def branch_switch(*, user: User, message: Message) -> None:
@@ -179,7 +179,8 @@ def _blank_reply(situation: Situation, question: Message) -> Message:
     )
 
 
-def _started(situation: Situation, newest: Message, left_behind: Set[UUID] = frozenset()) -> Message:
-    if newest.role == Role.ASSISTANT:
-        start_reply(Draft(situation, newest, left_behind))
-    return newest
+def _started(draft: Draft) -> Message:
+    """Where the agent was not addressed, the newest message is the person's own, and nothing starts."""
+    if draft.reply.role == Role.ASSISTANT:
+        start_reply(draft)
+    return draft.reply

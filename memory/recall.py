@@ -38,13 +38,21 @@ def look_up(
 
 
 def recall(
-    user: User, agent: Agent, query: str, *, previous: str = "", skip: Collection[UUID] = (), limit: int = 6
+    user: User,
+    agent: Agent,
+    query: str,
+    *,
+    previous: str = "",
+    skip: Collection[UUID] = (),
+    limit: int = 6,
+    person: str | None = None,
 ) -> list[Recalled]:
     """The events worth sending with a message, best first.
 
     `previous` is what the person said a turn earlier, and `skip` holds the sources that the model sees anyway.
+    `person` is their name in their profile, from a caller that has read it already.
     """
-    found = search(user, agent, query, previous=previous)
+    found = search(user, agent, query, previous=previous, person=person)
     if found is None:
         return []
     eligible = found.relevant()

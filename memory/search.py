@@ -106,6 +106,7 @@ def search(
     message: str,
     *,
     previous: str = "",
+    person: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> Search | None:
@@ -114,7 +115,8 @@ def search(
     catalogue = Catalogue.load(user, agent, embedder.key if embedder else None)
     if catalogue is None:
         return None
-    person, today = visible_fields(user, agent).get("name", ""), timezone.localdate(timezone=user.zone)
+    person = visible_fields(user, agent).get("name", "") if person is None else person
+    today = timezone.localdate(timezone=user.zone)
     query = Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
     eligible = np.full(len(catalogue), True)
     if since:

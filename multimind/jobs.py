@@ -42,7 +42,7 @@ def enqueue(
     later: dict[str, Any] = {"schedule_in": {"seconds": delay}} if delay else {}
     job = task.configure(priority=int(priority), lock=lock, queueing_lock=once, **later)
     # Without a savepoint of its own, a refused twin would lose the caller's whole transaction.
-    with suppress(AlreadyEnqueued), transaction.atomic():
+    with suppress(AlreadyEnqueued), transaction.atomic(savepoint=bool(once)):
         job.defer(**{name: _plain(value) for name, value in arguments.items()})
 
 

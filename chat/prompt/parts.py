@@ -3,7 +3,7 @@
 import base64
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -125,10 +125,12 @@ def summary(row: Summary) -> Part:
     return Part("summary", f"# Earlier in this conversation\n{_fenced('summary', row.text)}", {"summary": str(row.id)})
 
 
-def message(row: Message, *, group: bool, pictures: Sequence[Attachment] = ()) -> Part:
+def message(
+    row: Message, attachments: Iterable[Attachment], *, group: bool, pictures: Sequence[Attachment] = ()
+) -> Part:
     """Pictures that are not among `pictures` are only named."""
     text = f"{row.user.username}: {row.content}" if group and row.role == Role.USER else row.content
-    for attached in row.attachments.all():
+    for attached in attachments:
         text += f"\n\n[Attached: {attached.name}]" + (
             "" if attached.is_picture else "\n" + _fenced("file", attached.text)
         )

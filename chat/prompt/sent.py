@@ -7,14 +7,14 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Prefetch, prefetch_related_objects
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from chat import branches
-from chat.models import Attachment, Message, Role, Summary
+from chat.models import Message, Role, Summary
 from chat.prompt import parts
 from chat.prompt.build import Prompt
+from chat.prompt.gather import attachments_of
 from chat.prompt.parts import Part
 from identities.changes import Change
 from identities.models import AgentFile
@@ -178,9 +178,9 @@ class _Reader:
             return Part("history", "")
         earlier = branches.ancestors(self.question or self.reply, ref["since"])
         messages = [message for message in earlier if message.content or message.role == Role.USER]
-        prefetch_related_objects(messages, Prefetch("attachments", Attachment.objects.defer("data")))
+        attached = attachments_of(messages)
         shown.erased = len(messages) < ref["count"]
-        lines = ((message.role, parts.message(message, group=self.group)) for message in messages)
+        lines = ((m.role, parts.message(m, attached.get(m.id, ()), group=self.group)) for m in messages)
         return Part("history", "\n\n".join(f"[{role}]\n{p.within(ref['cut'] or p.tokens).text}" for role, p in lines))
 
     def notice(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
@@ -199,7 +199,9 @@ class _Reader:
         return parts.time(datetime.fromisoformat(ref["at"]))
 
     def message(self, ref: dict[str, Any], shown: SentPart) -> Part:
-        return parts.message(self.question, group=self.group) if self.question else Part("message", "")
+        if not self.question:
+            return Part("message", "")
+        return parts.message(self.question, self.question.attachments.defer("data"), group=self.group)
 
     def instructions(self, ref: dict[str, Any], shown: SentPart) -> Part:
         return Part("instructions", "")

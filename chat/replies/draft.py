@@ -1,6 +1,6 @@
 """One reply's state between its calls to the model: its prompt, and its tool calls so far."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from chat import digests, notices
-from chat.models import Caveat, Message, Role, ToolCall
+from chat.models import Attachment, Caveat, Message, Role, ToolCall
 from chat.prompt import gather, parts
 from chat.prompt.build import SHRINK, Materials, Prompt, build, json_tokens
 from chat.prompt.parts import Part
@@ -28,6 +28,7 @@ RESULTS_SHARE = 0.3
 class Draft:
     situation: Situation
     reply: Message
+    files: Sequence[Attachment] | None = None  # for a message just sent, which need not be read again: its files
     left_behind: Set[UUID] = frozenset()  # turns of a branch just left, which memory may hold for a moment longer
     target: Target = field(init=False)
     materials: Materials = field(init=False)
@@ -44,13 +45,9 @@ class Draft:
         """`news` tells a reply that paused for an approval what came of it."""
         situation, conversation = self.situation, self.situation.conversation
         self.target = target = situation.target()
-        messages = gather.recent_messages(situation, self.reply.position)
-        if not messages or messages[-1].id != self.reply.parent_id:
-            raise Conflict(_("The conversation changed before this reply could start. Try again."))
+        messages, attached = self._conversation()
         *self.history, question = messages
-        if self.history:
-            question.versions = notices.stamp(situation)  # a regenerated reply is told of changes since
-        *history, newest = gather.lines_of(situation, messages, target)
+        *history, newest = gather.lines_of(situation, messages, attached, target)
         self.materials = gather.gather(
             situation,
             with_tools=target.supports_tools,
@@ -75,8 +72,23 @@ class Draft:
             trial = self._build()
         self._recall(question, self.history_in(trial))
 
+    def _conversation(self) -> tuple[list[Message], dict[UUID, list[Attachment]]]:
+        """The branch up to the message that is being answered, and its attachments."""
+        question = self.reply.parent
+        if question and self.files is not None:
+            earlier = gather.recent_messages(self.situation, question.position) if question.parent_id else []
+            attached = gather.attachments_of(earlier) if earlier else {}
+            return [*earlier, question], attached | {question.id: list(self.files)}
+        messages = gather.recent_messages(self.situation, self.reply.position)
+        if not messages or messages[-1] != question:
+            raise Conflict(_("The conversation changed before this reply could start. Try again."))
+        messages[-1].versions = notices.stamp(self.situation)  # so that the model is told of changes since
+        return messages, gather.attachments_of(messages)
+
     def _recall(self, question: Message, seen: list[Message]) -> None:
-        skip = {message.source_id for message in [*seen, question]} | self.left_behind
+        skip = {*(message.source_id for message in seen), *self.left_behind}
+        if self.files is None:
+            skip.add(question.source_id)
         previous = next((m.content for m in reversed(self.history) if m.role == Role.USER), "")
         recalled = gather.with_recall(self.materials, self.situation, question.content, previous=previous, skip=skip)
         if recalled:

@@ -40,7 +40,8 @@ def _apply(revisions: QuerySet[Revision], *, backwards: bool) -> None:
                     before = [id for id in before if id in entries and entries[id].name in staying]
                 old, new = (after, before) if backwards else (before, after)
                 patch = _patch_fields if has_fields else _patch_lines
-                ids = patch(*([id for id in listed if id in entries] for listed in (ids, old, new)), entries)
+                ids, old, new = ([id for id in listed if id in entries] for listed in (ids, old, new))
+                ids = patch(ids, old, new, entries)
         document.revisions.filter(pk__in=[change.pk for change in changes]).update(taken_back=backwards)
         if ids != current.entry_ids:
             document.version += 1

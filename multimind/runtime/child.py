@@ -12,6 +12,8 @@ import django
 from multimind.runtime import logs
 from multimind.runtime.console import OperatorError
 
+YOUNG_OBJECTS = 20_000  # at the usual 700, each request sets off several collections
+
 
 def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor: str = "") -> None:
     lifeline = socket.socket(fileno=int(lifeline_descriptor))
@@ -31,6 +33,7 @@ def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor
 
     def ready() -> None:
         gc.collect()
+        gc.set_threshold(YOUNG_OBJECTS)
         gc.freeze()  # what is loaded by now lives for good, and collections need not walk it again
         reconnect.watch_for_restarts()
         if announce:

@@ -23,7 +23,7 @@ from chat.imports.records import (
     Unreadable,
 )
 from identities import paths, user_md
-from identities.labels import labelled_values, split_front_matter
+from identities.labels import items, labelled_values, split_front_matter
 
 # Two files of our own, for what a workspace has no place for.
 DETAILS = "multimind-agent.json"
@@ -118,14 +118,19 @@ def _memory(folder: Folder, agent: AgentRecord) -> Iterator[Record]:
     if file := folder.take("MEMORY.md"):
         for heading, passage in passages(file.text()):
             if not _TEMPLATE_HEADINGS.match(heading) and not _TEMPLATE_PROSE.fullmatch(passage):
-                labelled = re.fullmatch(r"\*\*([^*\n]+?)(?:[:：]\*\*|\*\*[:：])\s*(.*)", passage, re.DOTALL)
-                notes.append(Note(labelled[2].replace("\n  ", "\n"), labelled[1]) if labelled else Note(passage))
+                notes.append(_note(passage))
     for path, file in folder.take_folder("memory").walk():
         try:
             notes.append(Note(split_front_matter(file.text())[1], re.sub(r"(?i)\.(md|txt)$", "", path)))
         except Unreadable:
             yield Skipped(Reason.UNUSED, file.path)
     yield NotesRecord(agent, notes)
+
+
+def _note(passage: str) -> Note:
+    """A bold label is its key."""
+    (label, value), *rest = items(passage)
+    return Note(value, label) if label and passage.startswith("**") and not rest else Note(passage)
 
 
 def _skills(folder: Folder, agent: AgentRecord) -> Iterator[Record]:

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 from django.utils.text import slugify
-from filelock import FileLock
 
 from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
+from multimind.runtime import locks
 
 IDLE_SECONDS = 30
 SECONDS_BETWEEN_FETCHES = 600  # without a network, every job would otherwise wait for a download to fail
@@ -72,7 +72,7 @@ class LocalEmbedder(Embedder):
         if time.monotonic() < self._next_fetch:
             raise EmbedderError(f"The embedding model {self._source} could not be fetched a short while ago.")
         self._folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self._folder}.lock"):
+        with locks.held(self._folder.with_suffix(".lock")):
             if not self._folder.exists():
                 self._convert()
 

@@ -70,7 +70,7 @@ def test_a_turn_can_have_reached_only_its_agents_providers_since_its_day(ann, ag
     spend(ann, agent.pk, provider="Later")
     spend(ann, uuid4(), provider="Elsewhere")
     assert UsageCounts().beyond_reach(Scope(ann, items={TURN: [turn.pk]})) == {"providers": ["Later", "Then"]}
-    assert len(UsageCounts().beyond_reach(Scope(ann, items={"note": [uuid4()]}))["providers"]) == 4
+    assert UsageCounts().beyond_reach(Scope(ann, items={"note": [uuid4()]})) == {"providers": []}
 
 
 def test_the_export_holds_only_the_persons_own_usage(ann, bo):
