@@ -80,7 +80,10 @@ AUTH_USER_MODEL = "accounts.User"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DATABASES = {"default": dj_database_url.parse(config.DATABASE_URL, conn_health_checks=True)}
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": config.DATABASE_POOL_SIZE}
+DATABASES["default"].setdefault("OPTIONS", {}).update(
+    pool={"min_size": 2, "max_size": config.DATABASE_POOL_SIZE},
+    prepare_threshold=5,  # for `multimind.sql`: the ORM's own cursors never prepare
+)
 
 CACHES = {
     "default": {

@@ -1,9 +1,9 @@
-"""The documents that a turn may read, in one statement. Through the ORM they took six, and a tenth of the wait."""
+"""The documents that a turn may read, in one statement. The ORM would need six, before every reply's first word."""
 
 import json
 from dataclasses import dataclass, field
-
-from django.db import connection
+from typing import Any
+from uuid import UUID
 
 from chat.situation import Situation
 from identities import paths
@@ -11,6 +11,7 @@ from identities.models import AgentFile
 from memory.blocks import key_of
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reading import blank
+from multimind.sql import execute
 
 _CURRENT = """
     SELECT kind, label, enabled, r.id, r.number, r.marks::text, r.entry_ids, e.ids, e.names, e.texts
@@ -23,10 +24,13 @@ _CURRENT = """
         UNION ALL
         SELECT document_ptr_id, 'notes', '', true
         FROM memory_notebook WHERE %(notes)s AND user_id = %(user)s AND agent_id = %(agent)s
-        {blocks}
-    ) AS wanted(id, kind, label, enabled)
-    JOIN documents_revision AS r
-        ON r.document_id = wanted.id AND r.number = (SELECT version FROM documents_document WHERE id = wanted.id),
+        UNION ALL
+        SELECT document_ptr_id, 'block', name, true FROM memory_block WHERE {blocks}
+    ) AS wanted(id, kind, label, enabled),
+    LATERAL (
+        SELECT * FROM documents_revision
+        WHERE document_id = wanted.id AND number = (SELECT version FROM documents_document WHERE id = wanted.id)
+    ) AS r,
     LATERAL (
         SELECT array_agg(id) AS ids, array_agg(name) AS names, array_agg(text) AS texts
         FROM documents_entry WHERE id = ANY(r.entry_ids)
@@ -44,30 +48,12 @@ class Documents:
 
 
 def documents_for(situation: Situation) -> Documents:
-    user, agent = situation.user, situation.agent
-    values = {"user": user.pk, "agent": agent.pk, "profile": situation.sees_profile, "notes": situation.remembers}
-    blocks = ""
-    for name in situation.readable_blocks:
-        key = key_of(name, user=user, agent=agent, conversation_id=situation.conversation.pk)
-        tests = (
-            f"{column} IS NULL" if value is None else f"{column} = %({name}.{column})s" for column, value in key.items()
-        )
-        blocks += (
-            f"UNION ALL SELECT document_ptr_id, 'block', name, true FROM memory_block WHERE {' AND '.join(tests)} "
-        )
-        values |= {f"{name}.{column}": value for column, value in key.items()}
-    with connection.cursor() as cursor:
-        cursor.execute(_CURRENT.format(blocks=blocks), values)
-        rows = cursor.fetchall()
-
+    blocks, values = _block_condition(situation)
+    values |= {"user": situation.user.pk, "agent": situation.agent.pk}
+    values |= {"profile": situation.sees_profile, "notes": situation.remembers}
     found = Documents()
-    for kind, label, enabled, id, number, marks, entry_ids, ids, names, texts in rows:
-        revision = Revision(id=id, number=number, marks=json.loads(marks), entry_ids=entry_ids)
-        entries = {
-            id: Entry(id=id, name=name, text=text)
-            for id, name, text in zip(ids or (), names or (), texts or (), strict=True)
-        }
-        revision.entries = [entries[id] for id in entry_ids if id in entries]
+    for kind, label, enabled, *columns in execute(_CURRENT.format(blocks=blocks), values, prepare=True):
+        revision = _revision(*columns)
         if kind == "file":
             found.files.append(file := AgentFile(path=label, enabled=enabled))
             file.current = revision
@@ -77,3 +63,22 @@ def documents_for(situation: Situation) -> Documents:
             setattr(found, kind, revision)
     found.files.sort(key=lambda file: paths.order(file.path))
     return found
+
+
+def _block_condition(situation: Situation) -> tuple[str, dict[str, Any]]:
+    """The keys of the readable blocks as SQL, and its values."""
+    keys, values = [], {}
+    for name in situation.readable_blocks:
+        key = key_of(name, user=situation.user, agent=situation.agent, conversation_id=situation.conversation.pk)
+        tests = (f"{column} = %({name}.{column})s" if value else f"{column} IS NULL" for column, value in key.items())
+        keys.append(" AND ".join(tests))
+        values |= {f"{name}.{column}": value for column, value in key.items()}
+    return " OR ".join(keys), values
+
+
+def _revision(id: UUID, number: int, marks: str, entry_ids: list[UUID], *entry_columns: list | None) -> Revision:
+    rows = zip(*(column or () for column in entry_columns), strict=True)
+    entries = {entry_id: Entry(id=entry_id, name=name, text=text) for entry_id, name, text in rows}
+    revision = Revision(id=id, number=number, marks=json.loads(marks), entry_ids=entry_ids)
+    revision.entries = [entries[entry_id] for entry_id in entry_ids if entry_id in entries]
+    return revision

@@ -8,9 +8,10 @@ import numpy as np
 
 from identities.models import Agent
 from memory.dates import period_told_of
-from memory.index import execute, unpack
+from memory.index import unpack
 from memory.models import Event
 from multimind.accounts.models import User
+from multimind.sql import execute
 
 CARD = np.dtype(
     [
@@ -99,6 +100,7 @@ class Catalogue:
             WHERE user_id = %(user)s AND agent_id = %(agent)s AND cards <> '' ORDER BY block
             """,
             {"user": user.pk, "agent": agent.pk, "embedder": embedder},
+            prepare=True,
         )
         if not drawers:
             return None

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from memory.index import execute, unpack
+from memory.index import unpack
+from multimind.sql import execute
 
 POSTING = np.dtype([("slot", "<u4"), ("said", "u1"), ("replied", "u1")])
 MAX_COUNT = 255

@@ -8,9 +8,10 @@ let other people's turns crowd this person's out.
 import numpy as np
 from pgvector import HalfVector
 
-from memory.index import execute, unpack
+from memory.index import unpack
 from memory.models import Chunk, Event
 from multimind.llm.embedders import Embedder, Span
+from multimind.sql import execute
 
 SKETCH_BITS = 384
 SKETCH = np.dtype([("slot", "<i4"), ("side", "<i4"), ("bits", "<u8", SKETCH_BITS // 64)])

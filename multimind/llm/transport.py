@@ -30,7 +30,7 @@ RETRY_PAUSES = (0.5, 1.5, 4.0)
 LONGEST_PAUSE_SECONDS = 20
 MAX_ANSWER_BYTES = 64 * 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-REST_SECONDS_PER_STREAM, LONGEST_REST_SECONDS = 0.004, 0.25
+REST_SECONDS_PER_STREAM, LONGEST_REST_SECONDS = 0.01, 0.3
 CATCH_UP_SECONDS = 0.01  # after a rest, for reading what came meanwhile
 
 _open_streams: set["Response"] = set()
