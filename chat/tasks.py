@@ -1,6 +1,5 @@
 """Chat's jobs, and the calls that queue them. Running one twice, or after an erasure, is harmless."""
 
-import time
 from collections.abc import Collection
 from uuid import UUID
 
@@ -12,8 +11,6 @@ from chat.situation import Situation
 from multimind.jobs import RETRY, Priority, enqueue
 
 TURNS_PER_JOB = 200
-# The moment a reply ends, its page reloads the thread and the panel, or a script sends its next message.
-GIVE_WAY_SECONDS = 0.08
 
 
 def queue_archiving(user_id: UUID, conversation: Conversation, turns: Collection[UUID], *, live: bool = True) -> None:
@@ -45,8 +42,6 @@ def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID) -
 
 @app.task(retry=RETRY)
 def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], live: bool) -> None:
-    if live:
-        time.sleep(GIVE_WAY_SECONDS)
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         ids = map(UUID, source_ids)
         archiving.sync_turns(user=found.user, conversation=found.conversation, source_ids=ids, live=live)
@@ -54,7 +49,6 @@ def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], liv
 
 @app.task(retry=RETRY)
 def write_title(user_id: str, conversation_id: str) -> None:
-    time.sleep(GIVE_WAY_SECONDS)
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         digests.title_write(found)
 

@@ -15,7 +15,7 @@ from multimind.runtime.console import OperatorError
 YOUNG_OBJECTS = 20_000  # at the usual 700, each request sets off several collections
 
 
-def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor: str = "") -> None:
+def main(role: str, announce: str, number: str, lifeline_descriptor: str, listener_descriptor: str = "") -> None:
     lifeline = socket.socket(fileno=int(lifeline_descriptor))
     lifeline.set_inheritable(False)
     threading.Thread(target=_die_with_parent, args=[lifeline], name="lifeline", daemon=True).start()
@@ -43,7 +43,7 @@ def main(role: str, announce: str, lifeline_descriptor: str, listener_descriptor
     if role == "web":
         from multimind.runtime import web
 
-        web.run(socket.socket(fileno=int(listener_descriptor)), ready)
+        web.run(socket.socket(fileno=int(listener_descriptor)), int(number), ready)
     elif role == "worker":
         from multimind.runtime import worker
 

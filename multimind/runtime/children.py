@@ -23,16 +23,20 @@ class Child:
     The child writes to the socket once it is ready, and kills its group when our end closes, however we died.
     """
 
-    def __init__(self, role: str, *, listener: socket.socket | None = None, announce: str = "") -> None:
-        self.role, self.listener = role, listener
+    def __init__(
+        self, role: str, *, listener: socket.socket | None = None, number: int = 0, announce: str = ""
+    ) -> None:
+        """`number` tells the web processes apart."""
+        self.role, self.listener, self.number = role, listener, number
         self.started_at = time.monotonic()
         self._lifeline, theirs = socket.socketpair()
         descriptors = [theirs.fileno(), *([listener.fileno()] if listener else [])]
         package_parent = str(Path(__file__).resolve().parents[2])
         search_path = os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")]))
+        arguments = [role, announce, str(number), *map(str, descriptors)]
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "multimind.runtime.child", role, announce, *map(str, descriptors)],
+                [sys.executable, "-P", "-m", "multimind.runtime.child", *arguments],
                 env={**({} if role == "starter" else THRIFT), **os.environ, "PYTHONPATH": search_path},
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,

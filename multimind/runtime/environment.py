@@ -32,8 +32,8 @@ def choice(name: str, *choices: str) -> str:
     return value
 
 
-def flag(name: str) -> bool:
-    return choice(name, "0", "1", "false", "true", "no", "yes") in ("1", "true", "yes")
+def flag(name: str, *, default: bool = False) -> bool:
+    return choice(name, "0", "1", "false", "true", "no", "yes") in ("1", "true", "yes") if text(name) else default
 
 
 def number(name: str, default: int, *, least: int) -> int:

@@ -46,7 +46,7 @@ def serve(*, host: str, port: int, processes: int, only: str | None) -> None:
         if not children[0].wait_until_ready():
             sys.exit(children.pop().finish(STOP_SECONDS) or 1)
         if listener:
-            children += [Child("web", listener=listener) for _ in range(processes - 1)]
+            children += [Child("web", listener=listener, number=number) for number in range(1, processes)]
         if not only:
             children.append(Child("worker"))
         while True:
@@ -81,7 +81,7 @@ def _watch(children: list[Child]) -> None:
             children.remove(child)
         elif time.monotonic() - child.started_at > SHORTEST_LIFE_SECONDS:
             logger.warning("The %s process ended with status %s. Starting it again.", child.role, child.finish())
-            children[children.index(child)] = Child(child.role, listener=child.listener)
+            children[children.index(child)] = Child(child.role, listener=child.listener, number=child.number)
     if starter_files.wanted(config.DATA_DIR).exists() and not any(child.role == "starter" for child in children):
         children.append(Child("starter"))
 

@@ -105,12 +105,8 @@ def _site(model_port: int) -> Iterator[tuple[int, str]]:
         ) as site:
             try:
                 next(line for line in site.stdout or () if "is running" in line)
-                yield (
-                    port,
-                    subprocess.check_output([*multimind, "createuser", "ann", "--api-key"], env=env, text=True).split()[
-                        -1
-                    ],
-                )
+                added = subprocess.check_output([*multimind, "createuser", "ann", "--api-key"], env=env, text=True)
+                yield port, added.split()[-1]
             finally:
                 site.terminate()
                 site.communicate()

@@ -16,7 +16,7 @@ from django.utils.text import slugify
 
 from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
-from multimind.runtime import locks
+from multimind.runtime import cores, locks
 
 IDLE_SECONDS = 30
 SECONDS_BETWEEN_FETCHES = 600  # without a network, every job would otherwise wait for a download to fail
@@ -41,7 +41,8 @@ class Model:
         ids = [*ids[: self.manifest["max_tokens"] - 1], closing]
         # The vocabulary is most of the model. It stays in the system's file cache, which all processes share.
         words = np.load(self._words, mmap_mode="r")[ids] * self._scales[ids]
-        states = self._session.run(None, {"words": words[np.newaxis]})[0][0]
+        with cores.elsewhere():
+            states = self._session.run(None, {"words": words[np.newaxis]})[0][0]
         return unit(states[0] if self.manifest["first_token"] else states.mean(axis=0))
 
 
