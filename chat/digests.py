@@ -7,7 +7,7 @@ from chat.models import Conversation, Message, Role, Summary
 from chat.situation import Situation
 from identities.budget import prompt_room
 from multimind.errors import OverLimit
-from multimind.llm import client, usage
+from multimind.llm import metered, usage
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target
 from multimind.privacy.locks import writing
@@ -106,17 +106,6 @@ def _ask(situation: Situation, target: Target, instruction: str, text: str) -> s
     """Empty when the model fails: a conversation goes on well enough without."""
     messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
     try:
-        return ask(situation, target, messages)
+        return metered.ask(situation.user.pk, situation.agent.pk, target, messages)
     except ModelError:
         return ""
-
-
-def ask(situation: Situation, target: Target, messages: list[dict]) -> str:
-    """A whole answer, counted in the person's usage even if the call fails."""
-    tokens = {}
-    try:
-        answer = client.complete(target, messages)
-        tokens = {"prompt_tokens": answer.prompt_tokens, "completion_tokens": answer.completion_tokens}
-    finally:
-        usage.record(situation.user.pk, situation.agent.pk, target.provider, target.model, **tokens)
-    return answer.text

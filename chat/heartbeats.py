@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from chat import branches, digests
+from chat import branches
 from chat.conversations import conversation_create
 from chat.models import Conversation, Membership, Role
 from chat.prompt import gather, sent
@@ -20,7 +20,7 @@ from identities.files import file_at
 from identities.models import Acquaintance
 from memory.recall import look_up
 from multimind.accounts.models import User
-from multimind.llm import usage
+from multimind.llm import metered, usage
 from multimind.privacy.locks import writing
 from multimind.privacy.models import Erasure, Source
 
@@ -77,7 +77,7 @@ def review(acquaintance: Acquaintance) -> None:
         recalled=look_up(user, agent, "", limit=RECENT_TURNS) if situation.remembers else (),
     )
     prompt = build(materials, prompt_room(target))
-    text = digests.ask(situation, target, prompt.messages)
+    text = metered.ask(user.pk, agent.pk, target, prompt.messages)
     if not text or SILENCE in text:
         return
 

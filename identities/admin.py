@@ -10,29 +10,18 @@ from django.utils.translation import ngettext
 
 from identities.agents import agents_unpublish, published_agents
 from identities.models import Agent
+from multimind.console.listing import Listing
 
 
 @admin.register(Agent)
-class PublishedAgentAdmin(admin.ModelAdmin):
+class PublishedAgentAdmin(Listing):
+    title = _("Published agents")
     fields = list_display = ("name", "owner_name", "people", "file_count")
-    list_display_links = None
     search_fields = ["name", "owner__username"]
     actions = ["unpublish"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
         return published_agents()
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, {"title": _("Published agents")})
 
     @admin.display(description=_("owner"), ordering="owner__username")
     def owner_name(self, agent: Any) -> str:

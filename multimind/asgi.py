@@ -4,9 +4,11 @@ import os
 
 from django.core.asgi import get_asgi_application
 
-from multimind.runtime.access_log import AccessLog
-from multimind.runtime.body_limit import BodyLimit
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "multimind.settings")
+site = get_asgi_application()
 
-application = AccessLog(BodyLimit(get_asgi_application()))
+# These need Django's models, which are loaded by now.
+from multimind.runtime.access_log import AccessLog  # noqa: E402
+from multimind.runtime.body_limit import BodyLimit  # noqa: E402
+
+application = AccessLog(BodyLimit(site))

@@ -15,6 +15,7 @@ from chat.prompt.build import MAX_SHRINKS
 from chat.replies.draft import Draft
 from chat.replies.live import Live, keep_beating, running
 from chat.replies.saving import record_save, reply_save
+from chat.tools.wording import name_of
 from multimind.errors import explain
 from multimind.llm import client
 from multimind.llm.errors import ContextOverflow, ModelError
@@ -83,7 +84,7 @@ async def _write(live: Live, draft: Draft, news: str) -> None:
         if round == MAX_TOOL_ROUNDS:
             draft.caveats.append(Caveat.TOO_MANY_STEPS)
             return
-        live.activity = _("Using %(tools)s…") % {"tools": ", ".join(call.name[:50] for call in done.tool_calls[:3])}
+        live.activity = " · ".join(name_of(call.name) for call in done.tool_calls[:3]) + "…"
         live.changed()
         if not await in_database(draft.run_tools, done):
             return

@@ -9,13 +9,13 @@ from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from chat.access import own_call
 from chat.models import ToolCall
 from chat.situation import Situation
 from chat.tools import actions
+from chat.tools.wording import WORDING, name_of
 from chat.views.answers import CHAT_CHANGED, PROFILE_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
 from identities import files
 from multimind.accounts.http import SignedInRequest
@@ -23,21 +23,6 @@ from multimind.documents.diffs import FieldChange, LineChange, field_changes, li
 from multimind.documents.models import Revision
 from multimind.documents.reading import fill
 from multimind.privacy import topics
-
-# Each tool's icon, its name, and what to say once it has run. A placeholder names one of its arguments.
-WORDING = {
-    "update_profile": ("id-card", _("Update your profile"), _("Updated your profile")),
-    "write_file": ("file-text", _("Write one of its files"), _("Wrote one of its files")),
-    "core_memory_append": ("brain", _("Add to a core block"), _("Added to a core block")),
-    "core_memory_replace": ("brain", _("Change a core block"), _("Changed a core block")),
-    "memory_write": ("sticky-note", _("Keep a note"), _("Kept a note")),
-    "memory_read": ("sticky-note", _("Read a note"), _("Read the note “%(key)s”")),
-    "search_memory": ("search", _("Search its memory"), _("Searched its memory for “%(query)s”")),
-    "propose_forgetting": ("eraser", _("Offer to forget"), _("Choose what to forget about “%(query)s”")),
-    "use_skill": ("book-open", _("Load a skill"), _("Loaded the skill “%(name)s”")),
-    "promote_prompt": ("star", _("Turn a draft into a skill"), _("Turned the draft “%(name)s” into a skill")),
-    "run_capability": ("play", _("Run a capability"), _("Ran the capability “%(name)s”")),
-}
 
 
 @dataclass
@@ -59,7 +44,7 @@ class ShownCall:
 
     @property
     def name(self) -> str:
-        return str(WORDING[self.call.tool][1]) if self.call.tool in WORDING else self.call.tool
+        return name_of(self.call.tool)
 
     @property
     def outcome(self) -> str:

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from chat.conversations import conversations_mentioning
 from chat.forms import SidebarForm
@@ -46,7 +47,7 @@ def listing(user: User, wanted: Mapping[str, Any]) -> dict[str, Any]:
 
 def _heading(conversation: Any, today: date) -> str:
     if conversation.pinned:
-        return _("Pinned")
+        return pgettext("conversation", "Pinned")
     days = (today - timezone.localdate(conversation.updated_at)).days
     spans = ((0, _("Today")), (1, _("Yesterday")), (7, _("Previous 7 days")), (30, _("Previous 30 days")))
     return next((heading for limit, heading in spans if days <= limit), _("Older"))

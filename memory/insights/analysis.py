@@ -19,7 +19,7 @@ from memory.insights.questions import Claim, Question
 from memory.insights.themes import sample, themes
 from memory.models import MAX_INSIGHTS, Confidence, Event, Evidence, Insight, Shelf
 from multimind.errors import OverLimit
-from multimind.llm import client, targets, usage
+from multimind.llm import client, metered, targets, usage
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target
 from multimind.privacy.locks import writing
@@ -102,14 +102,11 @@ def _target(shelf: Shelf) -> Target:
 
 def _ask(shelf: Shelf, target: Target, question: Question) -> Any:
     messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.material}]
-    call = (shelf.user_id, shelf.agent_id, target.provider, target.model)
     try:
-        answer = client.complete(target, messages, schema=question.schema)
+        answer = metered.ask(shelf.user_id, shelf.agent_id, target, messages, schema=question.schema)
     except ModelError:
-        usage.record(*call)
         raise Stopped(Shelf.Outcome.UNANSWERED) from None
-    usage.record(*call, prompt_tokens=answer.prompt_tokens, completion_tokens=answer.completion_tokens)
-    return client.read_json(answer.text)
+    return client.read_json(answer)
 
 
 def _read(shelf: Shelf, theme: list[UUID]) -> Reading | None:

@@ -58,7 +58,7 @@ def correct(request: SignedInRequest, id: UUID, insight_id: UUID) -> HttpRespons
             messages.success(request, _("Saved. It applies from the next message."))
             return trigger_client_event(HttpResponse(status=204), "insights-changed")
     context = {"form": form, "heading": _("Correct this insight")}
-    return render(request, "memory/_form_dialog.html", context, status=400 if form.errors else 200)
+    return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
 
 
 def _section(request: SignedInRequest, agent: Agent) -> HttpResponse:

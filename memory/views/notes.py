@@ -37,7 +37,7 @@ def write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> Ht
             messages.success(request, _("Saved. It applies from the next message."))
             return trigger_client_event(HttpResponse(status=204), "notes-changed")
     context = {"form": form, "heading": _("Edit this note") if key else _("New note")}
-    return render(request, "memory/_form_dialog.html", context, status=400 if form.errors else 200)
+    return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
 
 
 @require_POST

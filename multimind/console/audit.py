@@ -1,14 +1,12 @@
 """The record of what administrators did. It is Django's `LogEntry`, which the API writes to as well."""
 
-from typing import Any
-
 from django.contrib import admin
 from django.contrib.admin.models import CHANGE, LogEntry
-from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
+from multimind.console.listing import Listing
 
 
 def record_deed(*, user: User, deed: str, count: int) -> None:
@@ -23,24 +21,12 @@ def details(entry: LogEntry) -> str:
     return entry.get_change_message() if is_field_list else gettext(entry.change_message)
 
 
-class AuditAdmin(admin.ModelAdmin):
+class AuditAdmin(Listing):
+    title = _("Audit log")
     list_display = ["action_time", "administrator", "action_flag", "kind", "subject", "what"]
-    list_display_links = None
     list_filter = ["action_flag", "action_time", ("user", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ["user", "content_type"]
     search_fields = ["object_repr", "user__username"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, {"title": _("Audit log")})
 
     @admin.display(description=_("administrator"), ordering="user__username")
     def administrator(self, entry: LogEntry) -> str:

@@ -1,13 +1,19 @@
 """Refuses oversized requests at the door. Django reads a whole body to disk before any view can object."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.handlers.asgi import ASGIRequest
 from django.http import JsonResponse
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from multimind.accounts.keys import key_use
+from multimind.loop import in_database
 from multimind.runtime.asgi_types import Application, Message, Receive, Scope, Send
 
 MIB = 2**20
@@ -26,8 +32,14 @@ class BodyLimit:
             return await self.application(scope, receive, send)
         headers = dict(scope["headers"])
         limit = _limit(scope["path"], headers.get(b"content-type", b""))
-        if int(headers.get(b"content-length", 0)) > limit:
+        declared = int(headers.get(b"content-length", 0))
+        if declared > limit:
             return await _refuse(scope, send, limit)
+        may_be_huge = limit > MAX_MULTIPART_BYTES and (
+            declared > MAX_MULTIPART_BYTES or b"transfer-encoding" in headers
+        )
+        if may_be_huge and not await in_database(_is_from_a_person, _unread(scope)):
+            return await _answer(scope, send, 401, lambda: _("Sign in, or send a valid API key, and try again."))
         received = 0
 
         async def receive_within_limit() -> Message:
@@ -49,10 +61,25 @@ def _limit(path: str, content_type: bytes) -> int:
     return MAX_MULTIPART_BYTES if content_type.lower().startswith(b"multipart/") else MAX_BODY_BYTES
 
 
+def _unread(scope: Scope) -> ASGIRequest:
+    return ASGIRequest(scope, io.BytesIO())
+
+
+def _is_from_a_person(request: ASGIRequest) -> bool:
+    """Only so that a stranger cannot fill the disk. The view checks properly."""
+    if "Authorization" in request.headers:
+        return bool(key_use(request.headers["Authorization"].partition(" ")[2].strip()))
+    return SESSION_KEY in SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+
+
 async def _refuse(scope: Scope, send: Send, limit: int) -> None:
-    with translation.override(translation.get_language_from_request(ASGIRequest(scope, io.BytesIO()))):
-        detail = _("The request is too large. The limit is %(size)d MiB.") % {"size": limit // MIB}
-    body = JsonResponse({"detail": detail}).content
+    size = {"size": limit // MIB}
+    await _answer(scope, send, 413, lambda: _("The request is too large. The limit is %(size)d MiB.") % size)
+
+
+async def _answer(scope: Scope, send: Send, status: int, detail: Callable[[], str]) -> None:
+    with translation.override(translation.get_language_from_request(_unread(scope))):
+        body = JsonResponse({"detail": detail()}).content
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": 413, "headers": headers})
+    await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

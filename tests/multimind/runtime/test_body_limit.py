@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.handlers.asgi import ASGIHandler
 
+from multimind.accounts.keys import key_create
 from multimind.runtime.body_limit import MIB, BodyLimit
 
 
@@ -35,9 +36,10 @@ def post(application, path, headers, chunks):
         ("/api/v1/imports/", "multipart/form-data; boundary=x", 2048),
     ],
 )
-def test_a_body_declared_too_large_is_refused_unread(path, kind, mebibytes):
-    at_limit = post(accept, path, {"content-type": kind, "content-length": mebibytes * MIB}, [])
-    start, body = post(accept, path, {"content-type": kind, "content-length": mebibytes * MIB + 1}, [])
+def test_a_body_declared_too_large_is_refused_unread(transactional_db, ann, path, kind, mebibytes):
+    headers = {"content-type": kind, "authorization": f"Bearer {key_create(user=ann, name='script')[1]}"}
+    at_limit = post(accept, path, headers | {"content-length": mebibytes * MIB}, [])
+    start, body = post(accept, path, headers | {"content-length": mebibytes * MIB + 1}, [])
 
     assert (at_limit[0]["status"], start["status"]) == (204, 413)
     assert f"{mebibytes} MiB" in json.loads(body["body"])["detail"]
@@ -50,3 +52,17 @@ def test_a_chunked_body_is_cut_off_at_the_limit():
 
     assert [message.get("status") for message in sent] == [413, None]
     assert len(chunks) == 30 - 17
+
+
+@pytest.mark.parametrize("size", [{"content-length": 65 * MIB}, {"transfer-encoding": "chunked"}])
+def test_only_a_person_of_the_site_may_begin_a_huge_upload(transactional_db, ann, client, size):
+    client.force_login(ann)
+    cookie = client.cookies["sessionid"].value
+    senders = [
+        {},
+        {"authorization": "Bearer mm-no"},
+        {"cookie": "sessionid=expired00"},
+        {"cookie": f"sessionid={cookie}"},
+    ]
+
+    assert [post(accept, "/imports/", size | sender, [])[0]["status"] for sender in senders] == [401, 401, 401, 204]

@@ -1,0 +1,23 @@
+"""What tools are called on the page."""
+
+from django.utils.translation import gettext_lazy as _
+
+# Each tool's icon, its name, and what to say once it has run. A placeholder names one of its arguments.
+WORDING = {
+    "update_profile": ("id-card", _("Update your profile"), _("Updated your profile")),
+    "write_file": ("file-text", _("Write one of its files"), _("Wrote one of its files")),
+    "core_memory_append": ("brain", _("Add to a core block"), _("Added to a core block")),
+    "core_memory_replace": ("brain", _("Change a core block"), _("Changed a core block")),
+    "memory_write": ("sticky-note", _("Keep a note"), _("Kept a note")),
+    "memory_read": ("sticky-note", _("Read a note"), _("Read the note “%(key)s”")),
+    "search_memory": ("search", _("Search its memory"), _("Searched its memory for “%(query)s”")),
+    "propose_forgetting": ("eraser", _("Offer to forget"), _("Choose what to forget about “%(query)s”")),
+    "use_skill": ("book-open", _("Load a skill"), _("Loaded the skill “%(name)s”")),
+    "promote_prompt": ("star", _("Turn a draft into a skill"), _("Turned the draft “%(name)s” into a skill")),
+    "run_capability": ("play", _("Run a capability"), _("Ran the capability “%(name)s”")),
+}
+
+
+def name_of(tool: str) -> str:
+    """A model may call a tool that does not exist."""
+    return str(WORDING[tool][1]) if tool in WORDING else tool[:50]
