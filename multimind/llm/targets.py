@@ -15,6 +15,7 @@ from multimind.runtime import starter
 from multimind.sealing import unseal
 
 STARTER_PROVIDER = "llama.cpp (MultiMind)"
+FALLBACK_REPLY_TOKENS = 200  # the smallest starter model often does not know when to stop
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +122,7 @@ def starter_target() -> Target | None:
     if not starter.available():
         return None
     running = starter.connection()
+    is_fallback = starter.state().ready and not running.supports_tools
     return Target(
         provider=STARTER_PROVIDER,
         base_url=running.base_url,
@@ -129,8 +131,8 @@ def starter_target() -> Target | None:
         is_starter=True,
         model=running.model or "starter",
         context_tokens=running.context_tokens,
-        reply_tokens=reply_tokens_for(running.context_tokens),
-        supports_tools=running.supports_tools or not starter.state().ready,
+        reply_tokens=FALLBACK_REPLY_TOKENS if is_fallback else reply_tokens_for(running.context_tokens),
+        supports_tools=not is_fallback,
     )
 
 

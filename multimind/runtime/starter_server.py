@@ -66,7 +66,7 @@ def _serve(program: Path, weights: starter_weights.Weights) -> None:
     _report(Step.LOAD)
     port, key, name = _free_port(), secrets.token_hex(32), weights.file.stem
     options = ["--host", "127.0.0.1", "--port", str(port), "--alias", name, "--jinja", "--log-disable"]
-    options += ["--ctx-size", str(starter.CONTEXT_TOKENS), "--parallel", "1"]
+    options += ["--ctx-size", str(starter.CONTEXT_TOKENS), "--parallel", "1", *weights.sampling]
     # Its output is dropped because its errors quote prompts.
     server = subprocess.Popen(
         [program, "--model", weights.file, *options],

@@ -21,6 +21,7 @@ from multimind.runtime.starter_files import Step
 DEFAULT = "Qwen/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0.gguf"
 FALLBACK = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FALLBACK_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+FALLBACK_SAMPLING = ("--temp", "0.3", "--dry-multiplier", "0.8")  # or it wanders off, and repeats one word for ever
 
 Reporter = Callable[[Step, float | None], None]
 
@@ -29,6 +30,7 @@ Reporter = Callable[[Step, float | None], None]
 class Weights:
     file: Path
     supports_tools: bool
+    sampling: tuple[str, ...] = ()  # llama-server's options
 
 
 def fetch(report: Reporter) -> Weights:
@@ -42,7 +44,7 @@ def fetch(report: Reporter) -> Weights:
                 return Weights(_gguf(DEFAULT, folder, report), supports_tools=True)
             except OperatorError as error:
                 say(f"{error} Using {FALLBACK}, which answers poorly.")
-        return Weights(_fallback(folder, report), supports_tools=False)
+        return Weights(_fallback(folder, report), supports_tools=False, sampling=FALLBACK_SAMPLING)
 
 
 def _gguf(source: str, folder: Path, report: Reporter) -> Path:

@@ -28,7 +28,7 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _add_shape(writer: gguf.GGUFWriter, shape: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_block_count(shape["num_hidden_layers"])
     writer.add_context_length(shape["max_position_embeddings"])
     writer.add_embedding_length(shape["hidden_size"])
@@ -64,9 +64,10 @@ def _add_tensors(writer: gguf.GGUFWriter, file: Path, shape: dict[str, Any]) -> 
             tensor = tensors.get_tensor(name)
             if count := heads.get(name.split(".")[-2]):
                 tensor = _interleave(tensor, count)
-            # llama.cpp wants the one-dimensional norms at full precision.
-            tensor = tensor.astype(np.float16 if tensor.ndim > 1 else np.float32)
-            writer.add_tensor(f"{names.get_name(name.removesuffix('.weight'))}.weight", tensor)
+            # Eight bits run twice as fast as sixteen. llama.cpp wants the one-dimensional norms at full precision.
+            kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim > 1 else gguf.GGMLQuantizationType.F32
+            packed = gguf.quantize(tensor.astype(np.float32), kind)
+            writer.add_tensor(f"{names.get_name(name.removesuffix('.weight'))}.weight", packed, raw_dtype=kind)
 
 
 def _interleave(weights: np.ndarray, heads: int) -> np.ndarray:

@@ -97,7 +97,8 @@ def test_only_the_default_model_falls_back_to_the_smaller_one(monkeypatch, setti
     converted.touch()
 
     monkeypatch.setattr(config, "STARTER_MODEL", "")
-    assert starter_weights.fetch(lambda *_: None) == starter_weights.Weights(converted, supports_tools=False)
+    weights = starter_weights.fetch(lambda *_: None)
+    assert (weights.file, weights.supports_tools) == (converted, False)
     monkeypatch.setattr(config, "STARTER_MODEL", "someone/model/chosen.gguf")
     with pytest.raises(OperatorError, match="someone/model could not be downloaded"):
         starter_weights.fetch(lambda *_: None)
