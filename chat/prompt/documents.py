@@ -67,7 +67,8 @@ def documents_for(situation: Situation) -> Documents:
 
 def _block_condition(situation: Situation) -> tuple[str, dict[str, Any]]:
     """The keys of the readable blocks as SQL, and its values."""
-    keys, values = [], {}
+    keys = []
+    values: dict[str, Any] = {}
     for name in situation.readable_blocks:
         key = key_of(name, user=situation.user, agent=situation.agent, conversation_id=situation.conversation.pk)
         tests = (f"{column} = %({name}.{column})s" if value else f"{column} IS NULL" for column, value in key.items())
