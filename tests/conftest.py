@@ -1,5 +1,7 @@
 """The standing cast: Ann owns an agent, and Bo is someone else on the same site."""
 
+import gc
+
 import pytest
 from django.db import connection, transaction
 from django.test import TransactionTestCase
@@ -11,6 +13,12 @@ from multimind.accounts.models import User
 pytest_plugins = ["tests.fake_model"]
 
 KEPT_TABLES = {"auth_permission", "django_content_type", "django_migrations"}
+
+
+def pytest_collection_finish():
+    """What the imports made lives for the whole run, so the garbage collector need not walk it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
