@@ -97,8 +97,8 @@ def test_only_the_default_model_falls_back_to_the_smaller_one(monkeypatch, setti
     converted.touch()
 
     monkeypatch.setattr(config, "STARTER_MODEL", "")
-    weights = starter_weights.fetch(lambda *_: None)
-    assert (weights.file, weights.supports_tools) == (converted, False)
+    fallback = starter_weights.Weights(converted, supports_tools=False, sampling=starter_weights.FALLBACK_SAMPLING)
+    assert starter_weights.fetch(lambda *_: None) == fallback
     monkeypatch.setattr(config, "STARTER_MODEL", "someone/model/chosen.gguf")
     with pytest.raises(OperatorError, match="someone/model could not be downloaded"):
         starter_weights.fetch(lambda *_: None)
