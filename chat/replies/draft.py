@@ -87,7 +87,7 @@ class Draft:
 
     def _recall(self, question: Message, seen: list[Message]) -> None:
         skip = {*(message.source_id for message in seen), *self.left_behind}
-        if self.files is None:
+        if self.files is None:  # a message just sent is not in memory yet, and nothing to skip saves a query
             skip.add(question.source_id)
         previous = next((m.content for m in reversed(self.history) if m.role == Role.USER), "")
         recalled = gather.with_recall(self.materials, self.situation, question.content, previous=previous, skip=skip)
