@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 from datetime import timedelta
 from uuid import UUID
 
@@ -30,6 +31,12 @@ def key_create(*, user: User, name: str, agent_id: UUID | None = None) -> tuple[
 
 def key_revoke(*, user: User, key: ApiKey) -> None:
     user.api_keys.filter(pk=key.pk).delete()
+
+
+def secret_in(headers: Mapping[str, str]) -> str | None:
+    """None without a bearer token. Another scheme may be a proxy's own sign-in, which is not ours to judge."""
+    scheme, _space, secret = headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
 
 
 def key_use(secret: str) -> ApiKey | None:

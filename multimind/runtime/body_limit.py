@@ -12,7 +12,7 @@ from django.http import JsonResponse
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from multimind.accounts.keys import key_use
+from multimind.accounts.keys import key_use, secret_in
 from multimind.loop import in_database
 from multimind.runtime.asgi_types import Application, Message, Receive, Scope, Send
 
@@ -67,8 +67,8 @@ def _unread(scope: Scope) -> ASGIRequest:
 
 def _is_from_a_person(request: ASGIRequest) -> bool:
     """Only so that a stranger cannot fill the disk. The view checks properly."""
-    if "Authorization" in request.headers:
-        return bool(key_use(request.headers["Authorization"].partition(" ")[2].strip()))
+    if (secret := secret_in(request.headers)) is not None:
+        return bool(key_use(secret))
     return SESSION_KEY in SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
 
 

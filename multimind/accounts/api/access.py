@@ -10,7 +10,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from multimind.accounts.keys import key_use
+from multimind.accounts.keys import key_use, secret_in
 from multimind.accounts.limits import count_request
 from multimind.accounts.models import ApiKey, User
 from multimind.accounts.people import activate_preferences
@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, ApiKey] | None:
-        scheme, _space, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if (secret := secret_in(request.headers)) is None:
             return None
-        key = key_use(secret.strip())
+        key = key_use(secret)
         if not key:
             raise AuthenticationFailed(_("This API key is wrong or was revoked."))
         view = (request.parser_context or {}).get("view")

@@ -63,6 +63,9 @@ def test_only_a_person_of_the_site_may_begin_a_huge_upload(transactional_db, ann
         {"authorization": "Bearer mm-no"},
         {"cookie": "sessionid=expired00"},
         {"cookie": f"sessionid={cookie}"},
+        {"cookie": f"sessionid={cookie}", "authorization": "Basic YW5uOnByb3h5"},
     ]
 
-    assert [post(accept, "/imports/", size | sender, [])[0]["status"] for sender in senders] == [401, 401, 401, 204]
+    statuses = [post(accept, "/imports/", size | sender, [])[0]["status"] for sender in senders]
+
+    assert statuses == [401, 401, 401, 204, 204]
