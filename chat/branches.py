@@ -10,6 +10,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from chat.models import Conversation, Message
+from multimind.compiled import compiled
 
 
 def hold(conversation: Conversation) -> None:
@@ -19,7 +20,12 @@ def hold(conversation: Conversation) -> None:
 
 
 def leaf(conversation: Conversation) -> Message | None:
-    return conversation.messages.branch().last()
+    return next(iter(_leaf(conversation)), None)
+
+
+@compiled
+def _leaf(conversation: Conversation) -> QuerySet[Message]:
+    return Message.objects.filter(conversation=conversation).branch().reverse()[:1]
 
 
 def child(conversation: Conversation, parent: Message | None, **fields: Any) -> Message:

@@ -15,6 +15,8 @@ from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
+from multimind.accounts.keys import secret_in
+
 API_PREFIXES = ("/api/v1/", "/v1/")
 SIGN_IN_PREFIX = "/accounts/"
 MONITOR_PATHS = ("/healthz", "/metrics")
@@ -69,7 +71,7 @@ class Shortcut(MiddlewareMixin):
 
     def __call__(self, request: HttpRequest) -> Any:
         forget_preferences()
-        keyed = request.path.startswith(API_PREFIXES) and "HTTP_AUTHORIZATION" in request.META
+        keyed = request.path.startswith(API_PREFIXES) and secret_in(request.headers) is not None
         sessionless = keyed or request.path in MONITOR_PATHS or request.path.startswith(settings.STATIC_URL)
         return self.direct(request) if sessionless else self.get_response(request)
 

@@ -7,10 +7,12 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import ApiKey, User
+from multimind.compiled import compiled
 from multimind.privacy.locks import writing
 
 MAX_KEYS = 100
@@ -41,14 +43,17 @@ def secret_in(headers: Mapping[str, str]) -> str | None:
 
 def key_use(secret: str) -> ApiKey | None:
     """The key with this secret, if its owner is active."""
-    try:
-        key = ApiKey.objects.select_related("user").get(digest=_digest(secret), user__is_active=True)
-    except ApiKey.DoesNotExist:
+    if not (found := _usable_key(_digest(secret))):
         return None
-    now = timezone.now()
+    key, now = found[0], timezone.now()
     if not key.last_used_at or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return key
+
+
+@compiled
+def _usable_key(digest: str) -> QuerySet[ApiKey]:
+    return ApiKey.objects.select_related("user").filter(digest=digest, user__is_active=True).order_by()
 
 
 def _digest(secret: str) -> str:

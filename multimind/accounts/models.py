@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.timezone import now
 from django.utils.translation import gettext_lazy as _
 
+from multimind.compiled import compiled
 from multimind.models import Record
 
 INVITATION_LIFETIME = timedelta(days=14)
@@ -81,7 +82,12 @@ class SitePolicy(models.Model):
 
     @classmethod
     def current(cls) -> "SitePolicy":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        return next(iter(_stored_policy()), None) or cls(pk=1)
+
+
+@compiled
+def _stored_policy() -> models.QuerySet[SitePolicy]:
+    return SitePolicy.objects.filter(pk=1)
 
 
 class ApiKey(Record):
