@@ -20,8 +20,8 @@ class _Blank(Expression):
         super().__init__()
         self.place = place
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 def compiled(build: Callable[[*Arguments], QuerySet[M]]) -> Callable[[*Arguments], list[M]]:
@@ -32,7 +32,7 @@ def compiled(build: Callable[[*Arguments], QuerySet[M]]) -> Callable[[*Arguments
     """
 
     @cache
-    def template() -> tuple[Any, Any, str, tuple[Any, ...]]:
+    def template() -> tuple[Any, ...]:
         blanks: Any = map(_Blank, range(len(signature(build).parameters)))
         queryset = build(*blanks)
         compiler = queryset.query.get_compiler(connection=connection)  # a proxy for each thread's own
