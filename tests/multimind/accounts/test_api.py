@@ -73,12 +73,13 @@ def test_a_locked_person_reaches_only_the_views_that_allow_it(ann):
     assert [probe(ann).status_code, probe(ann, allowed_when_locked=True).status_code] == [403, 200]
 
 
-def test_a_session_opens_the_api_and_its_writes_need_the_csrf_token(ann):
-    client = Client(enforce_csrf_checks=True)
+@pytest.mark.parametrize("from_a_proxy", [{}, {"Authorization": "Basic YW5uOnByb3h5"}])
+def test_a_session_opens_the_api_and_its_writes_need_the_csrf_token(ann, from_a_proxy):
+    client = Client(enforce_csrf_checks=True, headers=from_a_proxy)
     client.force_login(ann)
     assert client.get(ME).status_code == 200
     assert client.patch(ME, {}, "application/json").status_code == 403
-    assert client.patch(ME, {}, "application/json", headers={"Authorization": "Other"}).status_code == 401
+    assert client.patch(ME, {}, "application/json", headers={"Authorization": "Bearer"}).status_code == 401
 
 
 def test_preferences_change_and_then_apply_to_requests(api, ann):
