@@ -2,23 +2,49 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
+from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
-from chat.models import Attachment, Conversation, Message, Role
+from chat.models import Attachment, Conversation, Message, Role, ToolCall
 from chat.notices import Notice, notices_before
 from chat.situation import Situation
 from multimind.accounts.models import User
+from multimind.compiled import compiled
 from multimind.downloads import download
 from multimind.privacy.export import file_name
 
 
 def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
     """With all that showing them needs, in a fixed number of queries."""
-    attachments = Prefetch("attachments", Attachment.objects.defer("data", "text"))
-    return messages.defer("sent").select_related("user").prefetch_related(attachments, "tool_calls")
+    files = Prefetch("attachments", Attachment.objects.defer("data", "text"), to_attr="files")
+    calls = Prefetch("tool_calls", to_attr="calls")
+    return messages.defer("sent").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
+
+
+def one_shown(message_id: UUID) -> Message | None:
+    """`shown` for one message, which is read at the end of every reply."""
+    message = next(iter(_message(message_id)), None)
+    if message:
+        message.files, message.calls = _files(message), _calls(message)
+    return message
+
+
+@compiled
+def _message(id: UUID) -> QuerySet[Message]:
+    return shown(Message.objects.filter(pk=id)).prefetch_related(None)
+
+
+@compiled
+def _files(message: Message) -> QuerySet[Attachment]:
+    return Attachment.objects.filter(message=message).defer("data", "text")
+
+
+@compiled
+def _calls(message: Message) -> QuerySet[ToolCall]:
+    return ToolCall.objects.filter(message=message)
 
 
 def with_notices(situation: Situation, messages: list[Message]) -> list[Message | Notice]:
@@ -36,7 +62,7 @@ def as_markdown(conversation: Conversation, title: str, messages: Iterable[Messa
     for message in messages:
         speaker = message.user.username if message.role == Role.USER else conversation.agent.name
         yield f"\n## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}\n\n{message.content}\n"
-        for attachment in message.attachments.all():
+        for attachment in message.files:
             yield f"\n📎 {attachment.name}\n"
 
 

@@ -27,7 +27,7 @@ RESPONSES = {
 
 
 def serialized(reader: User, message_id: UUID) -> dict[str, Any] | None:
-    message = transcript.shown(Message.objects.filter(pk=message_id)).first()
+    message = transcript.one_shown(message_id)
     return MessageSerializer(message, context={"reader": reader}).data if message else None
 
 

@@ -34,12 +34,12 @@ class MessageSerializer(NoticeSerializer):
 
     author = serializers.CharField(source="user.username", required=False, help_text="Whose turn it is.")
     parent_id = serializers.UUIDField(allow_null=True, required=False)
-    attachments = AttachmentSerializer(many=True, required=False)
+    attachments = AttachmentSerializer(source="files", many=True, required=False)
     error = serializers.CharField(required=False)
     reasoning = serializers.CharField(required=False)
     caveats = serializers.ListField(child=serializers.CharField(), required=False)
     recalled = serializers.ListField(child=serializers.UUIDField(), required=False, help_text="Ids of events.")
-    tool_calls = ToolCallSerializer(many=True, required=False)
+    tool_calls = ToolCallSerializer(source="calls", many=True, required=False)
 
     def to_representation(self, instance: Message | Notice) -> dict[str, Any]:
         if isinstance(instance, Notice):

@@ -29,8 +29,6 @@ def reply_save(draft: Draft, live: Live, status: str, error: str) -> None:
     user, conversation, prompt = draft.situation.user, draft.situation.conversation, draft.prompt
     record = _record(draft, prompt) if prompt else draft.reply.sent
     with writing(user.pk):
-        if prompt:
-            usage.record(user.pk, conversation.agent_id, draft.target.provider, draft.target.model, **draft.tokens)
         saved = Message.objects.filter(pk=draft.reply.pk).update(
             content=live.text,
             reasoning=live.reasoning,
@@ -48,6 +46,8 @@ def reply_save(draft: Draft, live: Live, status: str, error: str) -> None:
                 tasks.queue_title(user.pk, conversation)
             if through := _next_summary_end(draft, prompt):
                 tasks.queue_summary(user.pk, conversation, through.pk)
+        if prompt:  # last, since the person's other replies wait for this row until the commit
+            usage.record(user.pk, conversation.agent_id, draft.target.provider, draft.target.model, **draft.tokens)
 
 
 def _record(draft: Draft, prompt: Prompt) -> dict[str, Any]:

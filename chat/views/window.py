@@ -46,7 +46,7 @@ class ShownMessage:
     @property
     def stamp(self) -> str:
         message = self.message
-        rows = [row.pk for row in (*self.recalled, *message.attachments.all())]
+        rows = [row.pk for row in (*self.recalled, *message.files)]
         calls = [(shown.call.pk, shown.call.status, shown.changes) for shown in self.calls]
         speaker, notice = message.conversation.agent.name, self.notice and self.notice.content
         return _digest(message.pk, message.status, self.siblings, rows, calls, speaker, notice)
@@ -114,7 +114,7 @@ def window_of(situation: Situation, *, since: int | None = None, stamps: Collect
 def _shown(situation: Situation, messages: list[Message]) -> list[ShownMessage]:
     own = [message for message in messages if message.user_id == situation.user.pk]
     events = Event.objects.filter(user=situation.user).in_bulk({id for message in own for id in message.recalled})
-    calls = shown_calls(situation, [call for message in own for call in message.tool_calls.all()])
+    calls = shown_calls(situation, [call for message in own for call in message.calls])
     siblings, shown, notice = branches.siblings(messages), [], None
     for item in transcript.with_notices(situation, messages):
         if isinstance(item, Notice):
