@@ -1,6 +1,7 @@
 """Reads the index for one query, and scores every event of a shelf."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime, tzinfo
 
 import numpy as np
@@ -36,19 +37,21 @@ class Search:
         self, catalogue: Catalogue, query: Query, embedder: Embedder | None, eligible: np.ndarray, zone: tzinfo
     ) -> None:
         self.catalogue, self.query, self.eligible = catalogue, query, eligible
+        # The query is embedded while its keywords are scored.
+        coming = embedder.begin_query(query.text) if embedder and catalogue.sketches else None
         self.postings = keywords.read(catalogue.shelf_id, catalogue.last_slot, query.weights)
         self._by_words = ranking.standardised(
             ranking.bm25(catalogue, self.postings, query), ranking.LEAST_WORD_DEVIATION
         )
         self._by_date = ranking.date_bonus(catalogue, query, zone)
         self._spread = slice(None, None, len(catalogue) // SPREAD if len(catalogue) > SHORTLIST + SPREAD else 1)
-        self._chunks = self._measure(embedder) if embedder and catalogue.sketches else unpack(b"", vectors.MEASURE)
+        self._chunks = self._measure(embedder, coming) if embedder and coming else unpack(b"", vectors.MEASURE)
         self.cosines = ranking.closest(catalogue, self._chunks, self._chunks["cosine"])
 
-    def _measure(self, embedder: Embedder) -> np.ndarray:
+    def _measure(self, embedder: Embedder, coming: Callable[[], np.ndarray]) -> np.ndarray:
         catalogue = self.catalogue
         try:
-            vector = embedder.embed_query(self.query.text)
+            vector = coming()
         except EmbedderError as error:
             logger.warning("Recalled by keywords alone. %s", error)
             return unpack(b"", vectors.MEASURE)

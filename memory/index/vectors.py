@@ -6,7 +6,6 @@ let other people's turns crowd this person's out.
 """
 
 import numpy as np
-from pgvector import HalfVector
 
 from memory.index import unpack
 from memory.models import Chunk, Event
@@ -74,7 +73,7 @@ def measure(shelf_id: int, slots: np.ndarray, embedder: int, query: np.ndarray) 
         """
         SELECT string_agg(
             int4send(slot) || int2send(side) || int4send(start) || int4send("end")
-            || float4send(inner_product(vector, %(query)s::halfvec)::real), ''
+            || float4send(inner_product(vector, %(query)b::real[]::halfvec)::real), ''
         )
         FROM memory_chunk WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])
         AND embedder = %(embedder)s AND vector_dims(vector) = %(width)s
@@ -83,7 +82,7 @@ def measure(shelf_id: int, slots: np.ndarray, embedder: int, query: np.ndarray) 
             "shelf": shelf_id,
             "slots": slots.tolist(),
             "embedder": embedder,
-            "query": HalfVector(query).to_text(),
+            "query": query.tolist(),
             "width": len(query),
         },
     )

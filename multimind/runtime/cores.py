@@ -6,6 +6,7 @@ a wake-up and cold caches, which makes starting many replies at once take about 
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 _all: set[int] = set()
@@ -20,13 +21,22 @@ def settle_on(number: int) -> None:
 
 @contextmanager
 def elsewhere() -> Iterator[None]:
-    """Frees this thread for work that needs no lock, such as a model's arithmetic or a child process."""
+    """Frees this thread, so that a child process which it starts may use any core."""
     if not _all:
         yield
         return
     home = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, _all)
+    _roam()
     try:
         yield
     finally:
         os.sched_setaffinity(0, home)
+
+
+def _roam() -> None:
+    if _all:
+        os.sched_setaffinity(0, _all)
+
+
+# For arithmetic that needs no lock. A thread that went back to its core afterwards would hold the lock as it moved.
+any_core = ThreadPoolExecutor(thread_name_prefix="arithmetic", initializer=_roam)

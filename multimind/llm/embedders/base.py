@@ -1,5 +1,6 @@
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -49,6 +50,10 @@ class Embedder:
     def embed_query(self, text: str) -> np.ndarray:
         """Someone is waiting, so it fails rather than take long."""
         raise NotImplementedError
+
+    def begin_query(self, text: str) -> Callable[[], np.ndarray]:
+        """`embed_query` for a caller with other work to do first. Calling the result gives the vector, or raises."""
+        return partial(self.embed_query, text)
 
 
 def windows(starts: Sequence[int], length: int, size: int) -> list[Span]:

@@ -3,11 +3,12 @@
 import ctypes
 import hashlib
 import json
+import mmap
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ class Model:
 
         self.manifest = json.loads((folder / "manifest.json").read_text())
         self.tokenizer = tokens.load(folder)
-        self._words, self._scales = folder / "words.npy", np.load(folder / "scales.npy")
+        self._words, self._scales = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "scales.npy")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = False
@@ -39,10 +40,10 @@ class Model:
     def vector(self, text: str, prompt: str) -> np.ndarray:
         *ids, closing = self.tokenizer.ids(self.manifest[prompt] + text[: 2 * MAX_CHUNK_CHARACTERS])
         ids = [*ids[: self.manifest["max_tokens"] - 1], closing]
-        # The vocabulary is most of the model. It stays in the system's file cache, which all processes share.
-        words = np.load(self._words, mmap_mode="r")[ids] * self._scales[ids]
-        with cores.elsewhere():
-            states = self._session.run(None, {"words": words[np.newaxis]})[0][0]
+        words = self._words[ids] * self._scales[ids]
+        # The vocabulary is most of the model. It is left to the system's file cache, which all processes share.
+        self._words.base.madvise(mmap.MADV_DONTNEED)
+        states = self._session.run(None, {"words": words[np.newaxis]})[0][0]
         return unit(states[0] if self.manifest["first_token"] else states.mean(axis=0))
 
 
@@ -129,6 +130,9 @@ class LocalEmbedder(Embedder):
 
     def embed_query(self, text: str) -> np.ndarray:
         return self._model().vector(text, "query_prompt")
+
+    def begin_query(self, text: str) -> Callable[[], np.ndarray]:
+        return cores.any_core.submit(self.embed_query, text).result
 
 
 def _give_memory_back() -> None:

@@ -1,5 +1,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 
@@ -38,3 +39,17 @@ def test_work_elsewhere_may_use_any_core_and_comes_back_even_if_it_fails():
 
     allowed = os.sched_getaffinity(0)
     assert in_a_thread(work) == (allowed, {min(allowed)})
+
+
+def test_arithmetic_may_use_any_core_though_a_settled_thread_starts_it():
+    def work():
+        cores.settle_on(0)
+        all_running = Barrier(3)  # more than earlier tests have started
+
+        def affinity(_number):
+            all_running.wait(10)
+            return os.sched_getaffinity(0)
+
+        return list(cores.any_core.map(affinity, range(3)))
+
+    assert in_a_thread(work) == [os.sched_getaffinity(0)] * 3
