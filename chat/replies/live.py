@@ -15,6 +15,8 @@ from multimind.loop import DatabaseThreads
 logger = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.5
+# A reader's thread needs Python's lock to send the first word, and would wait for the words that came with it.
+FIRST_WORD_PAUSE_SECONDS = 0.001
 
 # It passes over rows that an erasure holds, so that one person's erasure stalls nobody else's replies.
 _FLUSH = """
@@ -45,6 +47,7 @@ class Live:
         start = len(self.text)
         async with aclosing(events):
             async for event in events:
+                had_words = bool(self.text)
                 match event:
                     case Text(text):
                         self.text += "\n\n" + text if 0 < start == len(self.text) else text
@@ -59,6 +62,8 @@ class Live:
                         done = event
                         continue
                 self.changed()
+                if self.text and not had_words:
+                    await asyncio.sleep(FIRST_WORD_PAUSE_SECONDS)
         return done
 
     def end(self) -> None:
