@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 import numpy as np
@@ -16,7 +17,7 @@ from memory.index.catalogue import Catalogue, seconds
 from memory.models import Chunk
 from memory.query import Query
 from multimind.accounts.models import User
-from multimind.llm.embedders import Embedder, EmbedderError, Span
+from multimind.llm.embedders import EmbedderError, Span
 
 # Events whose vectors are measured exactly: the most promising, and an even spread that shows what is typical.
 SHORTLIST = 200
@@ -30,28 +31,34 @@ SOME_SHARE, SOME_CLOSENESS = 0.2, 0.05
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Meaning:
+    """A query's vector, which is made while the index is read and the keywords are scored."""
+
+    embedder: int
+    vector: Callable[[], np.ndarray]
+
+
 class Search:
     """Each array has one value for each event, in the catalogue's order."""
 
     def __init__(
-        self, catalogue: Catalogue, query: Query, embedder: Embedder | None, eligible: np.ndarray, zone: tzinfo
+        self, catalogue: Catalogue, query: Query, meaning: Meaning | None, eligible: np.ndarray, zone: tzinfo
     ) -> None:
         self.catalogue, self.query, self.eligible = catalogue, query, eligible
-        # The query is embedded while its keywords are scored.
-        coming = embedder.begin_query(query.text) if embedder and catalogue.sketches else None
         self.postings = keywords.read(catalogue.shelf_id, catalogue.last_slot, query.weights)
         self._by_words = ranking.standardised(
             ranking.bm25(catalogue, self.postings, query), ranking.LEAST_WORD_DEVIATION
         )
         self._by_date = ranking.date_bonus(catalogue, query, zone)
         self._spread = slice(None, None, len(catalogue) // SPREAD if len(catalogue) > SHORTLIST + SPREAD else 1)
-        self._chunks = self._measure(embedder, coming) if embedder and coming else unpack(b"", vectors.MEASURE)
+        self._chunks = self._measure(meaning) if meaning and catalogue.sketches else unpack(b"", vectors.MEASURE)
         self.cosines = ranking.closest(catalogue, self._chunks, self._chunks["cosine"])
 
-    def _measure(self, embedder: Embedder, coming: Callable[[], np.ndarray]) -> np.ndarray:
+    def _measure(self, meaning: Meaning) -> np.ndarray:
         catalogue = self.catalogue
         try:
-            vector = coming()
+            vector = meaning.vector()
         except EmbedderError as error:
             logger.warning("Recalled by keywords alone. %s", error)
             return unpack(b"", vectors.MEASURE)
@@ -60,7 +67,7 @@ class Search:
         promise = self._blend(rough) + self._by_date
         shortlist = ranking.best(catalogue, promise, self.eligible, SHORTLIST)
         slots = np.union1d(catalogue.slots[shortlist], catalogue.slots[self._spread])
-        return vectors.measure(catalogue.shelf_id, slots, embedder.key, vector)
+        return vectors.measure(catalogue.shelf_id, slots, meaning.embedder, vector)
 
     def _blend(self, cosines: np.ndarray) -> np.ndarray:
         return (self._by_words + ranking.standardised(cosines, ranking.LEAST_COSINE_DEVIATION, self._spread)) / 2
@@ -114,16 +121,17 @@ def search(
     until: datetime | None = None,
 ) -> Search | None:
     """None when there are no events."""
-    embedder = embedder_for(user, agent)
-    catalogue = Catalogue.load(user, agent, embedder.key if embedder else None)
-    if catalogue is None:
-        return None
     person = visible_fields(user, agent).get("name", "") if person is None else person
     today = timezone.localdate(timezone=user.zone)
     query = Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
+    embedder = embedder_for(user, agent)
+    meaning = Meaning(embedder.key, embedder.begin_query(query.text)) if embedder else None
+    catalogue = Catalogue.load(user, agent, meaning.embedder if meaning else None)
+    if catalogue is None:
+        return None
     eligible = np.full(len(catalogue), True)
     if since:
         eligible &= catalogue.times >= seconds(since)
     if until:
         eligible &= catalogue.times < seconds(until)
-    return Search(catalogue, query, embedder, eligible, user.zone)
+    return Search(catalogue, query, meaning, eligible, user.zone)

@@ -52,7 +52,10 @@ class Embedder:
         raise NotImplementedError
 
     def begin_query(self, text: str) -> Callable[[], np.ndarray]:
-        """`embed_query` for a caller with other work to do first. Calling the result gives the vector, or raises."""
+        """`embed_query` for a caller with other work to do first. Calling the result gives the vector, or raises.
+
+        The text leaves this machine only then, so a caller may find that it needs no vector after all.
+        """
         return partial(self.embed_query, text)
 
 
