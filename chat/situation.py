@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404
 
 from chat.models import Conversation, Membership, Message
@@ -11,6 +12,7 @@ from identities.acquaintances import acquaintance_of
 from identities.models import Acquaintance, Agent
 from memory.models import Block
 from multimind.accounts.models import User
+from multimind.compiled import compiled
 from multimind.llm.targets import Target, choose
 from multimind.privacy.models import Exclusion
 
@@ -29,8 +31,7 @@ class Situation:
 
     @classmethod
     def find(cls, user_id: UUID, conversation_id: UUID) -> "Situation | None":
-        memberships = Membership.objects.select_related("user", "conversation__agent")
-        membership = memberships.filter(user=user_id, conversation=conversation_id).first()
+        membership = next(iter(_membership(user_id, conversation_id)), None)
         return cls(membership.user, membership.conversation) if membership else None
 
     @property
@@ -101,3 +102,9 @@ class Situation:
             speakers = self.conversation.messages.values("user")
             local_only = self.agent.acquaintances.filter(local_only=True, user__in=speakers).exists()
         return choose(self.agent.model_id, local_only=local_only)
+
+
+@compiled
+def _membership(user_id: UUID, conversation_id: UUID) -> QuerySet[Membership]:
+    memberships = Membership.objects.select_related("user", "conversation__agent")
+    return memberships.filter(user=user_id, conversation=conversation_id)
