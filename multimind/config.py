@@ -23,7 +23,7 @@ EXTERNAL_DATABASE_URL = env.url(
     "DATABASE_URL", "postgres", "postgresql", example="postgres://user:password@host:5432/multimind", needs_host=False
 )
 DATABASE_URL = EXTERNAL_DATABASE_URL or postgres.url_of(DATA_DIR)
-DATABASE_POOL_SIZE = env.number("MULTIMIND_DATABASE_POOL_SIZE", 12, least=4)
+DATABASE_POOL_SIZE = env.number("MULTIMIND_DATABASE_POOL_SIZE", 8, least=4)
 PIN_CORES = env.flag("MULTIMIND_PIN_CORES", default=True)
 WORKER_CONCURRENCY = env.number("MULTIMIND_WORKER_CONCURRENCY", 4, least=1)
 
