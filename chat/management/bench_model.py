@@ -25,7 +25,8 @@ async def serve_model(port: int, pace: Mapping[str, float]) -> asyncio.Server:
         return b"data: %s\n\n" % json.dumps({"choices": [{"delta": delta, "finish_reason": finish_reason}]}).encode()
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer), suppress(ConnectionError, asyncio.IncompleteReadError):
+        # A title may still be on its way when the benchmark ends, which cancels this.
+        with closing(writer), suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError):
             length = re.search(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
             await reader.readexactly(int(length[1]) if length else 0)
             await asyncio.sleep(pace["first"])
