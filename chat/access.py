@@ -9,16 +9,16 @@ from django.shortcuts import get_object_or_404
 
 from chat.models import Conversation, Message, ToolCall
 from chat.tools.actions import calls_of
-from multimind.compiled import compiled
+from multimind.compiled import compiled_first
 
 
 def own_conversation(user: Any, id: UUID) -> Conversation:
     if not (found := _own_conversation(user, id)):
         raise Http404
-    return found[0]
+    return found
 
 
-@compiled
+@compiled_first
 def _own_conversation(user: Any, id: UUID) -> QuerySet[Conversation]:
     return Conversation.objects.for_user(user).select_related("agent").filter(pk=id).order_by()
 

@@ -10,7 +10,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from chat.models import Conversation, Message
-from multimind.compiled import compiled
+from multimind.compiled import compiled_first
 
 
 def hold(conversation: Conversation) -> None:
@@ -20,10 +20,10 @@ def hold(conversation: Conversation) -> None:
 
 
 def leaf(conversation: Conversation) -> Message | None:
-    return next(iter(_leaf(conversation)), None)
+    return _leaf(conversation)
 
 
-@compiled
+@compiled_first
 def _leaf(conversation: Conversation) -> QuerySet[Message]:
     return Message.objects.filter(conversation=conversation).branch().reverse()[:1]
 

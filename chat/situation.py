@@ -12,7 +12,7 @@ from identities.acquaintances import acquaintance_of
 from identities.models import Acquaintance, Agent
 from memory.models import Block
 from multimind.accounts.models import User
-from multimind.compiled import compiled
+from multimind.compiled import compiled_first
 from multimind.llm.targets import Target, choose
 from multimind.privacy.models import Exclusion
 
@@ -31,7 +31,7 @@ class Situation:
 
     @classmethod
     def find(cls, user_id: UUID, conversation_id: UUID) -> "Situation | None":
-        membership = next(iter(_membership(user_id, conversation_id)), None)
+        membership = _membership(user_id, conversation_id)
         return cls(membership.user, membership.conversation) if membership else None
 
     @property
@@ -104,7 +104,7 @@ class Situation:
         return choose(self.agent.model_id, local_only=local_only)
 
 
-@compiled
+@compiled_first
 def _membership(user_id: UUID, conversation_id: UUID) -> QuerySet[Membership]:
     memberships = Membership.objects.select_related("user", "conversation__agent")
     return memberships.filter(user=user_id, conversation=conversation_id)

@@ -50,3 +50,9 @@ def compiled(build: Callable[[*Arguments], QuerySet[M]]) -> Callable[[*Arguments
         return list(queryset)
 
     return read
+
+
+def compiled_first(build: Callable[[*Arguments], QuerySet[M]]) -> Callable[[*Arguments], M | None]:
+    """`compiled`, for a queryset of at most one row."""
+    read = compiled(build)
+    return lambda *arguments: next(iter(read(*arguments)), None)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import ApiKey, User
-from multimind.compiled import compiled
+from multimind.compiled import compiled_first
 from multimind.privacy.locks import writing
 
 MAX_KEYS = 100
@@ -43,15 +43,15 @@ def secret_in(headers: Mapping[str, str]) -> str | None:
 
 def key_use(secret: str) -> ApiKey | None:
     """The key with this secret, if its owner is active."""
-    if not (found := _usable_key(_digest(secret))):
+    if not (key := _usable_key(_digest(secret))):
         return None
-    key, now = found[0], timezone.now()
+    now = timezone.now()
     if not key.last_used_at or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return key
 
 
-@compiled
+@compiled_first
 def _usable_key(digest: str) -> QuerySet[ApiKey]:
     return ApiKey.objects.select_related("user").filter(digest=digest, user__is_active=True).order_by()
 

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.timezone import now
 from django.utils.translation import gettext_lazy as _
 
-from multimind.compiled import compiled
+from multimind.compiled import compiled_first
 from multimind.models import Record
 
 INVITATION_LIFETIME = timedelta(days=14)
@@ -82,10 +82,10 @@ class SitePolicy(models.Model):
 
     @classmethod
     def current(cls) -> "SitePolicy":
-        return next(iter(_stored_policy()), None) or cls(pk=1)
+        return _stored_policy() or cls(pk=1)
 
 
-@compiled
+@compiled_first
 def _stored_policy() -> models.QuerySet[SitePolicy]:
     return SitePolicy.objects.filter(pk=1)
 
