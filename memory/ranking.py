@@ -41,18 +41,20 @@ def bm25(catalogue: Catalogue, postings: Mapping[str, np.ndarray], query: Query,
     """Each side of a turn is measured against its own length, so a long reply does not dilute what was said."""
     usual = max(catalogue.said_terms.mean(), 1)
     usual_reply = max(min(catalogue.replied_terms.mean(), FAIR_REPLY_LENGTH * usual), 1)
+    per_said = query.sides[0] / _stretch(catalogue.said_terms, usual)
+    per_replied = query.sides[1] / _stretch(catalogue.replied_terms, usual_reply)
     size = len(catalogue)
     # With a spare place at the end, which also serves as the one before the first.
     scores, counts, continues = np.zeros(size + 1), np.zeros(size + 1), np.append(catalogue.continues & borrow, False)
     for term in sorted(postings, key=lambda term: len(postings[term]))[:MAX_SCORED_TERMS]:
         places, found = catalogue.locate(postings[term])
-        said = query.sides[0] * found["said"] / _stretch(catalogue.said_terms[places], usual)
-        replied = query.sides[1] * found["replied"] / _stretch(catalogue.replied_terms[places], usual_reply)
-        both, asked = said + replied, replied * catalogue.asks[places]
-        counts[places] += both
-        counts[places + 1] += (WORDS_BEFORE * both + WORDS_ASKED * asked) * continues[places + 1]
-        counts[places - 1] += WORDS_AFTER * both * continues[places]
-        touched = np.concatenate([places - 1, places, places + 1])
+        before, after = places - 1, places + 1
+        replied = found["replied"] * per_replied[places]
+        both, asked = found["said"] * per_said[places] + replied, replied * catalogue.asks[places]
+        counts[places] = both
+        counts[after] += (WORDS_BEFORE * both + WORDS_ASKED * asked) * continues[after]
+        counts[before] += WORDS_AFTER * both * continues[places]
+        touched = np.concatenate([before, places, after])
         weight, count = query.weights[term] * rarity(len(places), size), counts[touched]
         scores[touched] += weight * count / (count + SATURATION)
         counts[touched] = 0

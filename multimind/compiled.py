@@ -36,7 +36,10 @@ def compiled(build: Callable[[*Arguments], QuerySet[M]]) -> Callable[[*Arguments
         blanks: Any = map(_Blank, range(len(signature(build).parameters)))
         queryset = build(*blanks)
         compiler = queryset.query.get_compiler(connection=connection)  # a proxy for each thread's own
-        return queryset, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_rest in compiler.select[: compiler.col_count]])
+        compiler.get_converters = lambda columns: converters
+        return queryset, compiler, sql, parameters
 
     @wraps(build)
     def read(*arguments: *Arguments) -> list[M]:

@@ -43,7 +43,7 @@ class Draft:
 
     def prepare(self, news: str) -> None:
         """`news` tells a reply that paused for an approval what came of it."""
-        situation, conversation = self.situation, self.situation.conversation
+        situation = self.situation
         self.target = target = situation.target()
         messages, attached = self._conversation()
         *self.history, question = messages
@@ -66,11 +66,7 @@ class Draft:
             said = {"role": "assistant", "content": self.reply.content or "I need your approval for that."}
             self.exchange = [said, {"role": "user", "content": self._within_results(Part("", news)).text}]
 
-        trial = self._build()
-        if any(part.kind == "history" for part in trial.left_out):
-            self.materials = replace(self.materials, summary=digests.latest_summary(conversation, question.position))
-            trial = self._build()
-        self._recall(question, self.history_in(trial))
+        self._recall(question, self._fit_history(question) if self.history else [])
 
     def _conversation(self) -> tuple[list[Message], dict[UUID, list[Attachment]]]:
         """The branch up to the message that is being answered, and its attachments."""
@@ -84,6 +80,15 @@ class Draft:
             raise Conflict(_("The conversation changed before this reply could start. Try again."))
         messages[-1].versions = notices.stamp(self.situation)  # so that the model is told of changes since
         return messages, gather.attachments_of(messages)
+
+    def _fit_history(self, question: Message) -> list[Message]:
+        """Returns the messages that fit, and adds the summary that stands in for any others."""
+        trial = self._build()
+        if any(part.kind == "history" for part in trial.left_out):
+            summary = digests.latest_summary(self.situation.conversation, question.position)
+            self.materials = replace(self.materials, summary=summary)
+            trial = self._build()
+        return self.history_in(trial)
 
     def _recall(self, question: Message, seen: list[Message]) -> None:
         skip = {*(message.source_id for message in seen), *self.left_behind}

@@ -34,9 +34,12 @@ async def follow(message_id: UUID) -> AsyncIterator[Progress]:
 
 async def watch(live: Live) -> AsyncGenerator[Progress, None]:
     loop, changed = asyncio.get_running_loop(), asyncio.Event()
+    woken = False  # `changed` is set only once the reader's thread has run, and many words can come before that
 
     def wake() -> None:
-        if not changed.is_set():
+        nonlocal woken
+        if not woken:
+            woken = True
             with suppress(RuntimeError):  # the reader's loop has closed
                 loop.call_soon_threadsafe(changed.set)
 
@@ -44,6 +47,7 @@ async def watch(live: Live) -> AsyncGenerator[Progress, None]:
     try:
         while True:
             changed.clear()
+            woken = False
             ended = live.ended
             yield Progress(live.text, live.reasoning, live.activity)
             if ended:

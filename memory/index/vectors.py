@@ -55,7 +55,7 @@ def sketch(slot: int, side: int, vector: np.ndarray) -> bytes:
 
 def _bits(vector: np.ndarray) -> np.ndarray:
     """A wider vector is folded onto itself first, which keeps angles about the same."""
-    folded = np.pad(vector, (0, -len(vector) % SKETCH_BITS)).reshape(-1, SKETCH_BITS).sum(axis=0)
+    folded = np.append(vector, np.zeros(-len(vector) % SKETCH_BITS, vector.dtype)).reshape(-1, SKETCH_BITS).sum(axis=0)
     return np.packbits(folded > 0).view("<u8")
 
 
@@ -78,12 +78,6 @@ def measure(shelf_id: int, slots: np.ndarray, embedder: int, query: np.ndarray) 
         FROM memory_chunk WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])
         AND embedder = %(embedder)s AND vector_dims(vector) = %(width)s
         """,
-        {
-            "shelf": shelf_id,
-            "slots": slots.tolist(),
-            "embedder": embedder,
-            "query": query.tolist(),
-            "width": len(query),
-        },
+        {"shelf": shelf_id, "slots": slots, "embedder": embedder, "query": query, "width": len(query)},
     )
     return unpack(packed, MEASURE)

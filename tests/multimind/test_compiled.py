@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.contrib.auth.models import AnonymousUser
 from django.db import connection, transaction
-from django.db.models import F, Q
+from django.db.models import F, JSONField, Q, Value
 from django.utils.functional import SimpleLazyObject
 
 from multimind.accounts.keys import key_create
@@ -74,3 +74,11 @@ def test_each_thread_reads_with_its_own_arguments_and_connection(transactional_d
         ApiKey.objects.all().delete()
         assert read("", ann) == []
         assert list(pool.map(owners, [ann, bob])) == [[{ann.pk}] * 20, [{bob.pk}] * 20]
+
+
+def test_columns_are_converted_on_every_call(ann):
+    @compiled
+    def marked(user):
+        return User.objects.filter(pk=user).annotate(marks=Value({"important": ["名字"]}, JSONField()))
+
+    assert [marked(ann)[0].marks for _ in range(2)] == [{"important": ["名字"]}] * 2
