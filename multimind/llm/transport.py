@@ -101,6 +101,7 @@ async def _in_helpings(response: "Response") -> AsyncGenerator[bytes, None]:
     try:
         async for data in response.aiter_bytes():
             yield data
+            rest_at = rest_at or clock() + CATCH_UP_SECONDS  # no rest yet: the first piece seldom holds a word
             if len(_open_streams) > 1 and clock() >= rest_at:
                 await asyncio.sleep(min(len(_open_streams) * REST_SECONDS_PER_STREAM, LONGEST_REST_SECONDS))
                 rest_at = clock() + CATCH_UP_SECONDS
