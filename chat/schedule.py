@@ -14,25 +14,25 @@ from multimind.llm.errors import ModelError
 
 
 @app.periodic(cron="* * * * * */15")
-@app.task(priority=Priority.LIVE.value, queueing_lock="end_cut_replies")
+@app.task(name="chat.schedule.end_cut_replies", priority=Priority.LIVE.value, queueing_lock="end_cut_replies")
 def end_cut_replies(timestamp: int) -> None:
     fail_stale_replies()
 
 
 @app.periodic(cron="*/10 * * * *")
-@app.task(queueing_lock="expire_conversations")
+@app.task(name="chat.schedule.expire_conversations", queueing_lock="expire_conversations")
 def expire_conversations(timestamp: int) -> None:
     conversations_expire()
 
 
 @app.periodic(cron="*/10 * * * *")
-@app.task(queueing_lock="start_heartbeats")
+@app.task(name="chat.schedule.start_heartbeats", queueing_lock="start_heartbeats")
 def start_heartbeats(timestamp: int) -> None:
     for due in heartbeats.take_due():
         enqueue(heartbeat, user_id=due.user_id, agent_id=due.agent_id)
 
 
-@app.task
+@app.task(name="chat.schedule.heartbeat")
 def heartbeat(user_id: str, agent_id: str) -> None:
     """A review that cannot run now, for the quota or the model, waits for the next."""
     for acquaintance in heartbeats.opted_in().filter(user=UUID(user_id), agent=UUID(agent_id)):

@@ -40,20 +40,20 @@ def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID) -
     )
 
 
-@app.task(retry=RETRY)
+@app.task(name="chat.tasks.archive_turns", retry=RETRY)
 def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], live: bool) -> None:
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         ids = map(UUID, source_ids)
         archiving.sync_turns(user=found.user, conversation=found.conversation, source_ids=ids, live=live)
 
 
-@app.task(retry=RETRY)
+@app.task(name="chat.tasks.write_title", retry=RETRY)
 def write_title(user_id: str, conversation_id: str) -> None:
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         digests.title_write(found)
 
 
-@app.task(retry=RETRY)
+@app.task(name="chat.tasks.write_summary", retry=RETRY)
 def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
         digests.summary_write(found, UUID(through_id))

@@ -11,7 +11,7 @@ def _shelf(user_id: str, shelf_id: int) -> Shelf | None:
     return Shelf.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=shelf_id).first()
 
 
-@app.task
+@app.task(name="memory.tasks.embed")
 def embed(user_id: str, shelf_id: int, source_ids: list[str] | None = None) -> None:
     """It is not retried: `resume_embedding` finds whatever a failure left."""
     from memory.embedding import events_embed
@@ -21,14 +21,14 @@ def embed(user_id: str, shelf_id: int, source_ids: list[str] | None = None) -> N
 
 
 @app.periodic(cron="* * * * *")
-@app.task(queueing_lock="resume_embedding")
+@app.task(name="memory.tasks.resume_embedding", queueing_lock="resume_embedding")
 def resume_embedding(timestamp: int) -> None:
     from memory.embedding import embedding_resume
 
     embedding_resume()
 
 
-@app.task
+@app.task(name="memory.tasks.analyse")
 def analyse(user_id: str, shelf_id: int, requested: bool) -> None:
     from memory.insights.analysis import shelf_analyse
 
@@ -37,7 +37,7 @@ def analyse(user_id: str, shelf_id: int, requested: bool) -> None:
 
 
 @app.periodic(cron="17 * * * *")
-@app.task(queueing_lock="tend_insights")
+@app.task(name="memory.tasks.tend_insights", queueing_lock="tend_insights")
 def tend_insights(timestamp: int) -> None:
     from memory.insights import upkeep
 

@@ -7,7 +7,7 @@ from multimind.accounts.models import CacheEntry, Invitation, RequestCount
 
 
 @app.periodic(cron="17 * * * *")
-@app.task(queueing_lock="accounts.sweep")
+@app.task(name="multimind.accounts.tasks.sweep", queueing_lock="accounts.sweep")
 def sweep(timestamp: int) -> None:
     """Deletes the sessions, rate-limit counts and invitations that have run out."""
     now = timezone.now()

@@ -7,13 +7,13 @@ from multimind.privacy import deletions
 from multimind.privacy.models import DeletionRequest
 
 
-@app.task(retry=RETRY)
+@app.task(name="multimind.privacy.tasks.carry_out_deletion", retry=RETRY)
 def carry_out_deletion(user_id: str, request_id: str) -> None:
     deletions.deletion_carry_out(UUID(request_id))
 
 
 @app.periodic(cron="*/5 * * * *")
-@app.task(queueing_lock="start_due_deletions")
+@app.task(name="multimind.privacy.tasks.start_due_deletions", queueing_lock="start_due_deletions")
 def start_due_deletions(timestamp: int) -> None:
     """Those whose grace period is over, and any that failed."""
     for request in DeletionRequest.objects.due():
