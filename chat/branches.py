@@ -10,7 +10,6 @@ from django.http import Http404
 from django.utils import timezone
 
 from chat.models import Conversation, Message
-from multimind.compiled import compiled_first
 
 
 def hold(conversation: Conversation) -> None:
@@ -20,12 +19,7 @@ def hold(conversation: Conversation) -> None:
 
 
 def leaf(conversation: Conversation) -> Message | None:
-    return _leaf(conversation)
-
-
-@compiled_first
-def _leaf(conversation: Conversation) -> QuerySet[Message]:
-    return Message.objects.filter(conversation=conversation).branch().reverse()[:1]
+    return conversation.messages.branch().last()
 
 
 def child(conversation: Conversation, parent: Message | None, **fields: Any) -> Message:

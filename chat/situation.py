@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import Http404
 
 from chat.models import Conversation, Membership, Message
@@ -12,7 +11,6 @@ from identities.acquaintances import acquaintance_of
 from identities.models import Acquaintance, Agent
 from memory.models import Block
 from multimind.accounts.models import User
-from multimind.compiled import compiled_first
 from multimind.llm.targets import Target, choose
 from multimind.privacy.models import Exclusion
 
@@ -31,7 +29,8 @@ class Situation:
 
     @classmethod
     def find(cls, user_id: UUID, conversation_id: UUID) -> "Situation | None":
-        membership = _membership(user_id, conversation_id)
+        memberships = Membership.objects.select_related("user", "conversation__agent")
+        membership = memberships.filter(user=user_id, conversation=conversation_id).first()
         return cls(membership.user, membership.conversation) if membership else None
 
     @property
@@ -102,9 +101,3 @@ class Situation:
             speakers = self.conversation.messages.values("user")
             local_only = self.agent.acquaintances.filter(local_only=True, user__in=speakers).exists()
         return choose(self.agent.model_id, local_only=local_only)
-
-
-@compiled_first
-def _membership(user_id: UUID, conversation_id: UUID) -> QuerySet[Membership]:
-    memberships = Membership.objects.select_related("user", "conversation__agent")
-    return memberships.filter(user=user_id, conversation=conversation_id)

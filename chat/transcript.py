@@ -8,47 +8,23 @@ from django.db.models import Prefetch, QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
-from chat.models import Attachment, Conversation, Message, Role, ToolCall
+from chat.models import Attachment, Conversation, Message, Role
 from chat.notices import Notice, notices_before
 from chat.situation import Situation
 from multimind.accounts.models import User
-from multimind.compiled import compiled, compiled_first
 from multimind.downloads import download
 from multimind.privacy.export import file_name
 
 
 def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
     """With all that showing them needs, in a fixed number of queries."""
-    files = Prefetch("attachments", _listed_files(), to_attr="files")
+    files = Prefetch("attachments", Attachment.objects.defer("data", "text"), to_attr="files")
     calls = Prefetch("tool_calls", to_attr="calls")
     return messages.defer("sent").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
 
 
 def one_shown(message_id: UUID) -> Message | None:
-    """`shown` for one message, which is read at the end of every reply."""
-    message = _message(message_id)
-    if message:
-        message.files, message.calls = _files(message), _calls(message)
-    return message
-
-
-def _listed_files() -> QuerySet[Attachment]:
-    return Attachment.objects.defer("data", "text")
-
-
-@compiled_first
-def _message(id: UUID) -> QuerySet[Message]:
-    return shown(Message.objects.filter(pk=id)).prefetch_related(None)
-
-
-@compiled
-def _files(message: Message) -> QuerySet[Attachment]:
-    return _listed_files().filter(message=message)
-
-
-@compiled
-def _calls(message: Message) -> QuerySet[ToolCall]:
-    return ToolCall.objects.filter(message=message)
+    return shown(Message.objects.filter(pk=message_id)).first()
 
 
 def with_notices(situation: Situation, messages: list[Message]) -> list[Message | Notice]:

@@ -1,10 +1,7 @@
 """What each person allows each agent."""
 
-from django.db.models import QuerySet
-
 from identities.models import Acquaintance, Agent
 from multimind.accounts.models import User
-from multimind.compiled import compiled_first
 from multimind.privacy.locks import writing
 
 CHOICES = ("memory_enabled", "learns_profile", "local_only", "heartbeat_enabled")
@@ -12,14 +9,9 @@ CHOICES = ("memory_enabled", "learns_profile", "local_only", "heartbeat_enabled"
 
 def acquaintance_of(user: User, agent: Agent) -> Acquaintance:
     """The person's choices for this agent; the defaults, unsaved, if the two have not met."""
-    acquaintance = _stored(user, agent) or Acquaintance()
+    acquaintance = Acquaintance.objects.filter(user=user, agent=agent).first() or Acquaintance()
     acquaintance.user, acquaintance.agent = user, agent
     return acquaintance
-
-
-@compiled_first
-def _stored(user: User, agent: Agent) -> QuerySet[Acquaintance]:
-    return Acquaintance.objects.filter(user=user, agent=agent)
 
 
 def meet(user: User, agent: Agent) -> None:

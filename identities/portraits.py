@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from identities.models import Agent, Profile
 from multimind.accounts.models import User
-from multimind.compiled import compiled
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reading import load
 
@@ -33,13 +32,8 @@ class Portrait:
 
 def profiles_with(user: User, agent: Agent) -> tuple[Profile, Profile]:
     """The person's profile with this agent and their shared one, unloaded. One never set is unsaved."""
-    found = {p.agent_id: p for p in _stored(user, agent)}
+    found = {p.agent_id: p for p in Profile.objects.filter(Q(agent=agent) | Q(agent=None), user=user)}
     return found.get(agent.pk) or Profile(user=user, agent=agent), found.get(None) or Profile(user=user)
-
-
-@compiled
-def _stored(user: User, agent: Agent) -> QuerySet[Profile]:
-    return Profile.objects.filter(Q(agent=agent) | Q(agent=None), user=user)
 
 
 def portrait_of(user: User, agent: Agent) -> Portrait:

@@ -6,7 +6,6 @@ from datetime import datetime
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Func, QuerySet
 
 from identities.models import Agent
 from memory import quotes, ranking
@@ -14,7 +13,6 @@ from memory.models import Event
 from memory.quotes import Spans, quote
 from memory.search import Search, search
 from multimind.accounts.models import User
-from multimind.compiled import compiled
 
 __all__ = ["Recalled", "look_up", "quote", "rank", "recall"]
 
@@ -76,14 +74,8 @@ def _ranked(
 def _best(found: Search, eligible: np.ndarray, limit: int) -> list[Event]:
     catalogue = found.catalogue
     slots = catalogue.slots[ranking.best(catalogue, found.scores(), eligible, limit)].tolist()
-    events = {event.slot: event for event in _in_slots(catalogue.shelf_id, slots)}
+    events = {event.slot: event for event in Event.objects.filter(shelf=catalogue.shelf_id, slot__in=slots)}
     return [events[slot] for slot in slots if slot in events]
-
-
-@compiled
-def _in_slots(shelf_id: int, slots: list[int]) -> QuerySet[Event]:
-    each = Func(slots, template="SELECT unnest(%(expressions)s::int[])")  # one parameter, however many slots
-    return Event.objects.filter(shelf=shelf_id, slot__in=each)
 
 
 def _with_spans(events: list[Event], found: Search | None) -> list[Recalled]:

@@ -22,7 +22,6 @@ from identities.portraits import Portrait
 from memory.models import Insight
 from memory.recall import recall
 from multimind.accounts.models import SitePolicy
-from multimind.compiled import compiled
 from multimind.documents.models import Revision
 from multimind.llm.targets import Target
 
@@ -30,8 +29,6 @@ logger = logging.getLogger(__name__)
 
 MAX_HISTORY = 400
 MAX_PICTURES = 10
-
-_standing_insights = compiled(Insight.objects.standing)
 
 
 def gather(situation: Situation, *, with_tools: bool = False, **conversation_parts: Any) -> Materials:
@@ -50,7 +47,7 @@ def gather(situation: Situation, *, with_tools: bool = False, **conversation_par
         on_request=_on_request(situation, files) if with_tools else (),
         blocks=[(name, block) for name, block in sorted(found.blocks.items()) if block.text.strip()],
         notes=found.notes if found.notes.entries else None,
-        insights=_standing_insights(user, agent) if situation.remembers else (),
+        insights=Insight.objects.standing(user, agent) if situation.remembers else (),
         recalls=situation.remembers,
         **conversation_parts,
     )

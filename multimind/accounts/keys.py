@@ -7,12 +7,10 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import ApiKey, User
-from multimind.compiled import compiled_first
 from multimind.privacy.locks import writing
 
 MAX_KEYS = 100
@@ -43,17 +41,13 @@ def secret_in(headers: Mapping[str, str]) -> str | None:
 
 def key_use(secret: str) -> ApiKey | None:
     """The key with this secret, if its owner is active."""
-    if not (key := _usable_key(_digest(secret))):
+    usable = ApiKey.objects.select_related("user").filter(user__is_active=True)
+    if not (key := usable.filter(digest=_digest(secret)).first()):
         return None
     now = timezone.now()
     if not key.last_used_at or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return key
-
-
-@compiled_first
-def _usable_key(digest: str) -> QuerySet[ApiKey]:
-    return ApiKey.objects.select_related("user").filter(digest=digest, user__is_active=True).order_by()
 
 
 def _digest(secret: str) -> str:

@@ -13,7 +13,6 @@ from django.urls import reverse
 from django.utils.timezone import now
 from django.utils.translation import gettext_lazy as _
 
-from multimind.compiled import compiled_first
 from multimind.models import Record
 
 INVITATION_LIFETIME = timedelta(days=14)
@@ -82,12 +81,7 @@ class SitePolicy(models.Model):
 
     @classmethod
     def current(cls) -> "SitePolicy":
-        return _stored_policy() or cls(pk=1)
-
-
-@compiled_first
-def _stored_policy() -> models.QuerySet[SitePolicy]:
-    return SitePolicy.objects.filter(pk=1)
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
 
 
 class ApiKey(Record):

@@ -5,10 +5,9 @@ from uuid import UUID
 
 from cryptography.fernet import InvalidToken
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from multimind.compiled import compiled
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
@@ -45,7 +44,8 @@ class Target(Server):
 
 def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
     """The agent's model, the administrator's default, the environment's, or the starter: the first allowed."""
-    wanted = _local_models() if local_only else _own_or_default(model_id)
+    allowed = Q(provider__is_local=True) if local_only else Q(pk=model_id) | Q(is_default=True)
+    wanted = ChatModel.objects.offered().filter(allowed)
     best = min(wanted, key=lambda model: (model.pk != model_id, not model.is_default), default=None)
     if best and (best.pk == model_id or best.is_default):
         return target_of(best)
@@ -64,16 +64,6 @@ def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
             )
         )
     raise ModelError(_("No model is connected yet. An administrator can add a provider in the admin console."))
-
-
-@compiled
-def _local_models() -> QuerySet[ChatModel]:
-    return ChatModel.objects.offered().filter(provider__is_local=True)
-
-
-@compiled
-def _own_or_default(model_id: UUID | None) -> QuerySet[ChatModel]:
-    return ChatModel.objects.offered().filter(Q(pk=model_id) | Q(is_default=True))
 
 
 def server_of(provider: Provider) -> Server:
