@@ -31,30 +31,29 @@ def cut_after(conversation: Conversation, fork: Message | None) -> set[UUID]:
     """Ends the current branch at `fork`. Returns the turns whose messages left it."""
     leaving = conversation.messages.filter(current=True, position__gt=fork.position if fork else -1)
     turns = set(leaving.values_list("source", flat=True))
-    leaving.update(current=False)
+    leaving.update(current=False, left_at=timezone.now())
     return turns
 
 
 def make_current(conversation: Conversation, message_id: UUID | None) -> set[UUID]:
-    """Makes the branch run through this message, and on through the newest of each one's children.
+    """Makes the branch run through this message, and on from there as it was last shown.
 
     Returns the turns that joined or left it.
     """
-    tree = {m.id: m for m in conversation.messages.only("conversation", "parent", "source", "current", "created_at")}
-    newest_child = {m.parent_id: m.id for m in sorted(tree.values(), key=lambda m: (m.current, m.created_at))}
+    tree = conversation.messages.only("conversation", "parent", "source", "current", "left_at", "created_at").in_bulk()
+    by_last_shown = sorted(tree.values(), key=lambda m: (m.current, m.left_at or m.created_at))
+    last_shown_child = {m.parent_id: m.id for m in by_last_shown}
     path, at = set(), message_id
     while at:
         path.add(at)
         at = tree[at].parent_id
     at = message_id
-    while at := newest_child.get(at):
+    while at := last_shown_child.get(at):
         path.add(at)
 
     moved = [message for message in tree.values() if message.current != (message.id in path)]
-    for message in moved:
-        message.current = not message.current
-    for current in (True, False):
-        Message.objects.filter(pk__in=[m.id for m in moved if m.current == current]).update(current=current)
+    Message.objects.filter(pk__in=[m.id for m in moved if m.current]).update(current=False, left_at=timezone.now())
+    Message.objects.filter(pk__in=[m.id for m in moved if not m.current]).update(current=True)
     return {message.source_id for message in moved}
 
 

@@ -1,4 +1,4 @@
-"""Making memory follow a change of branch."""
+"""What follows a change of branch."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -9,6 +9,11 @@ from memory.models import Block
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
 from multimind.documents.reverting import put_back, take_back
+
+
+def branch_changed(user: User, conversation: Conversation, moved: Collection[UUID]) -> None:
+    """Follows up on a person's change of branch. `moved` are the turns that joined or left it."""
+    memory_follow(user, conversation, moved)
 
 
 def memory_follow(user: User, conversation: Conversation, moved: Collection[UUID]) -> None:

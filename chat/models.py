@@ -60,6 +60,25 @@ class Membership(Record):
         constraints = [models.UniqueConstraint(fields=["conversation", "user"], name="membership_once")]
 
 
+class GroupNotice(Record):
+    """Tells a group's members what one of them did to it. It has no `user` once that person has erased their part."""
+
+    class Kind(models.TextChoices):
+        HID = "hid"  # other people's messages, by changing the branch
+        LEFT = "left"
+        REMOVED = "removed"
+        ENDED = "ended"  # the agent's part, by leaving as a private agent's owner
+
+    conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="notices")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    hidden_id = models.UUIDField(null=True)  # the last of the hidden messages; it may be gone
+    dismissed = models.BooleanField(default=False)  # by the member who was removed
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+
 class Role(models.TextChoices):
     USER = "user"
     ASSISTANT = "assistant"
@@ -101,6 +120,7 @@ class Message(Record):
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
     position = models.PositiveIntegerField()  # above its parent's
     current = models.BooleanField(default=True)
+    left_at = models.DateTimeField(null=True)  # when it last left the current branch
 
     # A reply shares these with the message that it answers.
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
@@ -108,6 +128,8 @@ class Message(Record):
 
     role = models.CharField(max_length=10, choices=Role)
     content = models.TextField(blank=True)
+    html = models.TextField(blank=True, db_default="")  # `content` as it was last rendered
+    html_stamp = models.CharField(max_length=64, blank=True, db_default="")  # of what that rendering depended on
     versions = ArrayField(models.PositiveIntegerField(), null=True)  # of the person's profiles, when they wrote this
 
     status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)

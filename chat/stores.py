@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from chat import branches, exporting
 from chat.conversations import CONVERSATION
 from chat.following import memory_follow
-from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
+from chat.models import Attachment, Conversation, GroupNotice, Membership, Message, Summary, ToolCall
 from memory.models import Block
 from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
@@ -29,7 +29,7 @@ MAX_REPLIES_ON_RECEIPT = 200
 
 @register
 class Conversations(Store):
-    models = (Conversation, Membership, Message, Attachment, ToolCall, Summary)
+    models = (Conversation, Membership, GroupNotice, Message, Attachment, ToolCall, Summary)
     kinds = {
         CONVERSATION: _("Conversations"),
         TURN: _("Messages"),
