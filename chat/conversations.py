@@ -20,6 +20,7 @@ from chat.tasks import queue_archiving
 from identities.acquaintances import meet
 from identities.models import Agent
 from multimind.accounts.models import User
+from multimind.idempotency import claim
 from multimind.privacy.erasure import erase
 from multimind.privacy.locks import erasing, writing
 from multimind.privacy.models import Erasure, Source
@@ -40,15 +41,19 @@ class PastMessage:
 
 
 def conversation_create(
-    *, user: User, agent: Agent, title: str = "", share_profile: bool = False, **options: Any
+    *, user: User, agent: Agent, title: str = "", share_profile: bool = False, key: str = "", **options: Any
 ) -> Conversation:
-    """`options` are the model's fields, such as `temporary` and `group`."""
+    """`options` are the model's fields, such as `temporary` and `group`. A repeat of `key` gets the same one."""
     conversation = Conversation(agent=agent, title=title, title_author=user if title else None, **options)
     if not agent.is_usable_by(user):
         raise ValidationError({"agent": _("This agent is no longer available.")})
     if conversation.group and conversation.temporary:
         raise ValidationError({"temporary": _("A group conversation cannot be temporary.")})
     with writing(user.pk):
+        if key:
+            conversation.id, made = claim(Conversation, user, key, agent_id=agent.pk, group=conversation.group)
+            if made:
+                return made
         meet(user, agent)
         conversation.save()
         Membership.objects.create(conversation=conversation, user=user, share_profile=share_profile)

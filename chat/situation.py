@@ -62,7 +62,7 @@ class Situation:
 
     @property
     def remembers(self) -> bool:
-        """Whether events, insights and notes are in play."""
+        """Whether memory is read, and whether the agent may write anything that outlasts the conversation."""
         return self.is_lasting_and_private and self.acquaintance.remembers
 
     @property
@@ -71,8 +71,17 @@ class Situation:
         return Exclusion.NONE if self.remembers else Exclusion.MEMORY
 
     @property
-    def may_edit_agent(self) -> bool:
+    def is_owners(self) -> bool:
+        """Whether the agent's owner speaks, in a lasting conversation of their own."""
         return self.is_lasting_and_private and self.agent.owner_id == self.user.pk
+
+    @property
+    def may_edit_agent(self) -> bool:
+        return self.is_owners and self.remembers
+
+    @property
+    def learns_profile(self) -> bool:
+        return self.remembers and self.acquaintance.learns_profile
 
     @property
     def others_see_agent(self) -> bool:

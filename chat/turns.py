@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from chat import attachments, branches, notices
 from chat.conversations import conversation_create
 from chat.digests import first_words
-from chat.following import memory_follow
+from chat.following import branch_changed
 from chat.models import Attachment, Conversation, Message, Role
 from chat.replies.draft import Draft
 from chat.replies.task import start_reply
@@ -21,6 +21,7 @@ from chat.situation import Situation
 from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.errors import TooLarge
+from multimind.idempotency import claim
 from multimind.llm import usage
 from multimind.llm.errors import ModelError
 from multimind.privacy.locks import writing
@@ -30,27 +31,37 @@ from multimind.text import storable
 MAX_CHARACTERS = 200_000
 
 
-def message_send(*, user: User, conversation: Conversation, content: str, files: Sequence[Attachment] = ()) -> Message:
-    """Returns the reply, now running, or the message itself where the agent answers only when named."""
+def message_send(
+    *, user: User, conversation: Conversation, content: str, files: Sequence[Attachment] = (), key: str = ""
+) -> Message:
+    """Returns the reply, now running, or the message itself where the agent answers only when named.
+
+    Here and below, a repeat of the idempotency `key` adds nothing, and returns what the first call did.
+    """
     situation = Situation(user, conversation)
-    content = _checked(situation, content, files)
     with _changing(situation):
-        newest = _add_turn(situation, branches.leaf(conversation), content, files)
+        id, sent = claim(Message, user, key, conversation_id=conversation.pk, content=storable(content))
+        if sent:
+            return _answer_to(sent)
+        newest = _add_turn(situation, branches.leaf(conversation), _checked(situation, content, files), files, id)
     return _started(Draft(situation, newest, files))
 
 
 def conversation_begin(
-    *, user: User, agent: Agent, content: str, files: Sequence[Attachment] = (), temporary: bool = False
+    *, user: User, agent: Agent, content: str, files: Sequence[Attachment] = (), temporary: bool = False, key: str = ""
 ) -> Conversation:
     """Starts a conversation with its first message. A message that is refused leaves none behind."""
     with writing(user.pk):
+        id, sent = claim(Message, user, key, content=storable(content))
+        if sent:
+            return sent.conversation
         situation = Situation(user, conversation_create(user=user, agent=agent, temporary=temporary))
-        newest = _add_turn(situation, None, _checked(situation, content, files), files)
+        newest = _add_turn(situation, None, _checked(situation, content, files), files, id)
     _started(Draft(situation, newest, files))
     return situation.conversation
 
 
-def message_edit(*, user: User, message: Message, content: str) -> Message:
+def message_edit(*, user: User, message: Message, content: str, key: str = "") -> Message:
     """Starts a branch beside one of the person's messages. Returns what `message_send` does."""
     if message.role != Role.USER:
         raise ValidationError(_("Only your own messages can be edited. A reply can be regenerated."))
@@ -58,25 +69,32 @@ def message_edit(*, user: User, message: Message, content: str) -> Message:
     files = [
         Attachment(name=a.name, media_type=a.media_type, data=a.data, text=a.text) for a in message.attachments.all()
     ]
-    content = _checked(situation, content, files)
     with _changing(situation):
+        id, sent = claim(Message, user, key, conversation_id=message.conversation_id, content=storable(content))
+        if sent:
+            return _answer_to(sent)
+        content = _checked(situation, content, files)
         parent, left = _fork_at(situation, message)
         retitled = Conversation.objects.filter(pk=message.conversation_id, title_source=message.source_id)
         if retitled.update(title="", title_source=None):
             situation.conversation.title = ""
-        newest = _add_turn(situation, parent, content, files)
+        newest = _add_turn(situation, parent, content, files, id)
     return _started(Draft(situation, newest, files, left))
 
 
-def reply_regenerate(*, user: User, message: Message) -> Message:
+def reply_regenerate(*, user: User, message: Message, key: str = "") -> Message:
     """Starts another reply beside this one. It is also how a failed reply is tried again."""
     situation = Situation(user, message.conversation)
-    _check_can_chat(situation)
     with _changing(situation):
+        id, started = claim(Message, user, key, source_id=message.source_id, role=Role.ASSISTANT)
+        if started:
+            return started
+        _check_can_chat(situation)
         question, left = _fork_at(situation, message)
         if not (question and question.source_id == message.source_id and message.role == Role.ASSISTANT):
             raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
         reply = _blank_reply(situation, question)
+        reply.id = id
         reply.save()
     return _started(Draft(situation, reply, left_behind=left))
 
@@ -85,7 +103,11 @@ def branch_switch(*, user: User, message: Message) -> None:
     """Shows the branch through this message. Memory follows."""
     with _changing(Situation(user, message.conversation)):
         get_object_or_404(Message, pk=message.pk)
-        memory_follow(user, message.conversation, branches.make_current(message.conversation, message.pk))
+        branch_changed(user, message.conversation, branches.make_current(message.conversation, message.pk))
+
+
+def _answer_to(message: Message) -> Message:
+    return message.children.filter(source=message.source_id).order_by("created_at").last() or message
 
 
 @contextmanager
@@ -129,16 +151,19 @@ def _fork_at(situation: Situation, message: Message) -> tuple[Message | None, se
     message = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)
     moved = set() if message.current else branches.make_current(situation.conversation, message.pk)
     moved |= branches.cut_after(situation.conversation, message.parent)
-    memory_follow(situation.user, situation.conversation, moved)
+    branch_changed(situation.user, situation.conversation, moved)
     return message.parent, moved
 
 
-def _add_turn(situation: Situation, parent: Message | None, content: str, files: Sequence[Attachment]) -> Message:
+def _add_turn(
+    situation: Situation, parent: Message | None, content: str, files: Sequence[Attachment], id: UUID
+) -> Message:
     user, conversation = situation.user, situation.conversation
     source = Source.objects.create(user=user, agent_id=conversation.agent_id, exclusion=situation.exclusion)
     message = branches.child(
         conversation,
         parent,
+        id=id,
         source=source,
         user=user,
         role=Role.USER,

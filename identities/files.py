@@ -114,6 +114,11 @@ def file_restore(*, user: User, agent: Agent, path: str, number: int) -> AgentFi
     return file
 
 
+def skill_replaced_by(agent: Agent, name: str) -> AgentFile | None:
+    """The skill that promoting this draft would replace."""
+    return next(iter(load(agent.files.filter(path=f"skills/{name}.md", deleted=False))), None)
+
+
 def draft_promote(*, by: Writer, agent: Agent, name: str) -> AgentFile:
     """Moves `prompts/NAME.md` to `skills/`, where it is always sent."""
     with _editing(by, agent):

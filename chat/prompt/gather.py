@@ -47,14 +47,14 @@ def gather(situation: Situation, *, with_tools: bool = False, **conversation_par
         on_request=_on_request(situation, files) if with_tools else (),
         blocks=[(name, block) for name, block in sorted(found.blocks.items()) if block.text.strip()],
         notes=found.notes if found.notes.entries else None,
-        insights=Insight.objects.standing(user, agent) if situation.remembers else (),
+        insights=list(Insight.objects.standing(user, agent)) if situation.remembers else (),
         recalls=situation.remembers,
         **conversation_parts,
     )
 
 
 def _on_request(situation: Situation, files: list[AgentFile]) -> list[tuple[str, Revision]]:
-    runnable = capabilities_in(files) if situation.may_edit_agent else {}
+    runnable = capabilities_in(files) if situation.is_owners else {}
     if runnable and not SitePolicy.current().capabilities_enabled:
         runnable = {}
     manifests = {capability.revision for capability in runnable.values()}

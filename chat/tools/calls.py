@@ -55,7 +55,8 @@ def call_make(reply: Message, name: str, arguments: str) -> tuple[ToolCall, Resu
             call.arguments = _parsed(tool, arguments)
         except ValidationError as error:
             return call, _fail(call, explain(error))
-        if tool.needs_approval(situation, call.arguments) and name not in situation.membership.allowed_tools:
+        is_allowed = name in situation.membership.allowed_tools and not tool.asks_again(situation, call.arguments)
+        if tool.needs_approval(situation, call.arguments) and not is_allowed:
             call.status = ToolCall.Status.PENDING
             call.save()
             return call, Result("Waiting for the person's approval.")

@@ -40,6 +40,7 @@ class Tool:
     needs_approval: Callable[[Situation, dict[str, Any]], bool]
     writes: bool
     optional: Sequence[str]
+    asks_again: Callable[[Situation, dict[str, Any]], bool] = lambda situation, arguments: False  # though allowed
 
 
 TOOLS: dict[str, Tool] = {}
@@ -51,10 +52,11 @@ def tool(
     needs_approval: Callable[[Situation, dict[str, Any]], bool] = lambda situation, arguments: False,
     writes: bool = False,
     optional: Sequence[str] = (),
+    asks_again: Callable[[Situation, dict[str, Any]], bool] = lambda situation, arguments: False,
     **parameters: str,
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     def register(run: Callable[..., Result]) -> Callable[..., Result]:
-        TOOLS[run.__name__] = Tool(run, parameters, allowed, needs_approval, writes, optional)
+        TOOLS[run.__name__] = Tool(run, parameters, allowed, needs_approval, writes, optional, asks_again)
         return run
 
     return register
@@ -62,6 +64,10 @@ def tool(
 
 def _always(situation: Situation, arguments: dict[str, Any]) -> bool:
     return True
+
+
+def _replaces_a_skill(situation: Situation, arguments: dict[str, Any]) -> bool:
+    return files.skill_replaced_by(situation.agent, arguments["name"]) is not None
 
 
 def _is_shared(situation: Situation, arguments: dict[str, Any]) -> bool:
@@ -72,7 +78,7 @@ def _is_shared_persona(situation: Situation, arguments: dict[str, Any]) -> bool:
     return situation.may_edit_agent and arguments["block"] == Block.Name.PERSONA and situation.others_see_agent
 
 
-@tool(allowed=lambda s: s.is_lasting_and_private and s.acquaintance.learns_profile, writes=True, fields="object")
+@tool(allowed=lambda s: s.learns_profile, writes=True, fields="object")
 def update_profile(situation: Situation, by: Writer, fields: dict[str, Any]) -> Result:
     """Save lasting facts to the person's profile, such as name, address_as, pronouns, age, occupation or timezone.
     Get to know a person; do not build a dossier. Record only what they said of themselves, never a guess.
@@ -160,14 +166,14 @@ def use_skill(situation: Situation, by: Writer, name: str) -> Result:
     raise ValidationError(_("There is no such skill."))
 
 
-@tool(allowed=lambda s: s.may_edit_agent, needs_approval=_always, name="string")
+@tool(allowed=lambda s: s.may_edit_agent, needs_approval=_always, asks_again=_replaces_a_skill, name="string")
 def promote_prompt(situation: Situation, by: Writer, name: str) -> Result:
     """Turn a draft that has proved useful into a skill that is always in force. The person must approve."""
     files.draft_promote(by=by, agent=situation.agent, name=name)
     return Result()
 
 
-@tool(allowed=lambda s: s.may_edit_agent, needs_approval=_always, optional=["input"], name="string", input="object")
+@tool(allowed=lambda s: s.is_owners, needs_approval=_always, optional=["input"], name="string", input="object")
 def run_capability(situation: Situation, by: Writer, name: str, input: dict[str, Any] | None = None) -> Result:
     """Run one of your capabilities. The person must approve."""
     if not SitePolicy.current().capabilities_enabled:

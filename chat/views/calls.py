@@ -63,7 +63,7 @@ def shown_calls(situation: Situation, calls: Sequence[ToolCall]) -> list[ShownCa
     shown = [ShownCall(call) for call in calls]
     _add_changes(shown)
     waiting = [each for each in shown if each.call.status == ToolCall.Status.PENDING]
-    if waiting and situation.may_edit_agent:
+    if waiting and situation.is_owners:
         texts = {file.path: file.current.text for file in files.files_of(situation.agent)}
         for each in waiting:
             _add_proposal(each, texts)

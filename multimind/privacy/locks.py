@@ -27,6 +27,11 @@ def erasing(user_id: UUID) -> Iterator[None]:
         yield
 
 
-def _lock(function: str, user_id: UUID) -> None:
+def hold_id(id: UUID) -> None:
+    """Holds any other id until the transaction ends, whether or not a row has it yet."""
+    _lock("pg_advisory_xact_lock", id)
+
+
+def _lock(function: str, id: UUID) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(%s)", [user_id.int >> 65])
+        cursor.execute(f"SELECT {function}(%s)", [id.int >> 65])
