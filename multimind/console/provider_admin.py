@@ -142,7 +142,16 @@ class ChatModelAdmin(admin.ModelAdmin):
         (None, {"fields": ["provider", "name", "enabled", "is_default"]}),
         (
             _("Abilities"),
-            {"fields": ["context_tokens", "reply_tokens", "temperature", "supports_tools", "sees_pictures"]},
+            {
+                "fields": [
+                    "context_tokens",
+                    "reply_tokens",
+                    "temperature",
+                    "reasoning_effort",
+                    "supports_tools",
+                    "sees_pictures",
+                ]
+            },
         ),
     ]
 

@@ -7,9 +7,8 @@ from typing import Any
 from django.db.models import F, Sum
 
 from multimind.llm.models import Usage
-from multimind.llm.usage import today
+from multimind.llm.usage import COUNTS, today
 
-COUNTS = ("requests", "prompt_tokens", "completion_tokens")
 MAX_DAYS = 366
 
 Row = dict[str, Any]
@@ -17,7 +16,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class UsageReport:
-    """Every row has the `COUNTS` and their sum, `tokens`."""
+    """Every row has the `COUNTS`, and `tokens` for prompts and replies together."""
 
     total: Row
     days: list[Row]

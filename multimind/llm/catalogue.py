@@ -5,7 +5,7 @@ from typing import Any
 
 from multimind.llm import transport
 from multimind.llm.models import MAX_CONTEXT_TOKENS, MIN_CONTEXT_TOKENS, NAME_LENGTH
-from multimind.llm.targets import Server
+from multimind.llm.servers import Server
 
 
 @dataclass(frozen=True)

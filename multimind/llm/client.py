@@ -2,23 +2,28 @@
 
 import asyncio
 import json
+import logging
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from django.utils.translation import gettext_lazy as _
 
 from multimind.llm import transport, wire
+from multimind.llm.amendments import Negotiation
+from multimind.llm.capabilities import Capability
 from multimind.llm.catalogue import list_models
-from multimind.llm.errors import ModelError, Rejected, Unavailable
+from multimind.llm.errors import ContextOverflow, ModelError, Rejected, Unavailable
 from multimind.llm.events import Done, Event, Status
 from multimind.llm.reading import Reader
 from multimind.llm.targets import Target, starter_target
-from multimind.llm.thinking import CLOSE
+from multimind.llm.thinking import ANY_CLOSE
 from multimind.llm.wire import Message
 from multimind.runtime import starter
+
+logger = logging.getLogger(__name__)
 
 STARTER_POLL_SECONDS = 0.25
 MAX_JSON_STARTS = 200
@@ -29,6 +34,11 @@ class Completion:
     text: str
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int = 0
+    refused: tuple[Capability, ...] = ()
+
+
+Counted = TypeVar("Counted", Done, Completion)
 
 
 async def stream(
@@ -36,7 +46,7 @@ async def stream(
 ) -> AsyncGenerator[Event, None]:
     """Yields a reply as it is written, and lastly `Done`. Closing the generator hangs up on the provider.
 
-    It must run on the loop of `multimind.loop`. Nothing is tried again once a word has been passed on.
+    It must run on the loop of `multimind.loop`. Nothing is tried again once a word of the reply has been passed on.
     """
     if target.is_starter:
         async for status in _starting():
@@ -44,30 +54,64 @@ async def stream(
         target = starter_target() or target
     if not target.model:
         target = replace(target, model=await _only_model(target))
-    body = wire.request_body(target, messages, tools, options or {})
+    options = options or {}
+    negotiation = Negotiation(wire.request_body(target, messages, tools, options))
+    may_stop_thinking = not (options.get("max_tokens") or options.get("reasoning_effort"))
+    done: Done | None = None
+    while done is None or (may_stop_thinking and _only_thought(done) and negotiation.stop_thinking()):
+        try:
+            async with aclosing(_answer(target, negotiation)) as events:
+                async for event in events:
+                    if isinstance(event, Done):
+                        done = replace(_also_counting(event, done) if done else event, refused=negotiation.given_up())
+                    else:
+                        yield event
+        except Rejected:
+            if done is None:  # otherwise the model cannot stop thinking, and its first answer stands
+                raise
+    if done.refused:
+        logger.warning("%s at %s answered without: %s", target.model, target.provider, ", ".join(done.refused))
+    yield done
+
+
+async def _answer(target: Target, negotiation: Negotiation) -> AsyncGenerator[Event, None]:
+    """One answer, after as many pauses and changes to the request as it takes to get a first word."""
     retries = 0
     while True:
         reader = Reader(target)
         try:
-            async with aclosing(transport.receive(target, "/chat/completions", body)) as answer:
+            async with aclosing(transport.receive(target, "/chat/completions", negotiation.body)) as answer:
                 async for data in answer:
                     for piece in reader.feed(data):
                         yield piece
             for piece in reader.end():
                 yield piece
-            done = reader.done(body["messages"])
+            done = reader.done(negotiation.body["messages"])
         except Unavailable as error:
             if reader.has_spoken:
                 raise
             await transport.pause_or_raise(error, retries)
             retries += 1
-        except Rejected as error:
-            if reader.has_spoken or (amended := wire.amend(body, error.said)) is None:
+        except (Rejected, ContextOverflow) as error:
+            if reader.has_spoken or not negotiation.meet(error):
                 raise
-            body = amended
         else:
             yield done
             return
+
+
+def _only_thought(done: Done) -> bool:
+    """Whether thinking used up all the room for the reply."""
+    return done.finish_reason == "length" and not (done.tool_calls or wire.text_of(done.message).strip())
+
+
+def _also_counting(result: Counted, earlier: Counted) -> Counted:
+    return replace(
+        result,
+        prompt_tokens=result.prompt_tokens + earlier.prompt_tokens,
+        completion_tokens=result.completion_tokens + earlier.completion_tokens,
+        cached_tokens=result.cached_tokens + earlier.cached_tokens,
+    )
 
 
 async def _starting() -> AsyncGenerator[Status, None]:
@@ -106,14 +150,14 @@ async def _complete(target: Target, messages: list[Message], schema: dict | None
         return first
     # DeepSeek's JSON mode sometimes answers with blanks alone.
     second = await whole_reply(target, messages, {})
-    return Completion(
-        second.text, first.prompt_tokens + second.prompt_tokens, first.completion_tokens + second.completion_tokens
-    )
+    return _also_counting(second, first)
 
 
 async def whole_reply(target: Target, messages: list[Message], options: dict[str, Any]) -> Completion:
     (done,) = [event async for event in stream(target, messages, options=options) if isinstance(event, Done)]
-    return Completion(wire.text_of(done.message).strip(), done.prompt_tokens, done.completion_tokens)
+    return Completion(
+        wire.text_of(done.message).strip(), done.prompt_tokens, done.completion_tokens, done.cached_tokens, done.refused
+    )
 
 
 def read_json(text: str) -> Any:
@@ -121,7 +165,7 @@ def read_json(text: str) -> Any:
     with suppress(ValueError, RecursionError):
         if isinstance(whole := json.loads(text, strict=False), dict | list):
             return whole
-    text = text.rpartition(CLOSE)[2]
+    text = ANY_CLOSE.split(text)[-1]
     decoder = json.JSONDecoder(strict=False)
     best, best_length, position = None, 0, 0
     for _attempt in range(MAX_JSON_STARTS):

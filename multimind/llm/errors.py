@@ -1,23 +1,39 @@
 """What goes wrong with a model, in words for the person who is waiting."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 
+@dataclass(frozen=True)
+class Advice:
+    """One failure in two wordings: for whoever is chatting, and for an administrator, who can mend it."""
+
+    anyone: "StrOrPromise"
+    administrator: "StrOrPromise"
+
+
 class ModelError(Exception):
-    """`str(error)` says what to do next, in the language that is active when it is read.
+    """A call that failed. `str(error)` says what to do next, in the language that is active when it is read.
 
     `said` holds the provider's own words. They can repeat the prompt, so they are never stored or logged.
     """
 
-    def __init__(self, sentence: "StrOrPromise", *, said: str = "", **values: object) -> None:
+    def __init__(self, sentence: "StrOrPromise | Advice", *, said: str = "", **values: object) -> None:
         super().__init__()
-        self.sentence, self.said, self.values = sentence, said, values
+        self.advice = sentence if isinstance(sentence, Advice) else Advice(sentence, sentence)
+        self.sentence, self.said, self.values = self.advice.anyone, said, values
 
     def __str__(self) -> str:
-        return str(self.sentence) % self.values if self.values else str(self.sentence)
+        return self._filled(self.advice.anyone)
+
+    def for_administrator(self) -> str:
+        return self._filled(self.advice.administrator)
+
+    def _filled(self, sentence: "StrOrPromise") -> str:
+        return str(sentence) % self.values if self.values else str(sentence)
 
 
 class ContextOverflow(ModelError):

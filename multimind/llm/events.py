@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from multimind.llm.capabilities import Capability
+
 
 @dataclass(frozen=True, slots=True)
 class Text:
@@ -17,6 +19,11 @@ class Reasoning:
 @dataclass(frozen=True, slots=True)
 class WasReasoning:
     """A closing think tag came without an opening one: all the text so far was reasoning."""
+
+
+@dataclass(frozen=True, slots=True)
+class WasReply:
+    """A think tag never closed, so this call's reasoning was the reply. It is withdrawn, and follows as `Text`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +47,8 @@ class Done:
     finish_reason: str
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int = 0  # those of the prompt's that the server did not have to read again
+    refused: tuple[Capability, ...] = ()  # what the reply had to do without
 
 
-Event = Text | Reasoning | WasReasoning | Status | Done
+Event = Text | Reasoning | WasReasoning | WasReply | Status | Done

@@ -5,39 +5,73 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from multimind.llm.errors import ContextOverflow, ModelError, Rejected, Unavailable
-from multimind.llm.targets import Server
+from multimind.llm import overflow
+from multimind.llm.errors import Advice, ContextOverflow, ModelError, Rejected, Unavailable
+from multimind.llm.servers import Server
 
-# Each server has its own words for it, and llama.cpp used to send them with status 500.
-OVERFLOW = re.compile(
-    r"exceed_context_size|context_length_exceeded|context_window_exceeded|maximum context length|maximum model length"
-    r"|exceeds? the (available )?context|prompt is too long|input (is )?too long|input token count.*exceeds"
-    r"|range of input length|exceeded model token limit",
+NO_CREDIT = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|arrearage|credit[_ ]balance|balance is insufficient|key limit exceeded",
     re.IGNORECASE,
 )
-NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits)|arrearage|credit balance", re.IGNORECASE)
+# Google sends this with status 400, and some gateways with 403.
+WRONG_KEY = re.compile(
+    r"(invalid|incorrect|wrong|missing|expired)[_ ](x-)?(api[_ -]?key|access token)|authentication[_ ](error|fail)"
+    r"|api[_ -]?key[_ ](is |was |has )?(not valid|invalid|expired|revoked|disabled|reported)",
+    re.IGNORECASE,
+)
+FLAGGED = re.compile(r"moderation|flagged|content[_ ](policy|filter|management)|data_?inspection", re.IGNORECASE)
+REGION = re.compile(r"country|region|territory|user location", re.IGNORECASE)
 # llama.cpp reports with status 500 that it was started without what a request needs.
 NOT_SUPPORTED = re.compile(r"requires --jinja|not support|unsupported", re.IGNORECASE)
 # Local servers are given stand-ins such as "x", and hiding those would garble the words that we look for.
 SHORTEST_SECRET = 8
 
-NO_CREDIT_LEFT = _("The account at %(provider)s has run out of credit. Ask an administrator to top it up.")
-BAD_KEY = _("%(provider)s did not accept the site's key. Ask an administrator to check it.")
-NOT_FOUND = _("%(provider)s does not know this model or address. Choose another model, or ask an administrator.")
+NO_CREDIT_LEFT = Advice(
+    _("The account at %(provider)s has run out of credit. Ask an administrator to top it up."),
+    _("The account at %(provider)s has run out of credit. Top it up there."),
+)
+BAD_KEY = Advice(
+    _("%(provider)s did not accept the site's key. Ask an administrator to check it."),
+    _("%(provider)s did not accept the key. Enter it again, or make a new one there."),
+)
+FORBIDDEN = Advice(
+    _("%(provider)s does not allow this request (error 403). Choose another model, or ask an administrator."),
+    _("%(provider)s does not allow this request (error 403). Check the account's access to the model, and any proxy."),
+)
+WRONG_REGION = Advice(
+    _("%(provider)s does not serve the region that this site is in. Choose another model, or ask an administrator."),
+    _("%(provider)s does not serve the region that this site is in. Connect another provider."),
+)
+NOT_FOUND = Advice(
+    _("%(provider)s does not know this model or address. Choose another model, or ask an administrator."),
+    _("%(provider)s does not know this model or address. Check the model's name, and whether the address needs /v1."),
+)
+REFUSED = Advice(
+    _("%(provider)s refused the request (error %(status)s). Reword your message, or choose another model."),
+    _("%(provider)s refused the request (error %(status)s). Check the model's settings."),
+)
+TOO_LONG = Advice(
+    _("This is too long for the model. Shorten your message, or start a new conversation."),
+    _("The request was too long for the model. Lower its longest reply, or raise the window on its server."),
+)
+UNREACHABLE = Advice(
+    _("%(provider)s could not be reached. Try again, and tell an administrator if it keeps happening."),
+    _("%(provider)s could not be reached. Check its address, and that the server is running."),
+)
+UNREADABLE = Advice(
+    _("The answer from %(provider)s could not be read. Ask an administrator to check its address."),
+    _("The answer from %(provider)s could not be read. Check its address, which usually ends in /v1."),
+)
 BUSY = _("%(provider)s is getting too many requests. Wait a minute, then try again.")
 BROKEN = _("%(provider)s is having trouble (error %(status)s). Try again in a moment.")
-REFUSED = _("%(provider)s refused the request (error %(status)s). Reword your message, or choose another model.")
-TOO_LONG = _("This is too long for the model. Shorten your message, or start a new conversation.")
-UNREACHABLE = _("%(provider)s could not be reached. Try again, and tell an administrator if it keeps happening.")
 SILENT = _("%(provider)s stopped answering. Try again.")
 TOO_SLOW = _("%(provider)s took too long to finish. Try again, or ask for something shorter.")
 INTERRUPTED = _("The reply from %(provider)s was cut off. Try again.")
-UNREADABLE = _("The answer from %(provider)s could not be read. Ask an administrator to check its address.")
 FILTERED = _("%(provider)s withheld the reply under its content rules. Reword your message, or choose another model.")
 
 
 def from_answer(server: Server, status: int, body: Any) -> ModelError:
-    """`body` is the error as it came: an object, or text. Inside a stream its own code stands for the status."""
+    """The error for a failed answer, whose `body` is an object or text. In a stream, its code stands for the status."""
     error = body.get("error", body) if isinstance(body, dict) else body
     if status == 200:
         code = str(error.get("code")) if isinstance(error, dict) else ""
@@ -49,12 +83,16 @@ def from_answer(server: Server, status: int, body: Any) -> ModelError:
     def failure(kind: type[ModelError], sentence: Any) -> ModelError:
         return kind(sentence, said=said, provider=server.provider, status=status)
 
-    if status == 413 or OVERFLOW.search(said):
+    if status == 413 or overflow.WORDING.search(said):
         return failure(ContextOverflow, TOO_LONG)
     if status == 402 or NO_CREDIT.search(said):
         return failure(ModelError, NO_CREDIT_LEFT)
-    if status in (401, 403):
+    if status in (400, 403) and FLAGGED.search(said):
+        return failure(ModelError, FILTERED)
+    if status == 401 or (status in (400, 403) and WRONG_KEY.search(said)):
         return failure(ModelError, BAD_KEY)
+    if status == 403:
+        return failure(ModelError, WRONG_REGION if REGION.search(said) else FORBIDDEN)
     if status == 404 or status < 400:
         return failure(Rejected, NOT_FOUND)
     if status == 429:

@@ -6,7 +6,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from multimind.llm.presets import JSONMode, LengthParameter
+from multimind.llm.capabilities import Capability
+from multimind.llm.presets import JSONMode, LengthParameter, ReasoningEffort
 from multimind.models import Record
 
 MIN_CONTEXT_TOKENS = 1024
@@ -88,6 +89,15 @@ class ChatModel(Record):
         validators=[MinValueValidator(0), MaxValueValidator(2)],
         help_text=_("Leave empty to let the provider choose."),
     )
+    reasoning_effort = models.CharField(
+        _("thinking"),
+        max_length=10,
+        choices=ReasoningEffort,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("Automatic leaves it to the provider, but switches it off in a window of 8,192 tokens or less."),
+    )
     supports_tools = models.BooleanField(_("uses tools"), default=True)
     sees_pictures = models.BooleanField(_("sees pictures"), default=False)
     enabled = models.BooleanField(_("offered"), default=True)
@@ -126,6 +136,7 @@ class Usage(models.Model):
     requests = models.PositiveIntegerField(default=0)
     prompt_tokens = models.PositiveBigIntegerField(default=0)
     completion_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0, db_default=0)  # counted in `prompt_tokens` too
 
     class Meta:
         constraints = [
@@ -133,3 +144,16 @@ class Usage(models.Model):
                 fields=["user", "day", "agent_id", "provider", "model"], name="usage_once", nulls_distinct=False
             )
         ]
+
+
+class Refusal(models.Model):
+    """When a model last answered without something that it was asked for. It names no person."""
+
+    provider = models.TextField()
+    model = models.TextField()
+    capability = models.CharField(max_length=20, choices=Capability)
+    last_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["provider", "model", "capability"]
+        constraints = [models.UniqueConstraint(fields=["provider", "model", "capability"], name="refusal_once")]

@@ -18,6 +18,14 @@ class JSONMode(models.TextChoices):
     PROMPT = "prompt", _("Through the prompt alone")
 
 
+class ReasoningEffort(models.TextChoices):
+    AUTOMATIC = "", _("Automatic")
+    NONE = "none", _("No thinking (none)")
+    LOW = "low", _("A little (low)")
+    MEDIUM = "medium", _("Some (medium)")
+    HIGH = "high", _("A lot (high)")
+
+
 @dataclass(frozen=True)
 class Preset:
     name: str

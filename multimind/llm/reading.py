@@ -1,22 +1,18 @@
 """Reads the bytes of one streamed answer into events."""
 
 import json
-import secrets
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from multimind.llm import failures
+from multimind.llm import deltas, failures
+from multimind.llm.deltas import clean
 from multimind.llm.errors import ContextOverflow, ModelError, Unavailable
-from multimind.llm.events import Done, Reasoning, Text, ToolCall, WasReasoning
+from multimind.llm.events import Done, Reasoning, Text, ToolCall, WasReasoning, WasReply
 from multimind.llm.targets import Target
 from multimind.llm.thinking import Piece, ThinkTags
+from multimind.llm.tool_calls import ToolCalls
 from multimind.llm.wire import Message, text_of
 from multimind.text import count_tokens
-
-
-def _clean(text: str) -> str:
-    """Joins the halves of surrogate pairs, and drops what Postgres refuses. Line endings stay as they are."""
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore").replace("\0", "")
 
 
 class Reader:
@@ -31,6 +27,7 @@ class Reader:
         self.returned: dict[str, Any] = {}  # what the provider wants back with its tool calls
         self.calls = ToolCalls()
         self.finish_reason = ""
+        self.is_whole = False  # the server marked the end, though perhaps with no reason
         self.usage: dict[str, Any] = {}
 
     @property
@@ -42,7 +39,9 @@ class Reader:
         *lines, self.unfinished_line = (self.unfinished_line + data).split(b"\n")
         for line in lines:
             if line.startswith(b"data:"):
-                if (payload := line[5:].strip()) not in (b"", b"[DONE]"):
+                if (payload := line[5:].strip()) == b"[DONE]":
+                    self.is_whole = True
+                elif payload:
                     yield from self._read(payload)
             elif line.startswith(b"error:"):
                 raise failures.from_answer(self.target, 200, line.decode(errors="replace"))
@@ -54,10 +53,13 @@ class Reader:
             yield from self.feed(b"\n")
         except UnreadableChunk:
             raise Unavailable(failures.INTERRUPTED, provider=self.target.provider) from None
-        if self.other_lines and not self.finish_reason:
+        if self.other_lines and not (self.finish_reason or (self.is_whole and self.has_spoken)):
             # The server ignored `stream`, or sent an error with status 200.
             yield from self._read(b"\n".join(self.other_lines))
+        self.finish_reason = self.finish_reason or ("stop" if self.is_whole else "")
         yield from self._keep(self.tags.flush())
+        if self.tags.is_open and self.finish_reason == "stop" and not self.calls.finished():
+            yield from self._keep([WasReply(), Text("".join(self.reasoning).strip())])
 
     def done(self, prompt: list[Message]) -> Done:
         provider = self.target.provider
@@ -71,19 +73,20 @@ class Reader:
         message: Message = {"role": "assistant", "content": text}
         if calls:
             message |= {"content": text or None, "tool_calls": calls, **self.returned}
+        elif details := self.returned.get("reasoning_details"):
+            message["reasoning_details"] = details
+        # Quotas need a figure even from servers that report none.
+        prompt_tokens = deltas.count(self.usage, "prompt_tokens") or sum(count_tokens(text_of(m)) for m in prompt)
+        cached_tokens = deltas.cached_tokens(self.usage)
         written = text + "".join(self.reasoning) + "".join(call["function"]["arguments"] for call in calls)
         return Done(
             tool_calls=[ToolCall(call["id"], **call["function"]) for call in calls],
             message=message,
             finish_reason="tool_calls" if calls and self.finish_reason == "stop" else self.finish_reason,
-            # Quotas need a figure even from servers that report none.
-            prompt_tokens=self._reported("prompt_tokens") or sum(count_tokens(text_of(m)) for m in prompt),
-            completion_tokens=self._reported("completion_tokens") or count_tokens(written),
+            prompt_tokens=max(prompt_tokens, cached_tokens),
+            completion_tokens=deltas.count(self.usage, "completion_tokens") or count_tokens(written),
+            cached_tokens=cached_tokens,
         )
-
-    def _reported(self, name: str) -> int:
-        count = self.usage.get(name)
-        return count if isinstance(count, int) and 0 < count < 2**31 else 0
 
     def _read(self, payload: bytes) -> list[Piece]:
         try:
@@ -95,18 +98,20 @@ class Reader:
         choice = (chunk.get("choices") or [{}])[0]
         if error := chunk.get("error") or choice.get("error") or (chunk.get("object") == "error" and chunk):
             raise failures.from_answer(self.target, 200, error)
-        self.usage.update(chunk.get("usage") or {})
-        self.finish_reason = _clean(choice.get("finish_reason") or self.finish_reason)
+        self.usage.update(deltas.usage_of(chunk, choice))
+        self.is_whole |= bool(choice.get("message")) and "delta" not in choice
+        self.finish_reason = clean(choice.get("finish_reason") or self.finish_reason)
         delta = choice.get("delta") or choice.get("message") or {}
         if (given := delta.get("reasoning_content")) is not None:
-            self.returned["reasoning_content"] = self.returned.get("reasoning_content", "") + _clean(given)
+            self.returned["reasoning_content"] = self.returned.get("reasoning_content", "") + clean(given)
         for detail in delta.get("reasoning_details") or ():
             self._add_detail(detail)
-        if reasoning := _clean(given or delta.get("reasoning") or ""):
-            self.tags.rule_out()
-            yield Reasoning(reasoning)
-        if content := text_of(delta) or delta.get("refusal"):
-            yield from self.tags.feed(self._whole_characters(content))
+        for words in deltas.words(delta):
+            if isinstance(words, Text) and words.text:
+                yield from self.tags.feed(self._whole_characters(words.text))
+            elif reasoning := clean(words.text):
+                self.tags.rule_out()
+                yield Reasoning(reasoning)
         for fragment in delta.get("tool_calls") or ():
             self.calls.add(fragment)
 
@@ -114,10 +119,10 @@ class Reader:
         text, self.half_character = self.half_character + text, ""
         if "\ud800" <= text[-1] <= "\udbff":
             text, self.half_character = text[:-1], text[-1]
-        return _clean(text)
+        return clean(text)
 
     def _add_detail(self, detail: dict[str, Any]) -> None:
-        """OpenRouter streams each block of reasoning in pieces, and its signature holds only for the whole."""
+        """Joins the pieces of a block of OpenRouter's reasoning, since its signature holds only for the whole."""
         details = self.returned.setdefault("reasoning_details", [])
         field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
         if field and details and all(details[-1].get(key) == detail.get(key) for key in ("type", "index")):
@@ -130,58 +135,12 @@ class Reader:
         for piece in pieces:
             if isinstance(piece, WasReasoning):
                 self.reasoning, self.text = self.reasoning + self.text, []
+            elif isinstance(piece, WasReply):
+                self.reasoning = []
             else:
                 (self.text if isinstance(piece, Text) else self.reasoning).append(piece.text)
             yield piece
 
 
 class UnreadableChunk(ModelError):
-    """In the last line of an answer it means that the connection was cut."""
-
-
-class ToolCalls:
-    """Assembles calls from fragments, which may lack an index or an id, or all carry the same index."""
-
-    def __init__(self) -> None:
-        self.calls: list[dict[str, Any]] = []
-
-    def add(self, fragment: dict[str, Any]) -> None:
-        function = fragment.get("function") or {}
-        index, id, name = fragment.get("index"), fragment.get("id") or "", function.get("name") or ""
-        arguments = function.get("arguments") or ""
-        call = self._continued(index, id, name, bool(arguments))
-        if call is None:
-            self.calls.append(call := {"index": index, "id": "", "name": "", "arguments": ""})
-        call["id"], call["name"] = call["id"] or _clean(id), call["name"] or _clean(name)
-        call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-        if fragment.get("extra_content"):
-            call["extra_content"] = fragment["extra_content"]
-
-    def _continued(self, index: int | None, id: str, name: str, has_arguments: bool) -> dict[str, Any] | None:
-        candidates = [call for call in self.calls if index in (None, call["index"])]
-        if not candidates:
-            return None
-        call = next((call for call in reversed(candidates) if id and call["id"] == id), candidates[-1])
-        if not (name and call["name"]):
-            return call
-        is_another = name != call["name"] or id not in ("", call["id"])
-        return None if is_another or (has_arguments and _is_json(call["arguments"])) else call
-
-    def finished(self) -> list[dict[str, Any]]:
-        result: dict[str, dict[str, Any]] = {}
-        for call in self.calls:
-            if call["name"]:
-                # Nine letters and digits, the only form that Mistral's template takes.
-                id = call["id"] if call["id"] and call["id"] not in result else secrets.token_hex(5)[:9]
-                function = {"name": call["name"], "arguments": _clean(call["arguments"]).strip() or "{}"}
-                extra = {"extra_content": call["extra_content"]} if "extra_content" in call else {}
-                result[id] = {"id": id, "type": "function", "function": function, **extra}
-        return list(result.values())
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except ValueError:
-        return False
-    return True
+    """A line that is no chunk of an answer. As the last line, it means that the connection was cut."""

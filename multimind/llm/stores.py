@@ -28,7 +28,7 @@ class UsageCounts(Store):
         return super().erase(scope)
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        fields = ("day", "agent_id", "provider", "model", "requests", "prompt_tokens", "completion_tokens")
+        fields = ("day", "agent_id", "provider", "model", *usage.COUNTS)
         yield json_lines("usage.jsonl", Usage.objects.filter(user=user).order_by("day").values(*fields).iterator())
 
     def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
@@ -37,7 +37,7 @@ class UsageCounts(Store):
 
 
 def _could_have_carried(scope: Scope) -> Q:
-    """Anything stored can be in any later prompt of its agent."""
+    """The calls that may have carried what is erased. Anything stored can be in any later prompt of its agent."""
     if scope.level != Level.ITEMS:
         return scope.all_memory()
     calls = NOTHING

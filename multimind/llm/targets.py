@@ -1,6 +1,6 @@
 """Which model answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from uuid import UUID
 
 from cryptography.fernet import InvalidToken
@@ -11,19 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
+from multimind.llm.servers import Server
 from multimind.runtime import starter
 from multimind.sealing import unseal
 
 STARTER_PROVIDER = "llama.cpp (MultiMind)"
 FALLBACK_REPLY_TOKENS = 200  # the smallest starter model often does not know when to stop
-
-
-@dataclass(frozen=True, kw_only=True)
-class Server:
-    provider: str
-    base_url: str = ""
-    api_key: str = field(default="", repr=False)
-    is_local: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +27,7 @@ class Target(Server):
     context_tokens: int = 32_000
     reply_tokens: int = 4096
     temperature: float | None = None
+    reasoning_effort: str = ""
     is_starter: bool = False
     supports_tools: bool = True
     sees_pictures: bool = False
@@ -88,6 +82,7 @@ def target_of(model: ChatModel) -> Target:
         context_tokens=model.context_tokens,
         reply_tokens=model.reply_tokens,
         temperature=model.temperature,
+        reasoning_effort=model.reasoning_effort,
         supports_tools=model.supports_tools,
         sees_pictures=model.sees_pictures,
         length_parameter=provider.length_parameter,

@@ -1,13 +1,25 @@
 """Separates reasoning that is written inline, between think tags, from the reply."""
 
+import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from multimind.llm.events import Reasoning, Text, WasReasoning
+from multimind.llm.events import Reasoning, Text, WasReasoning, WasReply
 
 OPEN, CLOSE = "<think>", "</think>"
+TAGS = {
+    OPEN: CLOSE,
+    "<thinking>": "</thinking>",
+    "<thought>": "</thought>",  # Gemini and Gemma at Google
+    "[THINK]": "[/THINK]",  # Mistral
+    "<|channel>thought": "<channel|>",  # Gemma 4, unparsed
+}
+ANY_OPEN = re.compile("|".join(map(re.escape, TAGS)))
+ANY_CLOSE = re.compile("|".join(map(re.escape, TAGS.values())))
+LONGEST_TAG = max(map(len, [*TAGS, *TAGS.values()]))
+QUOTES = ("`", '"', "'", "“")
 
-Piece = Text | Reasoning | WasReasoning
+Piece = Text | Reasoning | WasReasoning | WasReply
 
 
 class Place(Enum):
@@ -19,24 +31,30 @@ class Place(Enum):
 
 
 class ThinkTags:
-    """Holds text back only while it could be the beginning of a tag."""
+    """Sorts streamed text into reasoning and reply. It holds text back only while that could begin a tag."""
 
     def __init__(self) -> None:
         self.place = Place.START
+        self.closing = ANY_CLOSE
         self.held = ""
         self.recent = ""
 
+    @property
+    def is_open(self) -> bool:
+        return self.place is Place.THINKING
+
     def rule_out(self) -> None:
-        """The server sends reasoning in a field of its own, so a tag in the text is part of the reply."""
+        """Treats any tag as part of the reply, for a server that sends reasoning in a field of its own."""
         if self.place is Place.START:
             self.place = Place.REPLY
 
     def feed(self, text: str) -> Iterator[Piece]:
         text, self.held = self.held + text, ""
         if self.place is Place.START:
-            if text.lstrip().startswith(OPEN):
-                self.place, text = Place.THINKING, text.lstrip().removeprefix(OPEN)
-            elif OPEN.startswith(text.lstrip()):
+            if opening := ANY_OPEN.match(text.lstrip()):
+                self.place, text = Place.THINKING, text.lstrip()[opening.end() :]
+                self.closing = re.compile(re.escape(TAGS[opening[0]]))
+            elif any(tag.startswith(text.lstrip()) for tag in TAGS):
                 self.held = text
                 return
             else:
@@ -44,12 +62,11 @@ class ThinkTags:
         if self.place is Place.UNSURE and self._quotes_a_tag(text):
             self.place = Place.REPLY
         if self.place in (Place.THINKING, Place.UNSURE):
-            before, closed, text = text.partition(CLOSE)
-            if not closed:
-                before = self._hold_start_of_tag(before)
+            closed = self.closing.search(text)
+            before, text = (text[: closed.start()], text[closed.end() :]) if closed else (self._hold_back(text), "")
             if before:
-                self.recent = (self.recent + before)[-len(OPEN) :]
-                yield Reasoning(before) if self.place is Place.THINKING else Text(before)
+                self.recent = (self.recent + before)[-LONGEST_TAG:]
+                yield Reasoning(before) if self.is_open else Text(before)
             if closed:
                 if self.place is Place.UNSURE:
                     yield WasReasoning()
@@ -62,15 +79,16 @@ class ThinkTags:
     def flush(self) -> Iterator[Piece]:
         held, self.held = self.held, ""
         if held:
-            yield Reasoning(held) if self.place is Place.THINKING else Text(held)
+            yield Reasoning(held) if self.is_open else Text(held)
 
     def _quotes_a_tag(self, text: str) -> bool:
-        before, closed, _after = (self.recent + text).partition(CLOSE)
-        return OPEN in before or bool(closed and before.endswith(("`", '"', "'", "“")))
+        before, *after = ANY_CLOSE.split(self.recent + text, maxsplit=1)
+        return bool(ANY_OPEN.search(before) or (after and before.endswith(QUOTES)))
 
-    def _hold_start_of_tag(self, text: str) -> str:
-        start = text.rfind("<")
-        if start < 0 or not CLOSE.startswith(text[start:]):
+    def _hold_back(self, text: str) -> str:
+        """The text without an end that may be the start of a closing tag."""
+        start = max(text.rfind("<"), text.rfind("["))
+        if start < 0 or not any(tag.startswith(text[start:]) for tag in TAGS.values()):
             return text
         self.held = text[start:]
         return text[:start]

@@ -15,7 +15,7 @@ from django.db import connection
 from multimind import loop
 from multimind.llm import failures
 from multimind.llm.errors import ModelError, Unavailable
-from multimind.llm.targets import Server
+from multimind.llm.servers import Server
 
 if TYPE_CHECKING:
     from httpx2 import Response
@@ -37,7 +37,7 @@ _open_streams: set["Response"] = set()
 
 
 def warm_up() -> None:
-    """Loading the SDK takes about a second, which the first reply should not have to wait for."""
+    """Loads the SDK, which takes about a second, so that the first reply does not wait for it."""
     import_module("openai")
 
 

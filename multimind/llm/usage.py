@@ -1,5 +1,6 @@
 """Counting calls to models, and the daily quota."""
 
+from collections.abc import Iterable
 from datetime import date
 from uuid import UUID
 
@@ -10,24 +11,28 @@ from django.utils.translation import gettext as _
 
 from multimind.accounts.models import SitePolicy, User
 from multimind.errors import OverLimit
+from multimind.llm import refusals
 from multimind.llm.models import Usage
 from multimind.privacy.locks import writing
 
+COUNTS = ("requests", "prompt_tokens", "completion_tokens", "cached_tokens")
 TOKENS = F("prompt_tokens") + F("completion_tokens")
 
 # The ORM's upsert can overwrite a column but not add to it.
 _ADD = """
-    INSERT INTO llm_usage AS u (user_id, agent_id, day, provider, model, requests, prompt_tokens, completion_tokens)
-    SELECT id, %s::uuid, %s::date, %s, %s, %s, %s, %s FROM accounts_user WHERE id = %s
+    INSERT INTO llm_usage AS u
+        (user_id, agent_id, day, provider, model, requests, prompt_tokens, completion_tokens, cached_tokens)
+    SELECT id, %s::uuid, %s::date, %s, %s, %s, %s, %s, %s FROM accounts_user WHERE id = %s
     ON CONFLICT ON CONSTRAINT usage_once DO UPDATE SET
         requests = u.requests + excluded.requests,
         prompt_tokens = u.prompt_tokens + excluded.prompt_tokens,
-        completion_tokens = u.completion_tokens + excluded.completion_tokens
+        completion_tokens = u.completion_tokens + excluded.completion_tokens,
+        cached_tokens = u.cached_tokens + excluded.cached_tokens
 """
 
 
 def today() -> date:
-    """In UTC, so that changing one's time zone does not start a new day."""
+    """The date in UTC, so that changing one's time zone does not start a new day."""
     return timezone.now().date()
 
 
@@ -39,8 +44,13 @@ def record(
     *,
     prompt_tokens: int = 0,
     completion_tokens: int = 0,
+    cached_tokens: int = 0,
+    refused: Iterable[str] = (),
 ) -> None:
-    """Counts one call. Record failed ones too: receipts list every provider that was sent the text."""
+    """Counts one call, and notes for the administrator what its server refused.
+
+    Record failed calls too: receipts list every provider that was sent the text.
+    """
     with writing(user_id):
         add(
             Usage(
@@ -52,15 +62,17 @@ def record(
                 requests=1,
                 prompt_tokens=prompt_tokens,
                 completion_tokens=completion_tokens,
+                cached_tokens=cached_tokens,
             )
         )
+        refusals.record(provider, model, refused)
 
 
 def add(usage: Usage) -> None:
     """Adds these counts to their day's row, unless the person is gone."""
     key = [usage.agent_id, usage.day, usage.provider, usage.model]
     with connection.cursor() as cursor:
-        cursor.execute(_ADD, [*key, usage.requests, usage.prompt_tokens, usage.completion_tokens, usage.user_id])
+        cursor.execute(_ADD, [*key, *(getattr(usage, count) for count in COUNTS), usage.user_id])
 
 
 def check_quota(user: User) -> None:

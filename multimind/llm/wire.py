@@ -1,37 +1,41 @@
 """The body of a chat request, in the form that the strictest servers accept."""
 
 import json
-import re
 from typing import Any
 
-from multimind.llm.presets import JSONMode, LengthParameter
+from multimind.llm.presets import JSONMode
 from multimind.llm.targets import Target
 
 Message = dict[str, Any]
+Body = dict[str, Any]
 
 OPENING = "(The conversation begins.)"
-TOOL_PARAMETERS = ("tools", "tool_choice")
-OPTIONAL_PARAMETERS = ("temperature", "top_p", "stop", "stream_options")
+TOOL_PARAMETERS = ("tools", "tool_choice", "parallel_tool_calls")
+NO_THINKING = "none"
+SMALL_WINDOW_TOKENS = 8192  # up to here, thinking would use up the room for the reply
 
 
-def request_body(
-    target: Target, messages: list[Message], tools: list[dict] | None, options: dict[str, Any]
-) -> dict[str, Any]:
-    options = {name: value for name, value in options.items() if value is not None}
+def request_body(target: Target, messages: list[Message], tools: list[dict] | None, options: dict[str, Any]) -> Body:
+    """`options` are further parameters in OpenAI's names. They win over the model's settings, unless they are None."""
+    effort = target.reasoning_effort or (NO_THINKING if target.context_tokens <= SMALL_WINDOW_TOKENS else None)
+    options = _given({"temperature": target.temperature, "reasoning_effort": effort}) | _given(options)
     body = {
         "model": target.model,
         "messages": normalise(messages),
         "stream": True,
         "stream_options": {"include_usage": True},
         str(target.length_parameter): min(options.pop("max_tokens", target.reply_tokens), target.reply_tokens),
-        **({} if target.temperature is None else {"temperature": target.temperature}),
         **options,
     }
     if tools and target.supports_tools:
         body["tools"] = tools
     else:
-        body = _without(body, *TOOL_PARAMETERS)
-    return _with_reasoning(body) if target.needs_reasoning_back else body
+        body = without(body, *TOOL_PARAMETERS)
+    return with_reasoning(body) if target.needs_reasoning_back else body
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def normalise(messages: list[Message]) -> list[Message]:
@@ -45,12 +49,26 @@ def normalise(messages: list[Message]) -> list[Message]:
             role = "user" if result and result[-1]["role"] != "system" else "system"
         previous = result[-1] if result else {"role": ""}
         if role == previous["role"] != "tool" and not previous.get("tool_calls"):
-            result[-1] = previous | message | {"role": role, "content": _join(previous, message)}
+            result[-1] = _merged(previous, message) | {"role": role}
             continue
         if role == "assistant" and previous["role"] in ("", "system"):
             result.append({"role": "user", "content": OPENING})
         result.append(message | {"role": role})
     return result
+
+
+def _merged(first: Message, second: Message) -> Message:
+    if first.get("name") != second.get("name"):
+        first, second = _signed(first), _signed(second)
+    return first | second | {"content": _join(first, second)}
+
+
+def _signed(message: Message) -> Message:
+    """The message with its speaker's name in its text, since a merged message can carry only one `name`."""
+    name, content = message.get("name"), message.get("content")
+    if name and content:
+        content = f"{name}: {content}" if isinstance(content, str) else [*_parts(f"{name}:"), *content]
+    return without(message, "name") | {"content": content}
 
 
 def _join(first: Message, second: Message) -> str | list[dict]:
@@ -81,34 +99,11 @@ def asking_for_json(target: Target, messages: list[Message], schema: dict) -> tu
     )
 
 
-def amend(body: dict[str, Any], objection: str) -> dict[str, Any] | None:
-    """The request without what the provider objected to, or None if that is nothing we can change.
-
-    Each change can be made only once, so a provider that objects to everything ends the attempts.
-    """
-
-    def names(pattern: str) -> bool:
-        return bool(re.search(rf"\b({pattern})\b", objection, re.IGNORECASE))
-
-    if LengthParameter.MAX_TOKENS in body and names("max_completion_tokens"):
-        return _without(body, "max_tokens") | {"max_completion_tokens": body["max_tokens"]}
-    if names("reasoning_content") and (amended := _with_reasoning(body)) != body:
-        return amended
-    for name in (*OPTIONAL_PARAMETERS, *LengthParameter.values):
-        if name in body and names(name):
-            return _without(body, name)
-    if "tools" in body and names("tools?|tool_choice|function.calling"):
-        return _without(body, *TOOL_PARAMETERS)
-    # Refusals of a format are worded too variously to be recognised, so any objection counts.
-    if body.get("response_format", {}).get("type") == "json_schema":
-        return body | {"response_format": {"type": "json_object"}}
-    return _without(body, "response_format") if "response_format" in body else None
+def without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
 
 
-def _without(body: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: value for name, value in body.items() if name not in names}
-
-
-def _with_reasoning(body: dict[str, Any]) -> dict[str, Any]:
+def with_reasoning(body: Body) -> Body:
+    """The request with `reasoning_content` on every earlier reply, as DeepSeek requires."""
     messages = [{"reasoning_content": ""} | m if m["role"] == "assistant" else m for m in body["messages"]]
     return body | {"messages": messages}

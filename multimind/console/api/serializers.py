@@ -71,6 +71,7 @@ class UsageCountsSerializer(serializers.Serializer):
     requests = serializers.IntegerField()
     prompt_tokens = serializers.IntegerField()
     completion_tokens = serializers.IntegerField()
+    cached_tokens = serializers.IntegerField(help_text="The prompt tokens that providers reported as cached.")
 
 
 class DayUsageSerializer(UsageCountsSerializer):

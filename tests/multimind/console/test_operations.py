@@ -111,3 +111,11 @@ def test_queries_stay_flat(console, root, job, url):
         return len(queries)
 
     assert queries_with("abc") == queries_with("defghijklmnopqrstuvw")
+
+
+def test_cached_tokens_are_shown_under_usage(console, admin_api, ann):
+    usage.record(ann.pk, None, "Attic", "small", prompt_tokens=2000, cached_tokens=1500)
+    report = admin_api.get("/api/v1/admin/usage/").json()
+    rows = [report["total"], report["days"][-1], *report["people"], *report["models"]]
+    assert [row["cached_tokens"] for row in rows] == [1500] * 4
+    assert console.get("/admin/usage/").text.count('1,500 <span class="quiet">(75%)') == 3

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 from multimind import loop
 from multimind.llm import client, transport
-from multimind.llm.events import Reasoning, Text, WasReasoning
+from multimind.llm.events import Reasoning, Text, WasReasoning, WasReply
 from multimind.llm.reading import Reader
 from multimind.llm.targets import Target
-from tests.fake_model import delta
+from multimind.llm.thinking import TAGS
+from tests.fake_model import delta, ending
+from tests.fake_model import event as chunk
 from tests.multimind.llm.conftest import HELLO
 
 STOP = b'data: {"choices":[{"delta":{},"finish_reason":"stop"}]}\n\ndata: [DONE]\n\n'
@@ -74,8 +76,8 @@ def test_closing_the_stream_hangs_up_on_the_provider(model, target):
 @settings(derandomize=True)
 @given(st.lists(st.text("a 绿😀\r\n\u2028\x85</think", min_size=1)), st.integers(1, 40))
 def test_text_arrives_unchanged_however_the_bytes_are_split(words, size):
-    chunks = [json.dumps({"choices": [{"delta": {"content": word}}]}, ensure_ascii=False) for word in words]
-    data = "".join(f"data: {chunk}\r\n\r\n" for chunk in chunks).encode()
+    payloads = [json.dumps({"choices": [{"delta": {"content": word}}]}, ensure_ascii=False) for word in words]
+    data = "".join(f"data: {payload}\r\n\r\n" for payload in payloads).encode()
     events = read(*(data[start : start + size] for start in range(0, len(data), size)))
     assert joined(events) == events[-1].message["content"] == "".join(words)
 
@@ -96,6 +98,43 @@ def test_empty_choices_and_comments_are_passed_over_and_usage_is_read(ask, model
     )
     text, done = ask()
     assert (text.text, done.finish_reason, done.prompt_tokens, done.completion_tokens) == ("Hi", "length", 7, 3)
+
+
+@pytest.mark.parametrize(
+    ("inside", "beside", "cached"),
+    [
+        pytest.param({"prompt_tokens_details": {"cached_tokens": 60}}, {}, 60, id="OpenAI"),
+        pytest.param(
+            {"prompt_cache_hit_tokens": 60, "prompt_tokens_details": {"cached_tokens": 60}}, {}, 60, id="both"
+        ),
+        pytest.param({"prompt_cache_hit_tokens": 60}, {}, 60, id="DeepSeek"),
+        pytest.param({"cached_tokens": 60}, {}, 60, id="Moonshot"),
+        pytest.param({"cache_read_input_tokens": 60}, {}, 60, id="a gateway to Anthropic"),
+        pytest.param({}, {"timings": {"cache_n": 60}}, 60, id="llama.cpp"),
+        pytest.param({"prompt_tokens_details": None, "cached_tokens": "many"}, {"timings": 7}, 0, id="nonsense"),
+    ],
+)
+def test_cached_tokens_are_read_in_each_spelling(inside, beside, cached):
+    done = read(chunk({"choices": [], "usage": {"prompt_tokens": 100} | inside} | beside))[-1]
+    assert (done.prompt_tokens, done.cached_tokens) == (100, cached)
+
+
+def test_moonshot_puts_usage_inside_the_choice():
+    assert read(chunk({"choices": [{"delta": {}, "usage": {"prompt_tokens": 9}}]}))[-1].prompt_tokens == 9
+
+
+@pytest.mark.parametrize(
+    "answer", [delta(content="Whole.") + b"data: [DONE]", b'{"choices":[{"message":{"content":"Whole."}}]}']
+)
+def test_an_answer_that_marks_its_end_needs_no_finish_reason(ask, model, answer):
+    model.raw(answer)
+    text, done = ask()
+    assert (text.text, done.finish_reason) == ("Whole.", "stop")
+
+
+def test_reasoning_details_are_handed_on_without_a_tool_call_too():
+    details = [{"type": "reasoning.encrypted", "data": "x"}]
+    assert read(delta(content="Yes", reasoning_details=details))[-1].message["reasoning_details"] == details
 
 
 def test_usage_is_estimated_when_the_provider_reports_none(ask, model):
@@ -148,21 +187,61 @@ def test_reasoning_in_a_field_is_kept_out_of_the_text(ask, model, field):
 
 
 @pytest.mark.parametrize("size", [1, 3, 100])
-def test_reasoning_between_think_tags_is_kept_out_of_the_text(size):
-    reply = "\n<think>Is 1 < 2?</think>\n\nYes, and </think> is a tag."
+@pytest.mark.parametrize(("opening", "closing"), TAGS.items())
+def test_reasoning_between_think_tags_is_kept_out_of_the_text(size, opening, closing):
+    reply = f"\n{opening}Is [1] < 2?{closing}\n\nYes, and </think> is a tag."
     events = read(*(delta(content=reply[start : start + size]) for start in range(0, len(reply), size)))
-    assert (joined(events, Reasoning), joined(events)) == ("Is 1 < 2?", "Yes, and </think> is a tag.")
+    assert (joined(events, Reasoning), joined(events)) == ("Is [1] < 2?", "Yes, and </think> is a tag.")
 
 
-def test_a_lone_closing_tag_turns_the_text_so_far_into_reasoning(ask, model):
-    model.raw(delta(content="Hmm\n</th"), delta(content="ink>\n\n"), delta(content="Yes"), STOP)
+@pytest.mark.parametrize(
+    "part",
+    [
+        pytest.param({"type": "thinking", "thinking": [{"type": "text", "text": "Hmm"}]}, id="Mistral"),
+        pytest.param({"type": "thinking", "thinking": "Hmm"}, id="Anthropic's shape"),
+        pytest.param({"type": "reasoning", "text": "Hmm"}, id="reasoning"),
+        pytest.param({"type": "text", "text": "Hmm", "thought": True}, id="Gemini's shape"),
+    ],
+)
+def test_reasoning_in_content_parts_is_kept_out_of_the_text(part):
+    answer = [{"type": "text", "text": text} for text in ("Y", "es")]
+    events = read(delta(content=[part]), delta(content=answer))
+    assert (joined(events, Reasoning), joined(events)) == ("Hmm", "Yes")
+
+
+@pytest.mark.parametrize("opening", TAGS)
+def test_a_finished_reply_whose_tag_never_closes_is_not_lost(opening):
+    *events, done = read(delta(content=f"{opening}\nGood"), delta(content=" morning."))
+    assert events[-2:] == [WasReply(), Text("Good morning.")]
+    assert done.message["content"] == "Good morning."
+
+
+def test_an_open_tag_before_a_tool_call_or_a_cut_holds_only_reasoning(ask, model):
+    model.raw(delta(content="<think>Hmm"), calls(b'{"function":{"name":"look"}}'), STOP)
+    model.raw(delta(content="<think>Hmm"), ending("length", 1))
+    assert ask()[:-1] == ask(options={"max_tokens": 1})[:-1] == [Reasoning("Hmm")]
+
+
+@pytest.mark.parametrize("closing", TAGS.values())
+def test_a_lone_closing_tag_turns_the_text_so_far_into_reasoning(ask, model, closing):
+    model.raw(delta(content=f"Hmm\n{closing[:4]}"), delta(content=f"{closing[4:]}\n\n"), delta(content="Yes"), STOP)
     *events, done = ask()
     assert events == [Text("Hmm\n"), WasReasoning(), Text("Yes")]
     assert done.message == {"role": "assistant", "content": "Yes"}
 
 
 @pytest.mark.parametrize("size", [1, 4, 100])
-@pytest.mark.parametrize("reply", ["It writes <think>, then </think>.", "Close it with `</think>`.", "<thin", "a </"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "It writes <think>, then </think>.",
+        "Close it with `</think>`.",
+        "<thin",
+        "a </",
+        "[1] a[",
+        "Use [THINK] and [/THINK].",
+    ],
+)
 def test_a_reply_that_only_mentions_the_tags_is_left_alone(reply, size):
     events = read(*(delta(content=reply[start : start + size]) for start in range(0, len(reply), size)))
     assert events[-1].message["content"] == reply

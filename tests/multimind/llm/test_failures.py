@@ -39,6 +39,13 @@ def test_a_provider_that_asks_for_a_long_wait_is_not_asked_again(ask, model):
     ("status", "body", "advice"),
     [
         (401, b'{"error":{"message":"Incorrect API key: fake-key"}}', "did not accept the site's key"),
+        (400, b'[{"error":{"message":"API key not valid. Please pass a valid API key."}}]', "the site's key"),
+        (403, b'{"error":{"message":"Invalid API key"}}', "the site's key"),
+        (403, b'{"error":{"message":"Your input was flagged","metadata":{"flagged_input":"Hello."}}}', "content rules"),
+        (403, b'{"error":{"code":"unsupported_country_region_territory"}}', "region"),
+        (403, b'{"error":{"message":"Project p does not have access to model m"}}', "does not allow this request"),
+        (403, b"<html>Attention required</html>", "does not allow this request"),
+        (403, b'{"error":{"message":"Key limit exceeded"}}', "out of credit"),
         (402, b'{"error":{"message":"Pay up"}}', "out of credit"),
         (429, b'{"error":{"code":"insufficient_quota"}}', "out of credit"),
         (404, b'{"error":"model not found"}', "does not know this model"),
@@ -85,9 +92,9 @@ def test_an_error_event_before_the_first_word_is_tried_again(ask, model):
 
 @pytest.mark.parametrize(
     "end",
-    [b"", b"data: [DONE]\n\n", b'data: {"choices":[{"del', delta("error"), b'data: {"error":{"code":503}}\n\n'],
+    [b"", b'data: {"choices":[{"del', delta("error"), b'data: {"error":{"code":503}}\n\n'],
 )
-def test_a_reply_without_a_finish_reason_is_interrupted_and_not_repeated(ask, model, end):
+def test_a_reply_without_an_end_is_interrupted_and_not_repeated(ask, model, end):
     model.raw(delta(content="Half") + end)
     with pytest.raises(ModelError, match="Try again"):
         ask()
@@ -134,6 +141,19 @@ def test_a_filtered_reply_is_explained(ask, model):
         pytest.param(400, b'{"object":"error","message":"The maximum context length is 8 tokens."}', id="vLLM"),
         pytest.param(400, b'{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}', id="Anthropic"),
         pytest.param(200, delta("model_context_window_exceeded"), id="GLM"),
+        pytest.param(
+            400, b'{"error":"The number of tokens to keep is greater than the context length"}', id="LM Studio"
+        ),
+        pytest.param(
+            400, b'{"error":"Trying to keep the first 9 tokens when context the overflows."}', id="older LM Studio"
+        ),
+        pytest.param(
+            429, b'{"error":{"message":"Request too large for o3: Limit 9, Requested 90000."}}', id="OpenAI's 429"
+        ),
+        pytest.param(400, b'{"error":"This model\'s maximum prompt length is 8"}', id="xAI"),
+        pytest.param(400, b'{"error":{"message":"Please reduce the length of the messages."}}', id="Groq"),
+        pytest.param(400, b'{"error":{"message":"invalid params, context window exceeds limit"}}', id="MiniMax"),
+        pytest.param(400, b'{"error":"prompt too long; exceeded max context length by 9 tokens"}', id="Ollama"),
         pytest.param(413, b"<html>Too large</html>", id="a proxy"),
     ],
 )
@@ -142,6 +162,12 @@ def test_overflow_is_recognised(ask, model, status, body):
     with pytest.raises(ContextOverflow):
         ask()
     assert len(model.requests) == 1
+
+
+def test_openais_ordinary_429_is_not_taken_for_overflow(ask, model):
+    model.fail(429, "Rate limit reached on tokens per min (TPM): Limit 30000, Used 29000, Requested 2000.")
+    assert ask()[0] == Text("Noted.")
+    assert model.requests[0] == model.last
 
 
 def test_a_provider_that_is_down_is_named(ask, target):

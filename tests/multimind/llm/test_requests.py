@@ -1,4 +1,4 @@
-"""What is sent, and how it changes when a provider objects."""
+"""What is sent."""
 
 from dataclasses import replace
 
@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from multimind.llm import wire
 from multimind.llm.errors import ModelError
-from tests.fake_model import ALWAYS
 
 TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}]
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}
@@ -86,38 +85,36 @@ def test_temperature_is_sent_only_when_someone_chose_one(ask, model, target):
     assert [request.get("temperature") for request in model.requests] == [None, 0.2, 0]
 
 
-@pytest.mark.parametrize("name", ["temperature", "top_p", "stop", "stream_options"])
-def test_a_refused_parameter_is_left_out(ask, model, name):
-    model.raw(b'{"error":{"message":"Unsupported value.","param":"%s"}}' % name.encode(), status=400)
-    ask(options={"temperature": 0.5, "top_p": 0.9, "stop": ["."]})
-    assert set(model.requests[0]) - set(model.last) == {name}
-
-
-@pytest.mark.parametrize(
-    ("status", "objection"),
-    [
-        (400, "gemma3:1b does not support tools"),
-        (400, '"auto" tool choice requires --enable-auto-tool-choice'),
-        (404, "No endpoints found that support tool use."),
-        (500, "tools param requires --jinja flag"),
-    ],
-)
-def test_a_model_that_rejects_tools_is_asked_again_without_them(ask, model, status, objection):
-    model.fail(status, objection)
-    ask(tools=TOOLS, options={"tool_choice": "auto"})
-    assert set(model.requests[0]) - set(model.last) == {"tools", "tool_choice"}
-
-
 def test_a_model_marked_as_without_tools_is_never_sent_them(ask, model, target):
     ask(to=replace(target, supports_tools=False), tools=TOOLS)
     assert "tools" not in model.last
 
 
-def test_a_provider_that_objects_to_everything_is_not_asked_for_ever(ask, model):
-    model.fail(400, "tools temperature max_tokens max_completion_tokens reasoning_content", times=ALWAYS)
-    with pytest.raises(ModelError, match="refused"):
-        ask(tools=TOOLS, options={"temperature": 1, "response_format": {"type": "json_schema"}})
-    assert len(model.requests) < 10
+def test_a_callers_names_penalties_and_reasoning_are_passed_on(ask, model):
+    details = [{"type": "reasoning.encrypted", "data": "x"}]
+    messages = [
+        {"role": "user", "content": "A", "name": "ann"},
+        {"role": "assistant", "content": "B", "reasoning_details": details},
+        {"role": "user", "content": "C", "name": "bo"},
+    ]
+    options = {"frequency_penalty": 0.5, "presence_penalty": 0, "reasoning_effort": "low"}
+    ask(messages, options=options)
+    assert model.last.items() >= (options | {"messages": messages}).items()
+
+
+def test_merged_neighbours_keep_who_said_what():
+    ann, bo = ({"role": "user", "content": "Me.", "name": name} for name in ("ann", "bo"))
+    assert wire.normalise([ann, ann]) == [ann | {"content": "Me.\n\nMe."}]
+    assert wire.normalise([ann, bo, ann]) == said(("user", "ann: Me.\n\nbo: Me.\n\nann: Me."))
+
+
+def test_thinking_is_off_in_ollamas_small_window_unless_someone_chose(ask, model, target):
+    small = replace(target, context_tokens=4096)
+    ask()
+    ask(to=small, options={"reasoning_effort": None})
+    ask(to=replace(small, reasoning_effort="low"))
+    ask(to=replace(small, reasoning_effort="low"), options={"reasoning_effort": "high"})
+    assert [request.get("reasoning_effort") for request in model.requests] == [None, "none", "low", "high"]
 
 
 def test_deepseek_gets_reasoning_back_on_later_turns_even_when_empty(ask, model, target):

@@ -21,9 +21,9 @@ def spend(user, agent_id, tokens=1, provider="P", days_ago=0):
 
 
 def test_a_days_calls_add_up_in_one_row(ann):
-    usage.record(ann.pk, None, "P", "m", prompt_tokens=5, completion_tokens=1)
-    usage.record(ann.pk, None, "P", "m", prompt_tokens=2)
-    assert list(Usage.objects.values_list("requests", "prompt_tokens", "completion_tokens")) == [(2, 7, 1)]
+    usage.record(ann.pk, None, "P", "m", prompt_tokens=5, completion_tokens=1, cached_tokens=3)
+    usage.record(ann.pk, None, "P", "m", prompt_tokens=2, cached_tokens=1)
+    assert list(Usage.objects.values_list(*usage.COUNTS)) == [(2, 7, 1, 4)]
 
 
 def test_a_call_that_outlives_its_person_leaves_nothing(db):
@@ -74,7 +74,7 @@ def test_a_turn_can_have_reached_only_its_agents_providers_since_its_day(ann, ag
 
 
 def test_the_export_holds_only_the_persons_own_usage(ann, bo):
-    spend(ann, None, 3)
+    usage.record(ann.pk, None, "P", "m", prompt_tokens=3, cached_tokens=2)
     spend(bo, None, 4)
     (file,) = UsageCounts().export(ann)
-    assert [json.loads(line)["prompt_tokens"] for line in file.chunks] == [3]
+    assert [(row["prompt_tokens"], row["cached_tokens"]) for row in map(json.loads, file.chunks)] == [(3, 2)]

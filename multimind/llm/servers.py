@@ -1,0 +1,11 @@
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server:
+    """Where a provider listens, and how to reach it."""
+
+    provider: str
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    is_local: bool = False
