@@ -4,11 +4,13 @@ from collections import Counter
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from chat.conversations import PastMessage, conversation_create, conversation_load
 from chat.imports.models import Addition
 from chat.imports.records import ConversationRecord, Reason
 from chat.imports.tally import Tally
-from chat.models import Conversation, Message
+from chat.models import Conversation, Membership, Message
 from identities.models import Agent
 from memory import blocks
 from multimind.documents.models import Author
@@ -19,7 +21,7 @@ CANDIDATES = 20  # how many conversations that open alike are compared
 
 
 def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -> list[Message]:
-    """Returns the messages that it added, which are the record's last ones."""
+    """Stores what is new in the conversation, and returns those messages, which are the record's last ones."""
     user, keys = tally.run.user, _keys(tally, agent, record)
     conversation, start = _known_part(tally, record, keys)
     if start == len(keys):
@@ -37,11 +39,20 @@ def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -
             _set_working_context(tally, conversation, record.working_context)
 
     added = conversation_load(user=user, conversation=conversation, messages=past[start:])
+    idle_time_restart(conversation)
     tally.created["messages"] += len(added)
     for position, message in enumerate(added, start):
         place = {"conversation_id": conversation.pk, "source_id": message.source_id, "position": position}
         tally.add(Addition.Kind.MESSAGE, message.pk, agent.pk, key=keys[position], **place)
     return added
+
+
+def idle_time_restart(conversation: Conversation) -> None:
+    """Makes an expiry count from now, however old the imported messages are.
+
+    A group is left alone, since the age of its memberships says who its host is.
+    """
+    Membership.objects.filter(conversation=conversation, conversation__group=False).update(created_at=timezone.now())
 
 
 def _keys(tally: Tally, agent: Agent, record: ConversationRecord) -> list[UUID]:

@@ -1,9 +1,11 @@
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from chat.imports import preferences
 from chat.imports.records import Format, Reason
 from identities.models import Agent
 from multimind.models import Record
@@ -20,8 +22,10 @@ COUNTED = {
     "blocks": _("Core blocks"),
     "notes": _("Notes"),
     "insights": _("Insights"),
-    "settings": _("Settings"),
 }
+
+# The revisions that an undone import wrote. Others that are taken back belong to a turn.
+UNDONE_REVISION = models.Q(taken_back=True, source_id=None)
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,10 @@ class Omission:
 
 
 class Import(Record):
-    """`file_name`, `error` and `skipped_names` can quote the upload, so every erasure of the person's clears them."""
+    """One upload, with its progress and its report.
+
+    `file_name`, `error` and `skipped_names` can quote the upload, so every erasure of the person's clears them.
+    """
 
     class Status(models.TextChoices):
         PENDING = "pending", _("Importing")
@@ -54,6 +61,8 @@ class Import(Record):
     file_name = models.CharField(max_length=255, blank=True)
     error = models.TextField(blank=True)
     skipped_names = models.JSONField(default=dict)  # the first few, by reason
+    settings = models.JSONField(default=dict, encoder=DjangoJSONEncoder)  # the account's fields that it set
+    suggestions = models.JSONField(default=dict)  # those that it left to the person, since they erase or share
 
     agents: list[Agent]  # set by `services.with_agents`
 
@@ -77,6 +86,14 @@ class Import(Record):
     @property
     def counts(self) -> list[tuple[str, int]]:
         return [(str(name), self.created[kind]) for kind, name in COUNTED.items() if self.created.get(kind)]
+
+    @property
+    def settings_taken(self) -> list[preferences.Preference]:
+        return preferences.taken(self.settings)
+
+    @property
+    def settings_suggested(self) -> list[preferences.Preference]:
+        return preferences.suggested(self.suggestions)
 
     @property
     def omissions(self) -> list[Omission]:
@@ -107,6 +124,7 @@ class Addition(models.Model):
         MESSAGE = "message"
         REVISION = "revision"
         INSIGHT = "insight"
+        SETTING = "setting"
 
     run = models.ForeignKey(Import, models.CASCADE, related_name="additions")
     kind = models.CharField(max_length=12, choices=Kind)

@@ -46,6 +46,7 @@ class Reason(TextChoices):
     TEMPORARY = "temporary", _("A temporary conversation.")
     FORGOTTEN = "forgotten", _("It came from turns that are not in memory here.")
     ACCOUNT = "account", _("Records of the account stay with the account that they are from.")
+    NOT_SHARED = "not_shared", _("Your shared profile says something else here, so this was not switched on.")
     REFUSED = "refused", _("Outside the limits of this site.")
 
 

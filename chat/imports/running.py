@@ -19,12 +19,13 @@ from multimind.privacy.locks import writing
 
 # How long one transaction goes on taking records. An erasure, and every chat queued behind it, waits that long.
 STEP_SECONDS = 0.25
+READ_AHEAD_RECORDS, READ_AHEAD_SECONDS = 100, 0.05
 
 logger = logging.getLogger(__name__)
 
 
 def import_run(run: Import) -> None:
-    """Harmless to repeat. A lost connection is raised, for the queue to try again."""
+    """Checks and stores the upload. It is harmless to repeat: a lost connection is raised, for the queue to retry."""
     try:
         if run.total is None:
             reading = Reading(upload_of(run))
@@ -43,28 +44,40 @@ def import_run(run: Import) -> None:
 
 
 def records_store(run: Import, records: Iterable[Record]) -> None:
-    position: int | None = run.position
-    remaining = islice(records, position, None)
-    while position is not None:
-        position = _step(run, position, remaining)
+    """Stores the records from the import's position on, and ends it. None is read while the person's lock is held."""
+    position, remaining = run.position, islice(records, run.position, None)
+    while batch := _read_ahead(remaining):
+        while batch:
+            if not (stored := _step(run, position, batch)):
+                return
+            position, batch = position + stored, batch[stored:]
+    import_end(run, Import.Status.DONE)
 
 
-def _step(run: Import, position: int, remaining: Iterator[Record]) -> int | None:
-    """Stores some records and the new position together. Returns it, or None when there is no more to do."""
+def _read_ahead(remaining: Iterator[Record]) -> list[Record]:
+    """The next few records. The limit on time keeps large ones from filling the memory."""
+    batch, until = [], time.monotonic() + READ_AHEAD_SECONDS
+    for record in islice(remaining, READ_AHEAD_RECORDS):
+        batch.append(record)
+        if time.monotonic() > until:
+            break
+    return batch
+
+
+def _step(run: Import, position: int, batch: list[Record]) -> int:
+    """Stores the first records and the new position together. Returns how many: none if the import was stopped."""
     with writing(run.user_id):
         current = _pending(run).filter(position=position).select_for_update().first()
         if not current:
-            return None
+            return 0
         until = time.monotonic() + STEP_SECONDS
-        for record in remaining:
+        for record in batch:
             record_store(current, record)
             current.position += 1
             if time.monotonic() > until:
-                current.save()
-                return current.position
+                break
         current.save()
-        import_end(current, Import.Status.DONE)
-        return None
+        return current.position - position
 
 
 def import_end(run: Import, status: Import.Status, error: str = "") -> None:

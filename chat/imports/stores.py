@@ -33,7 +33,9 @@ class Imports(Store):
         yield Holding("", undone.exclude(status=Import.Status.UNDONE), blanked={"status": Import.Status.UNDONE})
         yield Holding("", stopped.filter(status=Import.Status.PENDING), blanked={"status": Import.Status.FAILED})
 
-        doomed = scope.everything() | Q(source__in=scope.erased_turns) | Q(run__in=undone)
+        # An agent that outlasts the undo stays known as imported, so that it goes with the last import that uses it.
+        undone_additions = Q(run__in=undone) & ~Q(kind=Addition.Kind.AGENT)
+        doomed = scope.everything() | Q(source__in=scope.erased_turns) | undone_additions
         yield Holding("", Addition.objects.filter(doomed, run__user=scope.user))
         if scope.level == Level.ACCOUNT:
             yield Holding("", runs)
@@ -51,5 +53,5 @@ class Imports(Store):
             yield Match(IMPORT_REPORT, run.id, text, run.agent_id, run.created_at)
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        fields = ("id", "created_at", "status", "format", "created", "skipped", *_NO_TEXT)
+        fields = ("id", "created_at", "status", "format", "created", "skipped", "settings", "suggestions", *_NO_TEXT)
         yield json_lines("imports.jsonl", Import.objects.filter(user=user).values(*fields))

@@ -15,13 +15,15 @@ NAMES_PER_REASON = 20
 
 
 class Tally:
-    """Of one record. It reaches the import only if the record is stored."""
+    """What storing one record added and left out. It reaches the import only if the record is stored."""
 
     def __init__(self, run: Import) -> None:
         self.run = run
         self.created: Counter[str] = Counter()
         self.skipped: list[tuple[Reason, str, int]] = []
         self.additions: list[Addition] = []
+        self.settings: dict[str, Any] = {}
+        self.suggestions: dict[str, Any] = {}
 
     def key(self, *parts: Any) -> UUID:
         digest = hashlib.sha256(json.dumps([self.run.user_id, *parts], default=str).encode())
@@ -42,6 +44,8 @@ class Tally:
         run = self.run
         Addition.objects.bulk_create(self.additions, batch_size=1000)
         run.created = dict(Counter(run.created) + self.created)
+        run.settings |= self.settings
+        run.suggestions |= self.suggestions
         for reason, name, count in self.skipped:
             run.skipped[reason] = run.skipped.get(reason, 0) + count
             shown = excerpt(storable(name[:1000]), [])

@@ -1,15 +1,16 @@
 """Erasing what one import added, and nothing that has been added since."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from chat.conversations import CONVERSATION
-from chat.imports.models import Addition, Import
+from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
 from chat.models import Conversation, Message
-from identities.agents import agent_delete
+from identities.agents import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
 from identities.stores import FILE, FILE_LINE, PROFILE_VALUE
 from memory.models import Block, Notebook
@@ -17,7 +18,7 @@ from memory.notes import NOTE
 from memory.stores.documents import BLOCK_LINE
 from memory.stores.insights import INSIGHT
 from multimind.documents.models import Author, Document, Revision
-from multimind.documents.reading import history
+from multimind.documents.reading import fill
 from multimind.documents.writing import Writer, copies, lock, revise
 from multimind.privacy.erasure import erase
 from multimind.privacy.locks import erasing
@@ -32,27 +33,52 @@ _KIND_OF_ENTRY: dict[type[Document], str] = {
 }
 
 
+@dataclass(frozen=True)
+class DocumentUndo:
+    """What undoing an import does to one profile, file, block or set of notes."""
+
+    document: Document
+    entry_ids: set[UUID]  # those that go
+    replaced: Revision | None  # the version that comes back
+    is_emptied: bool
+
+
+@dataclass(frozen=True)
+class UndoPlan:
+    agents: list[Agent]  # those that go whole
+    documents: list[DocumentUndo]
+    scope: Scope
+
+
+def undo_plan(run: Import) -> UndoPlan:
+    """What `additions_erase` would do now."""
+    ours = set(_ids(run, Addition.Kind.REVISION))
+    items: dict[str, list[UUID]] = defaultdict(list, {UNDONE_IMPORT: [run.pk]})
+    items[TURN] = list(_turns(run).distinct())
+    touched = Conversation.objects.filter(pk__in=run.additions.values("conversation_id"))
+    items[CONVERSATION] = list(touched.exclude(Exists(_other_messages(run))).values_list("pk", flat=True))
+    items[INSIGHT] = list(_ids(run, Addition.Kind.INSIGHT))
+    documents = []
+    for model, kind in _KIND_OF_ENTRY.items():
+        for document in model._default_manager.filter(revisions__in=ours).distinct():
+            documents.append(undo := _document_undo(run, document, ours))
+            items[kind] += undo.entry_ids
+    items[FILE] = _emptied(documents, AgentFile)
+    agents = [agent for agent in _imported_agents(run) if not _is_in_use(run, agent)]
+    return UndoPlan(agents, documents, Scope(run.user, items=dict(items)))
+
+
 def additions_erase(run: Import) -> None:
     with erasing(run.user_id):
-        for agent in Agent.objects.owned_by(run.user).filter(pk__in=_ids(run, Addition.Kind.AGENT)):
-            if not _used_since(run, agent):
-                agent_delete(user=run.user, agent=agent)
-
-        items: dict[str, list[UUID]] = defaultdict(list, {UNDONE_IMPORT: [run.pk]})
-        items[TURN] = list(_turns(run).distinct())
-        touched = Conversation.objects.filter(pk__in=run.additions.values("conversation_id"))
-        items[CONVERSATION] = list(touched.exclude(Exists(_other_messages(run))).values_list("pk", flat=True))
-        items[INSIGHT] = list(_ids(run, Addition.Kind.INSIGHT))
-        revisions = set(_ids(run, Addition.Kind.REVISION))
-        emptied = []
-        for model, kind in _KIND_OF_ENTRY.items():
-            for document in model._default_manager.filter(revisions__in=revisions).distinct():
-                entries, whole = _take_back(run, document, revisions)
-                items[kind] += entries
-                emptied += [document.pk] if whole else []
-        items[FILE] = list(AgentFile.objects.filter(pk__in=emptied).values_list("pk", flat=True))
-        erase(Scope(run.user, items=dict(items)))
-        ProfileTemplate.objects.filter(pk__in=emptied).delete()
+        plan = undo_plan(run)
+        for undo in plan.documents:
+            if undo.replaced:
+                _bring_back(run, undo.document, undo.replaced)
+        Revision.objects.filter(pk__in=_ids(run, Addition.Kind.REVISION), source_id=None).update(taken_back=True)
+        for agent in plan.agents:
+            erase(agent_scope(run.user, agent))
+        erase(plan.scope)
+        ProfileTemplate.objects.filter(pk__in=_emptied(plan.documents, ProfileTemplate)).delete()
 
 
 def _ids(run: Import, kind: Addition.Kind) -> QuerySet:
@@ -60,7 +86,7 @@ def _ids(run: Import, kind: Addition.Kind) -> QuerySet:
 
 
 def _turns(run: Import) -> QuerySet:
-    """Those that it began. A later export can also add a reply to a turn that was already here."""
+    """The turns that the import began. A later export can also add a reply to a turn that was already here."""
     earlier = Addition.objects.filter(source=OuterRef("source"), run__created_at__lt=run.created_at)
     return run.additions.exclude(source=None).exclude(Exists(earlier)).values_list("source", flat=True)
 
@@ -70,27 +96,56 @@ def _other_messages(run: Import) -> QuerySet[Message]:
     return Message.objects.filter(conversation=OuterRef("pk")).exclude(Exists(imported))
 
 
-def _used_since(run: Import, agent: Agent) -> bool:
-    conversations = Conversation.objects.filter(agent=agent)
+def _imported_agents(run: Import) -> QuerySet[Agent]:
+    """The agents that this import made, and those that it alone kept from going with an earlier undo."""
+    made = Addition.objects.filter(
+        Q(run=run) | Q(run__user=run.user, run__status=Import.Status.UNDONE), kind=Addition.Kind.AGENT
+    )
+    reached = Agent.objects.owned_by(run.user).filter(pk__in=run.additions.values("agent_id"))
+    return reached.filter(pk__in=made.values("object_id"))
+
+
+def _is_in_use(run: Import, agent: Agent) -> bool:
+    """Whether the agent is published, or has anything that the person, it or another import put there."""
     about = Q()
     for model in (Profile, AgentFile, Block, Notebook):
         about |= Q(document__in=model._default_manager.filter(agent=agent).values("id"))
-    return (
-        agent.published
-        or conversations.filter(Exists(_other_messages(run))).exists()
-        or Revision.objects.filter(about).exclude(pk__in=_ids(run, Addition.Kind.REVISION)).exists()
-    )
+    by_person, by_agent = Q(author=Author.USER), Q(source_id__isnull=False)
+    written = Revision.objects.filter(about, by_person | by_agent | _by_an_import(run), taken_back=False)
+    others = written.exclude(pk__in=_ids(run, Addition.Kind.REVISION))
+    talks = Conversation.objects.filter(agent=agent).filter(Exists(_other_messages(run)))
+    return agent.published or talks.exists() or others.exists()
 
 
-def _take_back(run: Import, document: Document, ours: set[UUID]) -> tuple[list[UUID], bool]:
-    """Brings back what the import replaced. Returns the entries that it added, and whether it wrote everything."""
-    lock(document)
-    revisions = history(document)
+def _by_an_import(run: Import) -> Q:
+    """Matches the revisions written by the person's imports that have not been undone."""
+    return Q(pk__in=Addition.objects.filter(run__user=run.user, kind=Addition.Kind.REVISION).values("object_id"))
+
+
+def _document_undo(run: Import, document: Document, ours: set[UUID]) -> DocumentUndo:
+    standing = document.revisions.exclude(UNDONE_REVISION).order_by("number")
+    revisions = list(standing)
     imported = [revision for revision in revisions if revision.pk in ours]
-    before = [revision for revision in revisions if revision.number < imported[-1].number]
-    if before and revisions[0].pk in ours:
-        old = next(revision for revision in revisions if revision.pk not in ours)
-        revise(document, copies(old.entries), by=Writer(run.user, Author(old.author)), marks=old.marks)
-    added = {id for revision in imported for id in revision.entry_ids}
-    added -= {id for revision in before for id in revision.entry_ids}
-    return list(added), len(imported) == len(revisions)
+    others = [revision for revision in revisions if revision.pk not in ours]
+    keeping = [revision for revision in others if revision.number < imported[0].number]
+    if isinstance(document, AgentFile | Block):
+        # Another import gave its text whole, so the lines that the two share are that one's too.
+        keeping += standing.filter(_by_an_import(run)).exclude(pk__in=ours)
+    going = {id for revision in imported for id in revision.entry_ids}
+    going -= {id for revision in keeping for id in revision.entry_ids}
+    replaced = others[-1] if others and revisions[-1].pk in ours else None
+    return DocumentUndo(document, going, replaced, is_emptied=not others)
+
+
+def _emptied(documents: list[DocumentUndo], model: type[Document]) -> list[UUID]:
+    return [undo.document.pk for undo in documents if undo.is_emptied and isinstance(undo.document, model)]
+
+
+def _bring_back(run: Import, document: Document, old: Revision) -> None:
+    """Makes an older version the current one. If an import wrote it, that import's undo will take the copy too."""
+    lock(document)
+    addition = Addition.objects.filter(run__user=run.user, kind=Addition.Kind.REVISION, object_id=old.pk).first()
+    by = Writer(run.user, Author(old.author), at=old.created_at if addition else None)
+    revision = revise(document, copies(fill([old])[0].entries), by=by, marks=old.marks, always=True)
+    if addition:
+        addition.run.additions.create(kind=addition.kind, object_id=revision.pk, agent_id=addition.agent_id)

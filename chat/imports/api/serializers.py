@@ -16,6 +16,12 @@ class OmissionSerializer(serializers.Serializer):
     names = serializers.ListField(child=serializers.CharField(), help_text="The first few.")
 
 
+class PreferenceSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="A field of the account, or of an agent.")
+    value = serializers.JSONField()
+    text = serializers.CharField()
+
+
 class ImportSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     created_at = serializers.DateTimeField()
@@ -27,6 +33,12 @@ class ImportSerializer(serializers.Serializer):
     error = serializers.CharField(source="cause", allow_blank=True)
     created = serializers.DictField(child=serializers.IntegerField())
     skipped = OmissionSerializer(source="omissions", many=True)
+    settings = PreferenceSerializer(source="settings_taken", many=True, help_text="What it set in the account.")
+    suggestions = PreferenceSerializer(
+        source="settings_suggested",
+        many=True,
+        help_text="What erases or shares, and was left for the person to choose.",
+    )
     agents = serializers.SerializerMethodField()
 
     def get_agents(self, run: Import) -> list[str]:

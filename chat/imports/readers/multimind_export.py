@@ -13,8 +13,7 @@ from chat.imports.records import ExportRow, Reason, Record, Skipped
 from multimind.privacy.export import FORMAT, FORMAT_VERSION
 
 # In the order of their references.
-_AFTER_CONVERSATIONS = (
-    "profiles.jsonl",
+_AFTER_PROFILES = (
     "profile-templates.jsonl",
     "agent-files.jsonl",
     "memory/blocks.jsonl",
@@ -38,7 +37,8 @@ def read(folder: Folder) -> Iterator[Record]:
         yield ExportRow("agent", row, avatar.read() if avatar else b"")
     messages = folder.take("messages.jsonl")
     yield from _conversations(folder, messages)
-    for path in _AFTER_CONVERSATIONS:
+    yield from _profiles(folder)
+    for path in _AFTER_PROFILES:
         yield from (ExportRow(path, row) for row in _rows(folder, path))
     yield from _details(folder, messages)
     # Last, or a memory switch that is off would keep out the notes and insights above.
@@ -91,6 +91,16 @@ def _conversations(folder: Folder, file: File | None) -> Iterator[Record]:
                 name = text(attachment.get("name"))
                 yield ExportRow("attachment", about, found.read()) if found else Skipped(Reason.BROKEN, name)
     yield from (ExportRow("conversation", row | {"messages": []}) for row in waiting.values())
+
+
+def _profiles(folder: Folder) -> Iterator[Record]:
+    """The shared profile comes first, and again beside each other one, which may inherit its fields."""
+    file = folder.take("profiles.jsonl")
+    shared = [row for row in _lines(file) if not row.get("agent_id")][:1]
+    yield from (ExportRow("profiles.jsonl", row) for row in shared)
+    for row in _lines(file):
+        if row.get("agent_id"):
+            yield ExportRow("profiles.jsonl", row | {"shared_profile": next(iter(shared), {})})
 
 
 def _details(folder: Folder, messages: File | None) -> Iterator[Record]:

@@ -1,34 +1,49 @@
+"""The account's own settings. None that erases or shares is ever switched on by a file."""
+
 from django.core.exceptions import ValidationError
 
 from chat.imports.models import Addition
 from chat.imports.readers.values import text
 from chat.imports.records import ExportRow
 from chat.imports.tally import Tally
-from chat.models import Membership
 from multimind.accounts.models import User
 from multimind.accounts.people import preferences_update
 
-_SETTINGS = ("language", "timezone", "memory_enabled", "keep_days", "quiet_from", "quiet_until")
+_TAKEN = ("language", "timezone", "memory_enabled", "quiet_from", "quiet_until")
+_ONLY_SUGGESTED = ("keep_days",)
 
 
 def settings_restore(tally: Tally, row: ExportRow) -> None:
-    """Fills in the settings that are still at their defaults. In the account that made the export, those are chosen."""
-    user, untouched = User.objects.get(pk=tally.run.user_id), User()
-    if text(row.fields.get("id")) == str(user.pk):
+    """Fills in the settings that are still at their defaults. In the account that made the export, those are chosen.
+
+    Each is offered once, so that one which the person has set back stays so when they import again.
+    """
+    user, account = User.objects.get(pk=tally.run.user_id), text(row.fields.get("id"))
+    if account == str(user.pk):
         return
-    for name in _SETTINGS:
-        value, default = row.fields.get(name), getattr(untouched, name)
-        if not isinstance(value, str | int) or getattr(user, name) != default:
+    for name in (*_TAKEN, *_ONLY_SUGGESTED):
+        field = User._meta.get_field(name)
+        value, key = _chosen(name, row.fields.get(name)), tally.key("setting", account, name)
+        if value is None or Addition.objects.filter(key=key).exists():
             continue
-        if name == "keep_days" and _has_other_conversations(tally):
-            continue  # it would erase conversations that it was never chosen for
-        try:
-            preferences_update(user=user, **{name: value if isinstance(value, bool) else text(str(value))})
-        except (ValidationError, TypeError):
-            setattr(user, name, default)
-        tally.created["settings"] += getattr(user, name) != default
+        is_default = getattr(user, name) == field.get_default()
+        if name in _ONLY_SUGGESTED:
+            tally.suggestions |= {name: value} if is_default else {}
+            continue
+        tally.add(Addition.Kind.SETTING, user.pk, None, key=key)
+        if is_default:
+            preferences_update(user=user, **{name: value})
+            tally.settings[name] = value
+            tally.created["settings"] += 1
 
 
-def _has_other_conversations(tally: Tally) -> bool:
-    imported = tally.run.additions.filter(kind=Addition.Kind.CONVERSATION).values("object_id")
-    return Membership.objects.filter(user=tally.run.user).exclude(conversation__in=imported).exists()
+def _chosen(name: str, given: object) -> object:
+    """The value that an export gives a setting, or None if that is the default or is not valid."""
+    field = User._meta.get_field(name)
+    if not isinstance(given, str | int):
+        return None
+    try:
+        value = field.clean(given if isinstance(given, bool) else text(str(given)), None)
+    except (ValidationError, TypeError):
+        return None
+    return None if value == field.get_default() else value

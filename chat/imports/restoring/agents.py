@@ -10,7 +10,10 @@ _CHOICES = ("memory_enabled", "learns_profile", "local_only")
 
 
 def agent_restore(tally: Tally, row: ExportRow) -> None:
-    """Someone else's agent comes back as a private one of the same name, to hold what the person had with it."""
+    """Makes the agent, unless it is here.
+
+    Someone else's agent comes back as a private one of the same name, to hold what the person had with it.
+    """
     details = {name: text(row.fields.get(name)) for name in ("name", "description", "emoji", "greeting")}
     if find_agent(tally, row.fields.get("id")):
         raise LeftOut(Reason.ALREADY, details["name"])
@@ -19,3 +22,5 @@ def agent_restore(tally: Tally, row: ExportRow) -> None:
     given = mapping(row.fields.get("choices"))
     choices = {name: given[name] for name in _CHOICES if isinstance(given.get(name), bool)}
     acquaintance_update(user=tally.run.user, agent=agent, **choices)
+    left_off = {"published": row.fields.get("published"), "heartbeat_enabled": given.get("heartbeat_enabled")}
+    tally.suggestions |= {name: True for name, value in left_off.items() if value is True}

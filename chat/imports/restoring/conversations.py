@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from chat import branches
 from chat.attachments import attachment_from
+from chat.imports.histories import idle_time_restart
 from chat.imports.models import Addition
 from chat.imports.readers.values import Json, array, moment, sortable, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, Reason
@@ -16,7 +17,10 @@ from multimind.privacy.models import Exclusion, Source
 
 
 def conversation_restore(tally: Tally, row: ExportRow) -> None:
-    """A group comes back as an ordinary conversation of the person's own turns, which stay out of memory."""
+    """Makes the conversation, or adds the messages that it lacks.
+
+    A group comes back as an ordinary conversation of the person's own turns, which stay out of memory.
+    """
     user, fields = tally.run.user, row.fields
     if fields.get("temporary"):
         raise LeftOut(Reason.TEMPORARY)
@@ -48,10 +52,11 @@ def conversation_restore(tally: Tally, row: ExportRow) -> None:
     if is_new and conversation.title and fields.get("title_source_id"):
         changes["title_source"] = next(iter(sources_found(tally, [fields["title_source_id"]]).values()), None)
     Conversation.objects.filter(pk=conversation.pk).update(**changes)
+    idle_time_restart(conversation)
 
 
 def attachment_restore(tally: Tally, row: ExportRow) -> None:
-    """The file is checked like any upload."""
+    """Attaches a file to a message that this import added. It is checked like any upload."""
     name, id = text(row.fields.get("name")), new_id(tally, row.fields.get("message_id"))
     message = Message.objects.filter(pk=id, user=tally.run.user).first()
     key = tally.key("attachment", row.fields.get("path"), id)
@@ -109,6 +114,7 @@ def _messages(
                 status=Message.Status.STOPPED if status == Message.Status.STREAMING else status,
                 caveats=[caveat for caveat in array(row.get("caveats")) if caveat in Caveat.values],
                 created_at=_time(row.get("created_at")),
+                left_at=moment(row.get("left_at")),
                 **{name: verbatim(row.get(name)) for name in ("content", "reasoning", "error")},
             )
             added.append(message)

@@ -1,24 +1,27 @@
 """Profiles, files, blocks and notes, each with its history and the turns that its lines came from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from chat.imports.models import UNDONE_REVISION
 from chat.imports.readers.values import Json, array, mapping, moment, objects, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, Reason
 from chat.imports.restoring.ids import agent_of, found, parsed, sources_found
 from chat.imports.tally import Tally
 from chat.models import Conversation
 from identities import files, paths
-from identities.fields import check_limits
+from identities.fields import check_limits, label_of
 from identities.models import AgentFile, Profile, ProfileTemplate
+from identities.profiles import profile_of
 from memory import blocks, notes
 from memory.models import Block, Notebook
 from multimind.documents.models import Author, Document, Revision
-from multimind.documents.reading import history
+from multimind.documents.reading import fill
 from multimind.documents.writing import Value, Writer, copies, lock, revise
 
 
@@ -29,12 +32,30 @@ class _Version:
     at: datetime | None
     marks: dict[str, list[str]]
 
+    def repeats(self, other: "_Version | None") -> bool:
+        return other is not None and (self.values, self.marks) == (other.values, other.marks)
+
 
 def profile_restore(tally: Tally, row: ExportRow) -> None:
     agent = agent_of(tally, row.fields["agent_id"]) if row.fields.get("agent_id") else None
     profile, _created = Profile.objects.get_or_create(user=tally.run.user, agent=agent)
-    _restore(tally, profile, row.fields, _("Profile"), lambda now: check_limits(now.fields))
+    withheld = _never_shown(tally, profile, row.fields) if agent else set()
+    _restore(tally, profile, row.fields, _("Profile"), lambda now: check_limits(now.fields), withheld)
     tally.created["profiles"] += 1
+    for name in sorted(withheld & set(_marks(objects(row.fields.get("revisions"))[-1])["inherit"])):
+        about = {"field": label_of(name), "agent": agent and agent.name}
+        tally.skip(Reason.NOT_SHARED, _("Sharing “%(field)s” with %(agent)s") % about)
+
+
+def _never_shown(tally: Tally, profile: Profile, row: Json) -> set[str]:
+    """The shared fields that hold something else here than in the export, so that its ticks were not for them."""
+    shared = mapping(row.get("shared_profile"))
+    entries = {text(entry.get("id")): entry for entry in objects(shared.get("entries"))}
+    ids = (text(id) for last in objects(shared.get("revisions"))[-1:] for id in array(last.get("entry_ids")))
+    there = {text(entries[id].get("name")): entries[id].get("text") for id in ids if id in entries}
+    here = profile_of(tally.run.user, None).current.fields
+    differing = {name for name in here.keys() | there.keys() if here.get(name) != there.get(name)}
+    return differing - set(lock(profile).marks.get("inherit", ()))
 
 
 def template_restore(tally: Tally, row: ExportRow) -> None:
@@ -89,17 +110,28 @@ def notes_restore(tally: Tally, row: ExportRow) -> None:
     tally.created["notes"] += len(notebook.current.fields.items() - before.items())
 
 
-def _restore(tally: Tally, document: Document, row: Json, name: str, check: Callable[[Revision], None]) -> None:
-    """Replays the versions that are not here yet. A revision's time tells whether it is."""
+def _restore(
+    tally: Tally,
+    document: Document,
+    row: Json,
+    name: str,
+    check: Callable[[Revision], None],
+    withheld: Collection[str] = (),
+) -> None:
+    """Replays the versions that follow the last one that is here, which its time tells.
+
+    `withheld` are the shared fields that a profile may not start to inherit.
+    """
     lock(document)
-    versions = _versions(tally, row)
-    here = history(document) if document.entries.exists() else []
+    versions = _versions(tally, row, withheld)
+    here = fill(document.revisions.exclude(UNDONE_REVISION).order_by("-number"))
     times = {revision.created_at for revision in here}
-    new = [version for version in versions if version.at not in times]
-    erased = _pairs(version for version in versions if version.at in times) - {
-        (entry.name, entry.text) for revision in here for entry in revision.entries
-    }
-    diverged = bool(here and new) and here[0].created_at not in {version.at for version in versions}
+    known = max((number for number, version in enumerate(versions, 1) if version.at in times), default=0)
+    # An erasure can leave a version equal to the one before it. Such a one is never stored, and so never known.
+    new = [version for before, version in list(pairwise([None, *versions]))[known:] if not version.repeats(before)]
+    stored = {(entry.name, entry.text) for revision in here for entry in revision.entries}
+    erased = _pairs(versions[:known]) - stored
+    diverged = bool(new and here and (stored or known)) and here[0].created_at not in {v.at for v in versions}
     if diverged:
         new = _missing_fields(document, here, versions[-1])
 
@@ -125,7 +157,7 @@ def _missing_fields(document: Document, here: list[Revision], latest: _Version) 
     return [_Version(values, Author.IMPORT, None, document.current.marks)]
 
 
-def _versions(tally: Tally, row: Json) -> list[_Version]:
+def _versions(tally: Tally, row: Json, withheld: Collection[str]) -> list[_Version]:
     entries = objects(row.get("entries"))
     sources = sources_found(tally, (id for entry in entries for id in array(entry.get("source_ids"))))
     values = {}
@@ -139,10 +171,15 @@ def _versions(tally: Tally, row: Json) -> list[_Version]:
             [values[id] for id in map(text, array(revision.get("entry_ids"))) if id in values],
             Author(revision["author"]) if revision.get("author") in Author.values else Author.IMPORT,
             moment(revision.get("created_at")),
-            {m: list(map(text, array(mapping(revision.get("marks")).get(m)))) for m in ("important", "inherit")},
+            _marks(revision, withheld),
         )
         for revision in objects(row.get("revisions"))
     ]
+
+
+def _marks(revision: Json, withheld: Collection[str] = ()) -> dict[str, list[str]]:
+    important, inherit = (map(text, array(mapping(revision.get("marks")).get(m))) for m in ("important", "inherit"))
+    return {"important": list(important), "inherit": [name for name in inherit if name not in withheld]}
 
 
 def _at_most(limit: int, size: int) -> None:

@@ -2,15 +2,19 @@ import io
 import json
 import re
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.db import transaction
+from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from chat import branches
 from chat.attachments import attachment_from
 from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.imports.api.serializers import ImportSerializer
+from chat.imports.services import with_agents
 from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
 from chat.notices import notices_before
 from chat.situation import Situation
@@ -20,7 +24,7 @@ from identities.agents import agent_create, agent_delete
 from identities.avatars import avatar_set
 from identities.files import file_write
 from identities.models import Agent, Avatar
-from identities.profiles import profile_of, profile_save
+from identities.profiles import profile_of, profile_save, visible_fields
 from memory.blocks import block_append, block_of
 from memory.models import Event, Evidence, Insight
 from memory.notes import notes_of, notes_write
@@ -52,9 +56,9 @@ def pip(ann):
     """An agent with a little of everything."""
     agent = agent_create(user=ann, name="Pip", prompt="Be kind.", published=True)
     avatar_set(user=ann, agent=agent, picture=png())
+    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith"})
     for name in ("Robin", "Wren"):
         profile_save(by=Writer(ann), agent=agent, fields={"name": name}, important=["name"])
-    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith"})
     file_write(by=Writer(ann), agent=agent, path="capabilities/sum/main.py", content="1 + 1")
 
     conversation = conversation_create(user=ann, agent=agent, title="Dogs")
@@ -158,20 +162,61 @@ def test_a_summary_does_not_bring_back_a_turn_erased_here(upload, ann, bo, pip):
     assert not Summary.objects.filter(through__user=bo).exists()
 
 
-def test_settings_are_taken_only_where_none_was_chosen(upload, ann, bo, pip):
-    preferences_update(user=ann, language="en", timezone="Asia/Shanghai", keep_days=30, quiet_from="21:30")
-    preferences_update(user=bo, language="zh-hans")
-    assert upload(export_of(ann), user=bo).created["settings"] == 3
+def test_settings_are_taken_only_where_none_was_chosen_and_told_in_words(upload, client, ann, bo, pip):
+    preferences_update(user=ann, language="zh-hans", timezone="Asia/Shanghai", quiet_from="21:30")
+    preferences_update(user=bo, language="en")
+    run = upload(export_of(ann), user=bo)
     bo.refresh_from_db()
-    assert (bo.language, bo.timezone, bo.keep_days, bo.quiet_from.hour) == ("zh-hans", "Asia/Shanghai", 30, 21)
+    assert (bo.language, bo.timezone, bo.quiet_from.hour, run.created["settings"]) == ("en", "Asia/Shanghai", 21, 2)
+    told = ["Your time zone is now Asia/Shanghai.", "Quiet hours now start at 21:30."]
+    assert [setting["text"] for setting in ImportSerializer(with_agents([run])[0]).data["settings"]] == told
+    client.force_login(bo)
+    assert " ".join(told) in client.get("/imports/").text
 
 
-def test_a_time_limit_is_not_laid_on_conversations_that_were_here(upload, ann, bo, pip):
+def test_a_setting_that_was_set_back_is_not_taken_again(upload, ann, bo, pip):
+    preferences_update(user=ann, timezone="Asia/Shanghai")
+    upload(export := export_of(ann), user=bo)
+    preferences_update(user=bo, timezone="UTC")
+    assert upload(export, user=bo).settings == {}
+    bo.refresh_from_db()
+    assert bo.timezone == "UTC"
+
+
+def test_an_expiry_is_only_suggested(upload, client, ann, bo, pip):
     preferences_update(user=ann, keep_days=30)
-    conversation_create(user=bo, agent=pip)
-    upload(export_of(ann), user=bo)
+    run = upload(export_of(ann), user=bo)
     bo.refresh_from_db()
-    assert bo.keep_days is None
+    expiry, publishing = ImportSerializer(with_agents([run])[0]).data["suggestions"]
+    assert (bo.keep_days, expiry["name"], expiry["value"], publishing["name"]) == (None, "keep_days", 30, "published")
+    client.force_login(bo)
+    assert "after 30 idle days" in client.get("/imports/").text
+
+
+def test_a_tick_comes_back_only_for_the_value_that_it_showed(upload, ann, bo, pip):
+    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith", "health": "Fine"})
+    profile_save(by=Writer(ann), agent=pip, inherit=["city", "health"])
+    profile_save(by=Writer(bo), agent=None, fields={"health": "Asthma"})
+    run = upload(export_of(ann), user=bo)
+    assert visible_fields(bo, Agent.objects.get(owner=bo)) == {"name": "Wren", "city": "Leith"}
+    assert run.skipped_names["not_shared"] == ["Sharing “health” with Pip"]
+
+
+def test_idle_time_counts_from_the_last_import_that_added_to_a_conversation(upload, ann, bo, pip):
+    upload(export_of(ann), user=bo)
+    Membership.objects.update(created_at=timezone.now() - timedelta(days=99))
+    talk(ann, Conversation.objects.for_user(ann).get(), "Later", "So it is.")
+    run = upload(export_of(ann), user=bo)
+    assert Membership.objects.get(user=bo).created_at >= run.created_at
+
+
+def test_when_a_message_left_its_branch_comes_back(upload, ann, bo, pip):
+    left_at = Message.objects.get(content="First try").left_at
+    export = zipfile.ZipFile(io.BytesIO(export_of(ann)))
+    files = {name: export.read(name) for name in export.namelist()}
+    rows = [json.loads(line) | {"left_at": left_at.isoformat()} for line in files["messages.jsonl"].splitlines()]
+    upload(zipped(files | {"messages.jsonl": "\n".join(map(json.dumps, rows))}), user=bo)
+    assert Message.objects.get(user=bo, content="First try").left_at == left_at
 
 
 def test_memory_that_was_kept_comes_back_though_the_switch_is_off(upload, ann, bo, pip):

@@ -1,16 +1,18 @@
 import json
 from datetime import UTC, datetime
+from itertools import permutations
 
 import pytest
 from django.core.files.base import ContentFile
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from hypothesis import HealthCheck, given, settings
 
 from chat.conversations import PastMessage, conversation_delete, conversation_load
 from chat.imports import running, uploads
 from chat.imports.models import Addition, Import, Piece
+from chat.imports.records import Reason, Skipped
 from chat.imports.services import import_start, import_undo
-from chat.models import Conversation, Message
+from chat.models import Conversation, Membership, Message
 from identities.agents import agent_create, agent_delete
 from identities.files import file_at, file_write
 from identities.models import Agent, ProfileTemplate
@@ -215,6 +217,71 @@ def test_undoing_a_later_export_keeps_the_earlier(upload, undo):
     upload([chatgpt("a", "b")])
     undo(upload([chatgpt("a", "b", "c", "d")]))
     assert said() == [["a", "b"]]
+
+
+def three_exports():
+    saved = [samples.said("assistant", f"Keeps {animal}.", recipient="bio") for animal in ("bees", "hens")]
+    return [
+        samples.CHATGPT,
+        [*samples.CHATGPT, chatgpt("a", saved[0], "b", id="c2")],
+        [chatgpt("a", saved[0], "b", "c", saved[1], id="c2"), chatgpt("d", id="c3")],
+    ]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
+def test_undoing_imports_in_any_order_leaves_nothing(upload, undo, order):
+    before, runs = stored(), [upload(export) for export in three_exports()]
+    for number in order:
+        assert Agent.objects.count() == 1
+        undo(runs[number])
+    assert (stored(), Addition.objects.count()) == (before, 0)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=str)
+def test_undoing_two_imports_brings_back_what_the_first_replaced(upload, undo, ann, agent, order):
+    profile_save(by=Writer(ann), agent=agent, fields={"name": "Ann"})
+    runs = [upload({"Pip": {"name": name}}) for name in ("Robin", "Wren")]
+    for number in order:
+        undo(runs[number])
+    assert profile_of(ann, agent).current.fields == {"name": "Ann"}
+    assert list(Entry.objects.values_list("text", flat=True)) == ["Ann"]
+
+
+def test_undo_leaves_whole_the_file_that_a_later_import_wrote(upload, undo):
+    older, newer = (upload(zipped({"Ada/SOUL.md": f"Be kind.\n{more}"})) for more in ("Be brief.", "Be bold."))
+    undo(older)
+    assert file_at(Agent.objects.get(), "SOUL.md").current.text == "Be kind.\nBe bold."
+    undo(newer)
+    assert (Agent.objects.count(), Entry.objects.count()) == (0, 0)
+
+
+def test_an_agent_that_outlasted_an_undo_takes_the_next_import(upload, undo, ann):
+    run = upload(samples.CHATGPT)
+    file_write(by=Writer(ann), agent=Agent.objects.get(), path="SOUL.md", content="Mine.")
+    undo(run)
+    undo(upload(samples.CHATGPT))
+    assert [file.path for file in Agent.objects.get().files.all()] == ["SOUL.md"]
+
+
+def test_idle_time_counts_from_the_import(upload):
+    run = upload([chatgpt("a", "b")])
+    assert Membership.objects.get().created_at >= run.created_at
+    run = upload([chatgpt("a", "b", "c", "d")])
+    assert Membership.objects.get().created_at >= run.created_at
+
+
+def test_a_resumed_import_reads_nothing_while_it_holds_the_lock(ann):
+    run = Import.objects.create(user=ann, position=2)
+    outside, depths = len(connection.atomic_blocks), []
+
+    def records():
+        for _number in range(5):
+            depths.append(len(connection.atomic_blocks))
+            yield Skipped(Reason.UNUSED)
+
+    running.records_store(run, records())
+    run.refresh_from_db()
+    assert (depths, run.status, run.skipped) == ([outside] * 5, "done", {"unused": 3})
 
 
 def test_undo_stops_an_import_that_is_waiting(ann):
