@@ -1,8 +1,24 @@
 """Small rules about text that every app shares."""
 
 import re
+import unicodedata
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+APOSTROPHES = "’‘ʼ`´′"
+UNSEEN = "\u0300-\u036f\u00ad\u200b-\u200d\ufeff"  # as a regex class: accents by themselves, and invisible joiners
+_UNSEEN = re.compile(f"[{UNSEEN}]")
+_STRAIGHT = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
+# Unicode does not take these apart.
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+
+
+def fold(text: str) -> str:
+    """The form in which text is compared: lower case, with no accents, ligatures, wide forms or curly apostrophes."""
+    if text.isascii():
+        return text.lower().translate(_STRAIGHT)
+    apart = unicodedata.normalize("NFKD", text.translate(_STRAIGHT)).casefold()
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", apart).translate(_PLAIN))
 
 
 def storable(text: str) -> str:
@@ -32,10 +48,10 @@ def cut_to_tokens(text: str, tokens: int) -> str:
     return text and text + "…"
 
 
-def excerpt(text: str, words: list[str], width: int = 240) -> str:
-    """The stretch of text around the first of these words, on one line."""
+def excerpt(text: str, words: list[str], width: int = 240, *, around: re.Pattern[str] | None = None) -> str:
+    """The stretch of text around the first of these words, or the first match of `around`, on one line."""
     text = " ".join(text.split())
-    found = re.search("|".join(map(re.escape, words)), text, re.IGNORECASE)
+    found = around.search(text) if around else re.search("|".join(map(re.escape, words)), text, re.IGNORECASE)
     start = max(0, min(found.start() - width // 3, len(text) - width)) if found else 0
     end = start + width
     return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")

@@ -64,6 +64,7 @@ def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
         erasure = repeating or Erasure(
             person_id=user_id,
             level=scope.level,
+            cause=scope.cause,
             agent_id=scope.agent_id,
             items={kind: [str(id) for id in ids] for kind, ids in scope.items.items()},
         )

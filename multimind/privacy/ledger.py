@@ -11,10 +11,10 @@ from uuid import UUID
 from django.conf import settings
 
 from multimind.accounts.models import User
-from multimind.privacy.models import DeletionRequest, Erasure, Level
+from multimind.privacy.models import Cause, DeletionRequest, Erasure, Level
 from multimind.privacy.scopes import Scope
 
-_FIELDS = ("id", "created_at", "person_id", "level", "agent_id", "items")
+_FIELDS = ("id", "created_at", "person_id", "level", "cause", "agent_id", "items")
 
 ERASURES = "erasures.jsonl"
 CANCELLATIONS = "cancelled-deletions.jsonl"
@@ -71,4 +71,4 @@ def scope_of(erasure: Erasure) -> Scope | None:
     user = User.objects.filter(pk=erasure.person_id).first()
     items = {kind: [UUID(id) for id in ids] for kind, ids in erasure.items.items()}
     agent_id = UUID(str(erasure.agent_id)) if erasure.agent_id else None
-    return Scope(user, Level(erasure.level), agent_id, items) if user else None
+    return Scope(user, Level(erasure.level), agent_id, items, Cause(erasure.cause or Cause.REQUEST)) if user else None

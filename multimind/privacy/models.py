@@ -38,11 +38,22 @@ class Level(models.TextChoices):
     ACCOUNT = "account", _("The whole account")
 
 
+class Cause(models.TextChoices):
+    REQUEST = "request", _("You asked for it")
+    ADMINISTRATOR = "administrator", _("An administrator asked for it")
+    CONVERSATION_DELETED = "conversation_deleted", _("You deleted a conversation")
+    AGENT_DELETED = "agent_deleted", _("You deleted an agent")
+    EXPIRY = "expiry", _("Conversations were idle for longer than you keep them")
+    TEMPORARY = "temporary", _("A temporary conversation ended")
+    IMPORT_UNDONE = "import_undone", _("You undid an import")
+
+
 class Erasure(Record):
     """A line of the ledger: enough to repeat an erasure after a restore, and its receipt. It holds no text."""
 
     person_id = models.UUIDField(db_index=True)
     level = models.CharField(max_length=10, choices=Level)
+    cause = models.CharField(max_length=20, choices=Cause, blank=True, default="")  # release 1.0 recorded none
     agent_id = models.UUIDField(null=True)
     items = models.JSONField(default=dict)
     receipt = models.JSONField(default=dict)
@@ -70,6 +81,7 @@ class DeletionRequest(Record):
     scope = models.CharField(_("scope"), max_length=10, choices=Level.choices[1:])
     agent_id = models.UUIDField(null=True, blank=True)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.PENDING)
+    keep_agent = models.BooleanField(default=False, editable=False)  # its name and files, for the scope `agent`
     by_administrator = models.BooleanField(_("filed by an administrator"), default=False)
     due_at = models.DateTimeField(_("due"), default=timezone.now)
     erasure = models.OneToOneField(Erasure, models.PROTECT, null=True, editable=False)

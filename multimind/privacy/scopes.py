@@ -7,23 +7,29 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from multimind.accounts.models import User
-from multimind.privacy.models import Level, Source
+from multimind.privacy.models import Cause, Level, Source
 
 # The two kinds of item whose ids are ids of sources.
 TURN = "turn"
 EVENT = "event"
+CONVERSATION = "conversation"  # takes the person out of it
+KEPT_AGENT = "kept_agent"  # keeps what the agent wrote into itself, although the turns go
 
 NOTHING = Q(pk__in=[])
 
 
 @dataclass(frozen=True)
 class Scope:
-    """`items` maps kinds to the ids that the person picked. They are not trusted: stores filter by `user`."""
+    """`items` maps kinds to the ids that the person picked. They are not trusted: stores filter by `user`.
+
+    With chosen items, `agent_id` only tells the receipt where the person acted.
+    """
 
     user: User
     level: Level = Level.ITEMS
     agent_id: UUID | None = None
     items: Mapping[str, Sequence[UUID]] = field(default_factory=dict)
+    cause: Cause = Cause.REQUEST
 
     def picked(self, kind: str) -> Sequence[UUID]:
         return self.items.get(kind, ())
@@ -37,6 +43,11 @@ class Scope:
     def all_memory(self, agent_field: str = "agent_id") -> Q:
         """The same, for rows that count as memory."""
         return ~NOTHING if self.level == Level.MEMORY else self.everything(agent_field)
+
+    @property
+    def keeps_copies(self) -> bool:
+        """What the person copied elsewhere outlasts a deleted conversation or agent, but not a forgotten turn."""
+        return self.level == Level.AGENT or bool(self.picked(CONVERSATION))
 
     @property
     def erased_turns(self) -> QuerySet[Source]:
