@@ -30,7 +30,7 @@ def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -
 
     # A message without a time of its own takes that of the one before it.
     at = record.created_at or next(filter(None, (message.created_at for message in record.messages)), None)
-    past = [PastMessage(m.role, m.content, at := m.created_at or at) for m in record.messages]
+    past = [PastMessage(m.role, m.shown, at := m.created_at or at) for m in record.messages]
     if not conversation:
         dated: dict[str, Any] = {"created_at": past[0].created_at} if past[0].created_at else {}
         conversation = conversation_create(user=user, agent=agent, title=excerpt(record.title, [], 199), **dated)

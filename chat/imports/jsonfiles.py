@@ -90,8 +90,11 @@ def _cut_short(file: File) -> Unreadable:
 
 def _texts(file: File) -> Iterator[str]:
     texts = codecs.iterdecode(file.chunks(), file.encoding())
-    yield next(texts, "").removeprefix("\ufeff")
-    yield from texts
+    try:
+        yield next(texts, "").removeprefix("\ufeff")
+        yield from texts
+    except UnicodeDecodeError:
+        raise file.unreadable(_("The text is damaged, or is in more than one encoding.")) from None
 
 
 def _lines(file: File) -> Iterator[str]:

@@ -35,6 +35,11 @@ class Reason(TextChoices):
     EMPTY = "empty", _("No visible text.")
     UNUSED = "unused", _("Not something that MultiMind can use.")
     MEDIA = "media", _("Pictures, sound and other attached files are not imported from this format.")
+    WORKINGS = "workings", _("Reasoning, tool calls and what the tools returned.")
+    OTHER_VERSION = "other_version", _("Other versions of a message. The one that was last shown was imported.")
+    HIDDEN = "hidden", _("Hidden or switched off in the program that it is from.")
+    MACRO = "macro", _("Macros do not run here. A choice takes its first option, and comments are removed.")
+    STOCK_PROMPT = "stock_prompt", _("The other program's own system prompt. It is kept as a draft, and is not sent.")
     SCRIPT = "script", _("Scripts are not imported.")
     SETTINGS = "settings", _("Settings and tools of another program.")
     OTHER_PEOPLE = "other_people", _("About other people.")
@@ -123,6 +128,11 @@ class MessageRecord:
     created_at: datetime | None = None
     source_id: str = ""
     notes: list[Note] = field(default_factory=list)  # what the assistant saved to memory during this turn
+    speaker: str = ""  # where several share the role
+
+    @property
+    def shown(self) -> str:
+        return f"**{self.speaker}:** {self.content}" if self.speaker else self.content
 
 
 @dataclass(frozen=True)
@@ -148,6 +158,7 @@ class ExportRow:
 class Skipped:
     reason: Reason
     name: str = ""
+    count: int = 1
 
 
 Record = (

@@ -48,7 +48,7 @@ from multimind.text import excerpt
 def record_store(run: Import, record: Record) -> None:
     """Stores one record whole or not at all, and enters the outcome in `run`, which the caller saves."""
     if isinstance(record, Skipped):
-        _enter_skip(run, record.reason, record.name)
+        _enter_skip(run, record.reason, record.name, record.count)
         return
     try:
         with transaction.atomic():
@@ -63,9 +63,9 @@ def record_store(run: Import, record: Record) -> None:
         _enter_skip(run, Reason.REFUSED, f"{_name_of(record)}: {explain(error)}".removeprefix(": "))
 
 
-def _enter_skip(run: Import, reason: Reason, name: str) -> None:
+def _enter_skip(run: Import, reason: Reason, name: str, count: int = 1) -> None:
     tally = Tally(run)
-    tally.skip(reason, name)
+    tally.skip(reason, name, count)
     tally.enter()
 
 
@@ -116,6 +116,9 @@ class _Storing:
 
     def file(self, record: FileRecord) -> None:
         agent, path = self.agent(record.agent), paths.checked(record.path)
+        # A skill that is here as a single file, as release 1.0 imported them, stays one.
+        single = agent.files.filter(path=path.replace("/SKILL.md", ".md")).first() if paths.is_skill(path) else None
+        path = single.path if single else path
         if self.may_replace(agent.files.filter(path=path).first(), record.content, path):
             file = file_write(by=self.by, agent=agent, path=path, content=record.content)
             self.tally.revised(file.current, agent.pk, files=1)
@@ -156,7 +159,7 @@ class _Storing:
             self.tally.skip(Reason.ALREADY if same else Reason.CHANGED, record.name)
 
     def block(self, record: BlockRecord) -> None:
-        """What does not fit in the block becomes a note."""
+        """Sets the block. What does not fit in it becomes a note."""
         agent = self.agent(record.agent)
         if record.name == "human" and not acquaintance_of(self.user, agent).remembers:
             self.tally.skip(Reason.MEMORY_OFF, record.name)

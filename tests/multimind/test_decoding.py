@@ -3,28 +3,36 @@ from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimind.decoding import decode_text
+from multimind.decoding import decode_text, detect_encoding
 
-ENCODINGS = ["utf-8", "gb18030", "utf-16-le", "utf-16-be"]
-TEXTS = [
-    "Plain words.\r\n",
-    "你是一位作家，说话冷峻而犀利。\r\n",
-    "回答要简短，多用比喻",
-    '{"name": "张三 🐦"}',
-    "A bird 🐦\n",
-]
+UNICODE = ["Plain words.\r\n", "你是一位作家，说话冷峻而犀利。\r\n", '{"name": "张三 🐦"}', "1+AGE-2 ~{ab~}"]
+LEGACY = {
+    "gb18030": "姓名,城市\r\n王伟,北京\r\n",
+    "big5": "姓名,城市,備註\r\n林美玲,高雄市,星期五早上到\r\n",
+    "shift_jis": "名前,住所\r\n山田太郎,東京都に住んでいます\r\n",
+    "cp949": "이름,도시\r\n김철수,서울에 살고 있습니다\r\n",
+    "cp1252": "Name;Größe\r\nOtto Müller;182\r\n",
+    "cp1251": "Имя;Город\r\nИван;живёт в Москве\r\n",
+    "cp1250": "Imię;Miasto\r\nMałgorzata;mieszka w Łodzi, później będzie\r\n",
+    "utf-16-le": "Words without a mark.\r\n",
+}
 
 
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("text", TEXTS)
-def test_reads_text_with_or_without_a_byte_order_mark(text, encoding, mark):
-    assert decode_text((mark + text).encode(encoding)) == text
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("text", UNICODE)
+def test_reads_unicode_and_drops_the_byte_order_mark(text, encoding):
+    assert decode_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(("encoding", "text"), LEGACY.items(), ids=LEGACY)
+def test_reads_what_windows_saves(encoding, text):
+    assert decode_text(text.encode(encoding)) == text
 
 
 def test_chinese_after_a_long_english_start_decides_the_encoding():
-    text = "word " * 5000 + "北京的冬天"
-    assert decode_text(text.encode("gb18030")) == text
+    start, end = b"word " * 50_000, "北京的冬天很冷，我们都在家里。".encode()
+    assert decode_text(start + end).endswith("家里。")
+    assert end.decode(detect_encoding(lambda: [start, end])).endswith("家里。")
 
 
 def test_accented_letters_from_windows_are_not_taken_for_chinese():

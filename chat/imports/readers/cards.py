@@ -3,7 +3,7 @@
 import base64
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from chat.imports import jsonfiles
 from chat.imports.files import File, Folder
+from chat.imports.readers import macros
 from chat.imports.readers.values import Json, array, broken, embedded_bytes, mapping, objects, paragraphs, text
 from chat.imports.records import AgentRecord, FileRecord, Note, NotesRecord, Reason, Record, Skipped
 from multimind.decoding import decode_text
@@ -27,6 +28,8 @@ _OLD_NAMES = {
 }
 _TELLTALES = {"first_mes", "mes_example", "personality", "scenario", *_OLD_NAMES.values()}
 _OWN_NAME = re.compile(r"\{\{char\}\}|<char>|<bot>", re.IGNORECASE)
+_USER = re.compile(r"\{\{user\}\}|<user>", re.IGNORECASE)
+_TRIVIA = ("talkativeness", "fav")  # extensions that SillyTavern writes into every card
 _EXAMPLE_START = re.compile("<start>", re.IGNORECASE)
 _DECORATORS = re.compile(r"\A(?:@@.*(?:\n|\Z))+")  # V3's lines on where and when to insert a lore entry
 
@@ -83,30 +86,21 @@ def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 def _card(card: Json, fallback_name: str, picture: bytes = b"") -> Iterator[Record]:
     data = card | {key: value for key, value in mapping(card.get("data")).items() if value is not None}
+    name = text(data.get("name")) or text(data.get("char_name")) or fallback_name
+    lost: set[str] = set()
 
     def named(value: Any) -> str:
-        """Without a nickname the placeholder stays, and so follows the agent when it is renamed."""
+        """Puts in the nickname. Without one the placeholder stays, and so follows the agent when it is renamed."""
         return _OWN_NAME.sub(lambda _found: text(data.get("nickname")) or "{{char}}", text(value))
+
+    def worded(value: Any) -> str:
+        return named(macros.resolved(named(value), lost))
 
     def field(name: str) -> str:
         return named(data.get(name)) or named(data.get(_OLD_NAMES.get(name, name)))
 
-    def section(heading: str, content: str) -> str:
-        return content and f"## {heading}\n\n{content}"
-
-    name = text(data.get("name")) or text(data.get("char_name")) or fallback_name
-    examples = _EXAMPLE_START.split(field("mes_example"))
-    instructions = paragraphs(
-        [
-            field("system_prompt").replace("{{original}}", ""),
-            field("description"),
-            section("Personality", field("personality")),
-            section("Scenario", field("scenario")),
-            section("Examples of how you talk", "\n\n---\n\n".join(filter(None, map(text, examples)))),
-            section("Always", field("post_history_instructions").replace("{{original}}", "").strip()),
-        ]
-    )
-    greetings = list(filter(None, [field("first_mes"), *map(named, array(data.get("alternate_greetings")))]))
+    instructions = _instructions(field)
+    greetings = list(filter(None, map(worded, [field("first_mes"), *array(data.get("alternate_greetings"))])))
     agent = AgentRecord(
         name,
         key=f"{name}\n{instructions}",  # many cards share a name
@@ -115,12 +109,45 @@ def _card(card: Json, fallback_name: str, picture: bytes = b"") -> Iterator[Reco
         avatar=picture or embedded_bytes(_icon_address(card)),
     )
     yield agent
-    yield FileRecord(agent, "AGENTS.md", instructions)
-    if others := [section(f"Greeting {number}", greeting) for number, greeting in enumerate(greetings[1:], 2)]:
+    extensions = mapping(data.get("extensions"))
+    reminder = _section("Remember", text(mapping(extensions.get("depth_prompt")).get("prompt")))
+    yield FileRecord(agent, "AGENTS.md", worded(paragraphs([instructions, reminder])))
+    if others := [_section(f"Greeting {number}", greeting) for number, greeting in enumerate(greetings[1:], 2)]:
         yield FileRecord(agent, GREETINGS, paragraphs(["# Other ways to open a conversation", *others]))
-    entries = objects(mapping(data.get("character_book")).get("entries"))
-    lore = [Note(named(_lore(entry)), _lore_key(entry)) for entry in entries if entry.get("enabled") is not False]
+
+    lore = []
+    for entry in objects(mapping(data.get("character_book")).get("entries")):
+        if entry.get("enabled") is False:
+            yield Skipped(Reason.HIDDEN, _lore_key(entry))
+        else:
+            lore.append(Note(_as_a_note(worded(_lore(entry)), name), _lore_key(entry)))
     yield NotesRecord(agent, lore)
+    yield from (Skipped(Reason.MACRO, macro) for macro in sorted(lost))
+    unread = {"group_only_greetings": data.get("group_only_greetings"), **extensions, "depth_prompt": None}
+    yield from (Skipped(Reason.SETTINGS, text(key)) for key, value in unread.items() if value and key not in _TRIVIA)
+
+
+def _instructions(field: Callable[[str], str]) -> str:
+    examples = _EXAMPLE_START.split(field("mes_example"))
+    return paragraphs(
+        [
+            field("system_prompt").replace("{{original}}", ""),
+            field("description"),
+            _section("Personality", field("personality")),
+            _section("Scenario", field("scenario")),
+            _section("Examples of how you talk", "\n\n---\n\n".join(filter(None, map(text, examples)))),
+            _section("Always", field("post_history_instructions").replace("{{original}}", "").strip()),
+        ]
+    )
+
+
+def _section(heading: str, content: str) -> str:
+    return content and f"## {heading}\n\n{content}"
+
+
+def _as_a_note(content: str, name: str) -> str:
+    """Fills in the two names, since notes are sent to the model as they stand."""
+    return _USER.sub("the user", content.replace("{{char}}", name))
 
 
 def _lore(entry: Json) -> str:

@@ -6,11 +6,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chat.imports.files import File
+from chat.imports.readers import canvases
 from chat.imports.readers.values import (
     Json,
     array,
     branch,
     broken,
+    left_out,
     mapping,
     moment,
     objects,
@@ -19,6 +21,7 @@ from chat.imports.readers.values import (
     sortable,
     spoken,
     text,
+    unspoken,
 )
 from chat.imports.records import (
     AgentRecord,
@@ -71,10 +74,14 @@ def _conversation(item: Json) -> Iterator[Record]:
     if len(by_id) == len(messages) and any(parent and parent in by_id for parent in parents.values()):
         times = {id: sortable(message.get("created_at")) for id, message in by_id.items()}
         messages = [by_id[id] for id in branch(parents, text(item.get("current_leaf_message_uuid")), times)]
-    shown = []
+        yield from left_out(Reason.OTHER_VERSION, len(by_id) - len(messages))
+    shown: list[MessageRecord] = []
+    artifacts: dict[str, Json] = {}
     for message in messages:
         if role := _ROLES.get(text(message.get("sender"))):
-            words = spoken(message.get("content") or message.get("text"))
+            blocks = [_artifact(block, artifacts) or block for block in array(message.get("content"))]
+            words = spoken(blocks or message.get("content") or message.get("text"))
+            yield from unspoken(blocks)
             content = paragraphs([words, *map(_attachment, objects(message.get("attachments")))])
             shown.append(MessageRecord(role, content, moment(message.get("created_at")), text(message.get("uuid"))))
             read_out = {text(attached.get("file_name")) for attached in objects(message.get("attachments"))}
@@ -83,6 +90,19 @@ def _conversation(item: Json) -> Iterator[Record]:
     yield ConversationRecord(
         AGENT, shown, text(item.get("name")), moment(item.get("created_at")), text(item.get("uuid"))
     )
+
+
+def _artifact(block: Any, known: dict[str, Json]) -> str:
+    """What a block wrote to an artifact or a file, if anything. `known` holds what each was created with."""
+    if mapping(block).get("type") != "tool_use" or block.get("name") not in ("artifacts", "create_file"):
+        return ""
+    given = mapping(block.get("input"))
+    first = known.setdefault(text(given.get("id")) or text(given.get("path")), given)
+    title = text(first.get("title")) or text(first.get("path")).rpartition("/")[2]
+    is_prose = first.get("type") == "text/markdown" or title.endswith(".md")
+    language = None if is_prose else text(first.get("language"))
+    whole = canvases.document(title, text(given.get("content")) or text(given.get("file_text")), language)
+    return whole or canvases.passage(title, text(given.get("new_str")), language)
 
 
 def _attachment(attached: Json) -> str:

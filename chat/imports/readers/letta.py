@@ -1,15 +1,19 @@
 """Letta's Agent File, in both generations."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from chat.imports.files import File
+from chat.imports import limits
+from chat.imports.files import File, Folder
 from chat.imports.jsonfiles import embedded
+from chat.imports.readers import skills
 from chat.imports.readers.values import (
     Json,
     array,
     broken,
+    left_out,
     mapping,
     moment,
     objects,
@@ -17,6 +21,8 @@ from chat.imports.readers.values import (
     sortable,
     spoken,
     text,
+    unspoken,
+    verbatim,
 )
 from chat.imports.records import (
     AgentRecord,
@@ -31,7 +37,15 @@ from chat.imports.records import (
     Skipped,
 )
 
-_BOILERPLATE = re.compile(r"<base_instructions>|You are (?:Letta|MemGPT)|core_memory_append|archival_memory_search")
+STOCK_PROMPT = "prompts/letta-system.md"
+
+_STOCK = re.compile(
+    r"<base_instructions>.*?(?:</base_instructions>|\Z)"
+    r"|You are (?:Letta|MemGPT), (?:the latest version of|a digital companion).*?"
+    r"(?:Base instructions finished\.(?:\s*From now on, you are going to act as your persona\.)?|\Z)",
+    re.DOTALL,
+)
+_BLOCK_OF_LABEL = {"persona": "persona", "soul": "persona", "human": "human", "user": "human", "about_user": "human"}
 _NOTICES = ("login", "heartbeat", "system_alert", "system_message")
 
 
@@ -49,36 +63,72 @@ def read(items: Iterable[Any], file: File) -> Iterator[Record]:
         for agent in objects(item["agents"]) if isinstance(item.get("agents"), list) else [item]:
             blocks = [shared[id] for id in map(text, array(agent.get("block_ids"))) if id in shared]
             blocks += objects(agent.get("core_memory")) + objects(agent.get("memory_blocks"))
-            yield from _agent(agent, blocks, file)
+            yield from _agent(agent, blocks, objects(item.get("skills")), file)
         tools = (text(tool.get("name")) for tool in objects(item.get("tools")) if tool.get("source_code"))
         yield from (Skipped(Reason.SCRIPT, name) for name in tools)
+        yield from (Skipped(Reason.MEDIA, text(found.get("file_name"))) for found in objects(item.get("files")))
+        servers = objects(item.get("mcp_servers"))
+        yield from (Skipped(Reason.SETTINGS, text(server.get("server_name"))) for server in servers)
 
 
-def _agent(found: Json, blocks: list[Json], file: File) -> Iterator[Record]:
+def _agent(found: Json, blocks: list[Json], shared_skills: list[Json], file: File) -> Iterator[Record]:
     agent = AgentRecord(text(found.get("name")) or file.stem, description=text(found.get("description")))
     if found.get("agent_type") == "sleeptime_agent":
         yield Skipped(Reason.BUILT_IN, agent.name)
         return
     yield agent
-    system = text(found.get("system"))
-    yield Skipped(Reason.SETTINGS, "system") if _BOILERPLATE.search(system) else FileRecord(agent, "AGENTS.md", system)
+    yield from _system(agent, text(found.get("system")))
+    yield from _blocks(agent, blocks)
+    for skill in shared_skills:
+        yield from _skill(agent, skill)
 
-    notes = []
-    for block in blocks:
-        label, value = text(block.get("label")), text(block.get("value"))
-        if label in ("persona", "human"):
-            yield BlockRecord(agent, label, value)
-        else:
-            notes.append(Note(value, label))
-    yield NotesRecord(agent, notes)
-
+    rows = _in_order(objects(found.get("messages")))
     messages = [
-        MessageRecord(message["role"], words, moment(message.get("created_at")))
-        for message in _in_order(objects(found.get("messages")))
-        if (words := _words(message))
+        MessageRecord(row["role"], words, moment(row.get("created_at"))) for row in rows if (words := _words(row))
     ]
     if messages:
         yield ConversationRecord(agent, messages)
+    yield from left_out(Reason.WORKINGS, sum(row.get("role") == "tool" or bool(row.get("tool_calls")) for row in rows))
+    yield from (skipped for row in rows for skipped in unspoken(row.get("content")))
+
+
+def _system(agent: AgentRecord, system: str) -> Iterator[Record]:
+    """What the author added to Letta's stock prompt becomes the instructions.
+
+    Some authors edit the stock text itself, so the whole is kept as a draft.
+    """
+    parts = _STOCK.split(system)
+    yield FileRecord(agent, "AGENTS.md", paragraphs(parts))
+    if len(parts) > 1:
+        yield FileRecord(agent, STOCK_PROMPT, system)
+        yield Skipped(Reason.STOCK_PROMPT, STOCK_PROMPT)
+
+
+def _blocks(agent: AgentRecord, blocks: list[Json]) -> Iterator[Record]:
+    """Labels can be paths, such as `system/persona` or `human/overview`. The plain ones lead their block."""
+    core: dict[str, list[str]] = {"persona": [], "human": []}
+    notes = []
+    for block in sorted(blocks, key=lambda block: text(block.get("label")) not in core):
+        label, value = text(block.get("label")), text(block.get("value"))
+        head = label.lower().lstrip("/").removeprefix("system/").removesuffix(".md").partition("/")[0]
+        if head in _BLOCK_OF_LABEL:
+            core[_BLOCK_OF_LABEL[head]].append(value)
+        else:
+            notes.append(Note(value, label))
+    yield from (BlockRecord(agent, name, paragraphs(values)) for name, values in core.items() if values)
+    yield NotesRecord(agent, notes)
+
+
+def _skill(agent: AgentRecord, skill: Json) -> Iterator[Record]:
+    """A skill that only gives its address is reported, since an import fetches nothing."""
+    folder = Folder(text(skill.get("name")))
+    for path, content in mapping(skill.get("files")).items():
+        parts = text(path).strip("/").split("/", limits.MAX_FOLDER_DEPTH)
+        folder.add(parts, File.of(f"{folder.name}/{text(path)}", io.BytesIO(verbatim(content).encode())))
+    if skills.claims(folder):
+        yield from skills.read(folder, agent)
+    else:
+        yield Skipped(Reason.EMPTY, paragraphs([folder.name, skill.get("source_url")]))
 
 
 def _in_order(messages: list[Json]) -> list[Json]:

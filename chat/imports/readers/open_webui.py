@@ -9,6 +9,7 @@ from chat.imports.readers.values import (
     Json,
     branch,
     broken,
+    left_out,
     mapping,
     moment,
     objects,
@@ -16,6 +17,7 @@ from chat.imports.readers.values import (
     sortable,
     spoken,
     text,
+    unspoken,
 )
 from chat.imports.records import (
     AgentRecord,
@@ -52,7 +54,9 @@ def read(items: Iterable[Any], file: File) -> Iterator[Record]:
                 prompts[prompt] = max(prompts.get(prompt, 0), sortable(started))
             title = text(item.get("title")) or text(chat.get("title"))
             source_id = text(item.get("id")) or text(chat.get("id"))
-            yield ConversationRecord(AGENT, list(_messages(chat)), title, moment(started), source_id)
+            current = _current_branch(chat)
+            yield from _omissions(chat, [message for _id, message in current])
+            yield ConversationRecord(AGENT, list(_messages(current)), title, moment(started), source_id)
         elif _is_memory(item):
             notes.append(Note(text(item) or text(mapping(item).get("content"))))
         else:
@@ -75,13 +79,28 @@ def _is_memory(item: Any) -> bool:
     return isinstance(item, str) or ("content" in keys and keys <= _MEMORY_KEYS)
 
 
-def _messages(chat: Json) -> Iterator[MessageRecord]:
+def _current_branch(chat: Json) -> list[tuple[str, Json]]:
     history = mapping(chat.get("history"))
     tree = {id: mapping(message) for id, message in mapping(history.get("messages")).items()}
     parents = {id: text(message.get("parentId")) for id, message in tree.items()}
     times = {id: sortable(message.get("timestamp")) for id, message in tree.items()}
     path = [(id, tree[id]) for id in branch(parents, text(history.get("currentId")), times)]
-    for id, message in path or [(text(message.get("id")), message) for message in objects(chat.get("messages"))]:
+    return path or [(text(message.get("id")), message) for message in objects(chat.get("messages"))]
+
+
+def _omissions(chat: Json, current: list[Json]) -> Iterator[Skipped]:
+    everything = mapping(mapping(chat.get("history")).get("messages")) or current
+    yield from left_out(Reason.OTHER_VERSION, len(everything) - len(current))
+    for message in current:
+        yield from (Skipped(Reason.MEDIA, text(file.get("name"))) for file in objects(message.get("files")))
+        yield from unspoken(message.get("content"))
+        if message.get("role") == "assistant":
+            steps = sum(item.get("type") != "message" for item in objects(message.get("output")))
+            yield from left_out(Reason.WORKINGS, steps or len(_WORKINGS.findall(spoken(message.get("content")))))
+
+
+def _messages(current: list[tuple[str, Json]]) -> Iterator[MessageRecord]:
+    for id, message in current:
         role, content = message.get("role"), spoken(message.get("content"))
         if role == "assistant":
             said = (item.get("content") for item in objects(message.get("output")) if item.get("type") == "message")

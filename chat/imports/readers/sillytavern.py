@@ -1,6 +1,7 @@
 """SillyTavern's chats and personas."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -11,13 +12,15 @@ from django.utils import timezone
 
 from chat.imports import limits
 from chat.imports.files import File
-from chat.imports.readers.values import Json, broken, mapping, moment, objects, text
+from chat.imports.readers.values import Json, array, broken, left_out, mapping, moment, objects, text
 from chat.imports.records import (
     AgentRecord,
     ConversationRecord,
     MessageRecord,
     ProfileRecord,
+    Reason,
     Record,
+    Skipped,
     TemplateRecord,
 )
 
@@ -41,9 +44,12 @@ def read(items: Iterable[Any], file: File) -> Iterator[Record]:
             yield from _personas(settings)
         elif "mes" not in item:
             header = item
-        elif not item.get("is_system"):
+        elif item.get("is_system"):
+            yield Skipped(Reason.HIDDEN)
+        else:
             lines.append(item)
     if header or lines:
+        yield from _omissions(header, lines)
         yield _chat(header, lines, file)
 
 
@@ -56,14 +62,35 @@ def _persona_settings(item: Any) -> Json:
 
 
 def _chat(header: Json, lines: list[Json], file: File) -> ConversationRecord:
+    """A group chat goes to the character who speaks first, and each message starts with its speaker's name."""
     names = [header.get("character_name"), *(line.get("name") for line in lines if not line.get("is_user"))]
     name = next((name for name in map(text, names) if name not in ("", "unused")), "")
     agent = AgentRecord(name, "name") if name else AgentRecord("SillyTavern", "choice")
+    speakers = Counter(role for role, _name in {(_role(line), text(line.get("name"))) for line in lines})
     messages = [
-        MessageRecord("user" if line.get("is_user") else "assistant", text(line["mes"]), _date(line.get("send_date")))
+        MessageRecord(
+            _role(line),
+            text(line["mes"]),
+            _date(line.get("send_date")),
+            speaker=text(line.get("name")) if speakers[_role(line)] > 1 else "",
+        )
         for line in lines
     ]
     return ConversationRecord(agent, messages, file.stem, _date(header.get("create_date")))
+
+
+def _role(line: Json) -> str:
+    return "user" if line.get("is_user") else "assistant"
+
+
+def _omissions(header: Json, lines: list[Json]) -> Iterator[Skipped]:
+    extras = [mapping(line.get("extra")) for line in lines]
+    attached = sum(bool(extra.get(kind)) for extra in extras for kind in ("image", "file", "media", "files"))
+    yield from left_out(Reason.OTHER_VERSION, sum(len(array(line.get("swipes"))[1:]) for line in lines))
+    yield from left_out(Reason.WORKINGS, sum(bool(extra.get("reasoning")) for extra in extras))
+    yield from left_out(Reason.MEDIA, attached)
+    if text(mapping(header.get("chat_metadata")).get("note_prompt")):
+        yield Skipped(Reason.SETTINGS, "Author's Note")
 
 
 def _date(value: Any) -> datetime | None:

@@ -24,8 +24,13 @@ def read(folder: Folder, agent: AgentRecord | None = None) -> Iterator[Record]:
     agent = agent or AgentRecord(_("Skills"), "choice", key="skills")
     content = folder.files.pop("skill.md").text()
     name = slug(_declared_name(content)) or slug(folder.name) or "skill"
-    yield FileRecord(agent, f"skills/{name}.md", content)
+    yield FileRecord(agent, path_of(name), content)
     yield from references(folder, agent, name)
+
+
+def path_of(name: str) -> str:
+    """Where an imported skill is stored. In this layout the prompt lists it, and the model loads it on demand."""
+    return f"skills/{name}/SKILL.md"
 
 
 def references(folder: Folder, agent: AgentRecord, name: str) -> Iterator[Record]:

@@ -14,14 +14,16 @@ from chat.imports.readers.values import (
     branch,
     broken,
     identifier,
+    left_out,
     mapping,
     moment,
     objects,
     paragraphs,
     spoken,
     text,
+    unspoken,
 )
-from chat.imports.records import AgentRecord, ConversationRecord, MessageRecord, Record
+from chat.imports.records import AgentRecord, ConversationRecord, MessageRecord, Reason, Record, Skipped
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "bot": "assistant"}
 _CHANNEL_WRAPPERS = re.compile(
@@ -48,15 +50,18 @@ def read(items: Iterable[Any], file: File, agent: AgentRecord | None = None) -> 
                 session = item
             elif item["type"] == "message":
                 loose.append(_unwrap(item))
+                yield from unspoken(mapping(item.get("message")).get("content"))
         elif _is_message(item):
             loose.append(item)
         elif mapping(item).keys() & {"history", "messages", "entries"}:
-            yield _conversation(agent or _nameless(), item, _current_branch(item))
+            current = _current_branch(item)
+            yield from left_out(Reason.OTHER_VERSION, max(len(_listed(item)) - len(current), 0))
+            yield from _conversation(agent or _nameless(), item, current)
         else:
             yield broken(file.name, number)
     if loose or session:
         default = AgentRecord("OpenClaw", "choice") if session else _nameless()
-        yield _conversation(agent or default, session, loose)
+        yield from _conversation(agent or default, session, loose)
 
 
 def _nameless() -> AgentRecord:
@@ -92,7 +97,7 @@ def _current_branch(item: Json) -> list[Json]:
     return [entries[id] for id in branch(parents, identifier(item.get("leaf")), {})]
 
 
-def _conversation(agent: AgentRecord, about: Json, messages: list[Json]) -> ConversationRecord:
+def _conversation(agent: AgentRecord, about: Json, messages: list[Json]) -> Iterator[Record]:
     shown, zone = [], timezone.get_current_timezone()
     for message in messages:
         if role := _ROLES.get(text(message.get("role")).lower()):
@@ -100,7 +105,13 @@ def _conversation(agent: AgentRecord, about: Json, messages: list[Json]) -> Conv
             content = spoken(message.get("content")) or paragraphs(items)
             at = moment(message.get("created_at") or message.get("timestamp") or message.get("time"), zone)
             shown.append(MessageRecord(role, content, at, identifier(message.get("id"))))
+            steps = [item for item in objects(message.get("items")) if item.get("item") != "text"]
+            yield from left_out(Reason.WORKINGS, len(steps + objects(message.get("tool_calls"))))
+            yield from unspoken(message.get("content"))
+        elif spoken(message.get("content")) or message.get("items"):
+            role = text(message.get("role"))
+            yield Skipped(Reason.WORKINGS) if role.startswith(("tool", "function")) else Skipped(Reason.UNUSED, role)
     started = moment(about.get("created_at") or about.get("timestamp"), zone)
     # Short ids, such as 1 or "main", recur in unrelated files.
     source_id = found if len(found := text(about.get("id"))) >= 16 else ""
-    return ConversationRecord(agent, shown, text(about.get("title")), started, source_id)
+    yield ConversationRecord(agent, shown, text(about.get("title")), started, source_id)

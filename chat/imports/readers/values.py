@@ -13,6 +13,8 @@ from multimind.text import storable
 
 Json = dict[str, Any]
 
+_SPOKEN = ("text", "output_text", "input_text", None)
+_MEDIA = re.compile("image|audio|video|file|document")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)、])\s+")
 _HEADING = re.compile(r"#{1,6}\s+(.*)|\*\*([^*]+)\*\*[:：]?$")
 
@@ -50,9 +52,8 @@ def spoken(content: Any) -> str:
     """The words of a message whose content is a string, or a list of typed parts."""
     if not isinstance(content, list):
         return text(content)
-    kinds = ("text", "output_text", "input_text", None)
     return paragraphs(
-        part.get("text") if isinstance(part, dict) and part.get("type") in kinds else part for part in content
+        part.get("text") if isinstance(part, dict) and part.get("type") in _SPOKEN else part for part in content
     )
 
 
@@ -98,6 +99,17 @@ def branch(parents: Mapping[str, str], leaf: str, times: Mapping[str, float]) ->
 
 def broken(file_name: str, number: int) -> Skipped:
     return Skipped(Reason.BROKEN, f"{file_name} #{number}")
+
+
+def left_out(reason: Reason, count: int) -> list[Skipped]:
+    return [Skipped(reason, count=count)] if count else []
+
+
+def unspoken(content: Any) -> list[Skipped]:
+    """What `spoken` leaves out of a list of typed parts."""
+    kinds = [text(part.get("type")) for part in objects(array(content)) if part.get("type") not in _SPOKEN]
+    media = sum(bool(_MEDIA.search(kind)) for kind in kinds)
+    return left_out(Reason.MEDIA, media) + left_out(Reason.WORKINGS, len(kinds) - media)
 
 
 def passages(markdown: str) -> Iterator[tuple[str, str]]:

@@ -50,6 +50,7 @@ def read(folder: Folder, sessions: list[File]) -> Iterator[Record]:
     texts = {path: file.text() for path in paths.TOP_LEVEL if (file := folder.take(path))}
     if instructions := folder.take(f"{folder.name}.txt") or _only(folder, ".txt", unless=bool(texts)):
         texts["AGENTS.md"] = "\n\n".join(filter(None, [texts.get("AGENTS.md"), instructions.text()]))
+    is_ours = DETAILS in folder.files
     agent = _agent(folder, texts, instructions)
     yield agent
     # A `BOOTSTRAP.md` that follows a filled `IDENTITY.md` would start the onboarding again.
@@ -64,7 +65,7 @@ def read(folder: Folder, sessions: list[File]) -> Iterator[Record]:
     if file := folder.take("chat.json"):
         yield from transcripts.read(jsonfiles.items(file), file, agent)
     yield from _memory(folder, agent)
-    yield from _skills(folder.take_folder("skills"), agent)
+    yield from _skills(folder.take_folder("skills"), agent, is_ours)
     for name in ("prompts", "capabilities"):
         yield from (skills.text_file(agent, f"{name}/{path}", file) for path, file in folder.take_folder(name).walk())
     for file in chain(sessions, (file for _path, file in folder.take_folder("sessions").walk())):
@@ -133,10 +134,12 @@ def _note(passage: str) -> Note:
     return Note(value, label) if label and passage.startswith("**") and not rest else Note(passage)
 
 
-def _skills(folder: Folder, agent: AgentRecord) -> Iterator[Record]:
+def _skills(folder: Folder, agent: AgentRecord, is_ours: bool) -> Iterator[Record]:
+    """The skills of a workspace. In one that was downloaded here, a single file is a skill that is always sent."""
     for file in folder.files.values():
         if file.suffix == ".md":
-            yield skills.text_file(agent, f"skills/{skills.slug(file.stem)}.md", file)
+            name = skills.slug(file.stem)
+            yield skills.text_file(agent, f"skills/{name}.md" if is_ours else skills.path_of(name), file)
         else:
             yield Skipped(Reason.UNUSED, file.path)
     for inner in folder.folders.values():
@@ -145,7 +148,7 @@ def _skills(folder: Folder, agent: AgentRecord) -> Iterator[Record]:
         elif f"{inner.name.lower()}.md" in folder.files:
             yield from skills.references(inner, agent, skills.slug(inner.name))
         else:
-            yield from _skills(inner, agent)
+            yield from _skills(inner, agent, is_ours)
 
 
 def _session(file: File, agent: AgentRecord) -> list[Record]:

@@ -43,8 +43,15 @@ def test_half_an_emoji_is_dropped(either_parser):
 
 def test_a_broken_line_is_skipped():
     records = read(json_lines(*samples.TAVERN_CHAT) + '{"mes": "cut sh', "a.jsonl")
-    assert records[0] == Skipped(Reason.BROKEN, "a.jsonl #5")
-    assert len(records[1].messages) == 2
+    assert Skipped(Reason.BROKEN, "a.jsonl #5") in records
+    assert len(records[-1].messages) == 2
+
+
+def test_a_large_file_that_changes_its_encoding_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MB", 64)
+    lines = json_lines(*[{"name": "Ada", "mes": "请坐，我们马上出发。"}] * 20)
+    with pytest.raises(Unreadable, match="more than one encoding"):
+        read(lines.encode() + lines.encode("gb18030"))
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8"])

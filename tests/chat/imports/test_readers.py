@@ -60,7 +60,7 @@ def test_chatgpt_voice_chats_keep_their_words_and_pictures_are_reported():
         said("user", *parts), said("assistant", "x", metadata={"is_visually_hidden_from_conversation": True})
     )
     assert words(export) == [["Hello"]]
-    assert skipped(export) == {(Reason.MEDIA, "")}
+    assert skipped(export) == {(Reason.MEDIA, ""), (Reason.WORKINGS, "")}
 
 
 def test_a_tree_without_a_valid_leaf_follows_the_newest():
@@ -94,7 +94,7 @@ def test_a_chatgpt_zip_in_several_parts_reads_only_the_conversations():
 
 def test_claude_prefers_blocks_and_keeps_uploaded_text():
     assert words(samples.CLAUDE) == [["Read this.\n\n[tides.txt]\nHigh at six.", "Go at five."]]
-    assert skipped(samples.CLAUDE) == {(Reason.MEDIA, "pier.jpg")}
+    assert skipped(samples.CLAUDE) == {(Reason.MEDIA, "pier.jpg"), (Reason.WORKINGS, ""), (Reason.OTHER_VERSION, "")}
 
 
 def test_claude_projects_become_agents_with_their_memories():
@@ -200,7 +200,7 @@ def test_a_charx_brings_its_icon():
 
 
 def test_a_tavern_chat_takes_its_character_from_the_messages():
-    [conversation] = read(json_lines(*samples.TAVERN_CHAT), "Crossing.jsonl")
+    [conversation] = read(json_lines(*samples.TAVERN_CHAT), "Crossing.jsonl", ConversationRecord)
     assert (conversation.agent.name, conversation.title) == ("Ferryman", "Crossing")
     assert [m.content for m in conversation.messages] == ["Is it far?", "A mile."]
 
@@ -232,7 +232,7 @@ def test_letta_keeps_blocks_and_what_was_said_aloud(file):
     ]
     assert notes(file) == [("", "plans", "Open a shop.")]
     assert words(file) == [["I am Jo.", "Hello, Jo."]]
-    assert files(file) == {}
+    assert set(files(file)) == {"prompts/letta-system.md"}
 
 
 def test_an_openclaw_transcript_loses_its_channel_wrappers():
@@ -249,7 +249,8 @@ def test_a_workspace():
     folder = zipped(samples.WORKSPACE)
     [agent] = read(folder, only=AgentRecord)
     assert (agent.name, agent.emoji, agent.avatar) == ("Moss", "🐌", png())
-    assert set(files(folder)) == {"IDENTITY.md", "SOUL.md", "skills/brew_tea.md", "skills/brew_tea/references/kinds.md"}
+    skill = {"skills/brew_tea/SKILL.md", "skills/brew_tea/references/kinds.md"}
+    assert set(files(folder)) == {"IDENTITY.md", "SOUL.md", *skill}
     assert [p.fields for p in read(folder, only=ProfileRecord)] == [{"address_as": "小李", "Location": "Suzhou"}]
     assert notes(folder) == [("", "", "Likes tea"), ("", "2026-01-31", "## 09:00\n- [fact] Moved house")]
     assert words(folder) == [["Tea?", "Slowly."]]
@@ -283,7 +284,7 @@ def test_folders_named_after_their_agents():
 
 @pytest.mark.parametrize("text", ["No front matter.", "---\nname: [unclosed\n---\nBody."])
 def test_a_skill_without_a_usable_name_takes_its_folders(text):
-    assert files(zipped({"Pack Bags/skill.md": text})) == {"skills/Pack-Bags.md": text}
+    assert files(zipped({"Pack Bags/skill.md": text})) == {"skills/Pack-Bags/SKILL.md": text}
 
 
 def test_a_lone_markdown_file_goes_to_the_chosen_agent():
