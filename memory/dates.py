@@ -1,12 +1,13 @@
 """Finding the days that a text names, in English or Chinese: "8 May 2023", "last week", 5月2日, 上个月."""
 
 import re
-import unicodedata
 from calendar import monthrange
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+
+from multimind.text import fold
 
 MAX_PERIODS = 8
 YEARS_BACK = 15  # how far a date without a year may lie
@@ -28,7 +29,7 @@ _readers: list[tuple[re.Pattern[str], Reader]] = []
 
 def without_dates(text: str, today: date) -> tuple[str, list[Period]]:
     """The rest of the text, and the periods that it names. A date without a year stands for each recent year's."""
-    text = unicodedata.normalize("NFKC", text).casefold()
+    text = fold(text)
     found: list[list[Period]] = []
     for pattern, read in _readers:
         for match in (matches := list(pattern.finditer(text))):
@@ -51,7 +52,7 @@ def period_told_of(text: str, said_on: date) -> Period | None:
 
 
 def _reads(*patterns: str) -> Callable[[Reader], Reader]:
-    """Patterns are tried in the order of this file, and each takes its words away from the later ones."""
+    """Registers a reader for these patterns. They are tried in this file's order, and each uses up its words."""
 
     def register(reader: Reader) -> Reader:
         _readers.extend((re.compile(pattern, re.ASCII), reader) for pattern in patterns)
@@ -75,7 +76,14 @@ _UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "礼拜":
 _STEPS_BACK = _numbered("this/这/本/今/today/tonight last/past/上/去/昨/yesterday 上上/前/before 大前", 0)
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
-_FULL_MONTH = "january|february|april|june|july|august|september|october|november|december"
+# The others are also names or verbs, and count as months only beside a number or after one of the leads.
+_PLAIN_MONTH = "january|february|july|september|october|november|december"
+_LEAD = (
+    r"(?:in|during|since|last|this|every|throughout|early|late|mid"
+    r"|(?:start|beginning|middle|end|rest|half|month|week|weekend|days?) of)[ -]"
+)
+_NOT_OWNING = r"(?!'s)"
+_NOT_COUNTING = r"(?! (?:(?:minute|hour|day|week|month|year|time|dollar|euro|pound)s?)\b)"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _SEASON = r"(?P<season>spring|summer|autumn|fall|winter)"
@@ -97,7 +105,7 @@ def _number(word: str) -> int:
 
 
 def _months(year: int, month: int, count: int = 1) -> Period:
-    """`month` may run past either end of the year."""
+    """That many whole months from this one on. `month` may run past either end of the year."""
     (first_year, first), (last_year, last) = (divmod(year * 12 + month - 1 + step, 12) for step in (0, count - 1))
     return Period(date(first_year, first + 1, 1), date(last_year, last + 1, monthrange(last_year, last + 1)[1]))
 
@@ -128,7 +136,7 @@ def _years(match: re.Match[str], today: date) -> Iterator[int]:
 @_reads(
     rf"\b{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
     rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}\b)?",
-    rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR}\b)?",
+    rf"\b{_MONTH} (?:the )?{_DAY}{_NOT_COUNTING}(?:,? ?{_YEAR}\b)?",
     rf"(?:{_ZH_YEAR})?(?P<month>{_ZH_NUMBER})\s*月\s*(?P<day>{_ZH_NUMBER})\s*[日号]",
 )
 def _day(match: re.Match[str], today: date) -> list[Period]:
@@ -139,10 +147,11 @@ def _day(match: re.Match[str], today: date) -> list[Period]:
 
 @_reads(
     rf"\b{_MONTH},? (?:of )?{_YEAR}\b",
-    rf"\b{_MONTH} (?:of )?(?P<back>last|this) year\b",
+    rf"\b{_MONTH} of (?P<back>last|this) year\b",
+    rf"\b(?:{_LEAD}|(?={_PLAIN_MONTH})){_MONTH} (?P<back>last|this) year\b",
     rf"\b{_YEAR}-(?P<month>\d\d)\b",
-    rf"\b(?:in|of|during|since|last|early|late|mid)[ -]{_MONTH}",  # alone, "may" and "march" are mostly verbs
-    rf"\b(?P<month>{_FULL_MONTH})\b(?!['’]s)",
+    rf"\b(?!this may){_LEAD}{_MONTH}{_NOT_OWNING}",
+    rf"\b(?P<month>{_PLAIN_MONTH})\b{_NOT_OWNING}",
     rf"(?:{_ZH_YEAR})?(?P<month>{_ZH_NUMBER})\s*月",
 )
 def _month(match: re.Match[str], today: date) -> list[Period]:
@@ -152,7 +161,7 @@ def _month(match: re.Match[str], today: date) -> list[Period]:
 
 @_reads(rf"\b{_SEASON},? (?:of )?{_YEAR}\b", rf"{_ZH_YEAR}的?(?P<season>[春夏秋冬])[天季]")
 def _season(match: re.Match[str], today: date) -> list[Period]:
-    """As in the northern hemisphere."""
+    """The three months of a season, as in the northern hemisphere."""
     return [_months(year, 3 * _SEASONS[match["season"]], 3) for year in _years(match, today)]
 
 

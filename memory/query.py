@@ -56,13 +56,16 @@ class Query:
 
 
 def _shortened(text: str) -> str:
-    """Whoever pastes a document asks their question before or after it."""
+    """The two ends of a long text, since whoever pastes a document asks their question before or after it."""
     half = MAX_CHARACTERS // 2
     return text if len(text) <= MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
 def _without_speakers(message: str, person: str, agent: str) -> tuple[str, tuple[float, float]]:
-    """People seldom say their own names. So a speaker's name is no keyword, but tells whose words to look at."""
+    """The message without the speakers' names, and the weight of each side.
+
+    People seldom say their own names. So a speaker's name is no keyword, but tells whose words to look at.
+    """
     text, names_person = _without_name(message, person)
     text, names_agent = _without_name(text, agent)
     if not terms(text):
@@ -73,7 +76,7 @@ def _without_speakers(message: str, person: str, agent: str) -> tuple[str, tuple
 
 
 def _without_name(text: str, name: str) -> tuple[str, bool]:
-    """Also whether the text speaks of that name's bearer, as opposed to addressing them."""
+    """The text without the name, and whether it speaks of the name's bearer, as opposed to addressing them."""
     if len(name := name.strip()) < 2:
         return text, False
     pattern = rf"(?<![A-Za-z0-9]){re.escape(name)}(?:['’]s)?(?![A-Za-z0-9])"

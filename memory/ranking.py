@@ -38,7 +38,7 @@ def rarity(matches: int, total: int) -> float:
 
 
 def bm25(catalogue: Catalogue, postings: Mapping[str, np.ndarray], query: Query, *, borrow: bool = True) -> np.ndarray:
-    """Each side of a turn is measured against its own length, so a long reply does not dilute what was said."""
+    """Keyword scores. Each side of a turn is measured against its own length, so a long reply dilutes nothing."""
     usual = max(catalogue.said_terms.mean(), 1)
     usual_reply = max(min(catalogue.replied_terms.mean(), FAIR_REPLY_LENGTH * usual), 1)
     per_said = query.sides[0] / _stretch(catalogue.said_terms, usual)

@@ -6,15 +6,19 @@ from datetime import datetime
 from uuid import UUID
 
 import numpy as np
+from django.db.models import Q
 
 from identities.models import Agent
 from memory import quotes, ranking
+from memory.index.terms import is_telling, terms
 from memory.models import Event
 from memory.quotes import Spans, quote
 from memory.search import Search, search
 from multimind.accounts.models import User
 
-__all__ = ["Recalled", "look_up", "quote", "rank", "recall"]
+__all__ = ["Recalled", "look_up", "matching", "quote", "rank", "recall"]
+
+MIN_TELLING_TERMS = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,23 @@ def rank(
 ) -> list[Event]:
     """Best first, however weak the match; without a query, newest first. `since` is inclusive and `until` is not."""
     return _ranked(user, agent, query, limit, since, until)[0]
+
+
+def matching(
+    user: User, agent: Agent, query: str, *, limit: int, since: datetime | None = None, until: datetime | None = None
+) -> list[Event]:
+    """For the person's own search: the events with its words or their starts, then those that are near in meaning."""
+    if not terms(query):  # only symbols or the commonest words, which the index lacks
+        events = Event.objects.of(user, agent).within(since, until)
+        return list(events.filter(Q(said__icontains=query) | Q(replied__icontains=query))[:limit])
+    found = search(user, agent, query, since=since, until=until, half_typed=True)
+    if found is None:
+        return []
+    worded = found.worded()
+    near = _best(found, found.eligible & found.relevant() & ~worded, limit)
+    if found.query.subject:
+        near = [event for event in near if _has_a_subject(event)]
+    return [*_best(found, found.eligible & worded, limit), *near][:limit]
 
 
 def look_up(
@@ -60,6 +81,11 @@ def recall(
         skipped = Event.objects.filter(pk__in=skip, shelf=found.catalogue.shelf_id).values_list("slot", flat=True)
         eligible &= ~np.isin(found.catalogue.slots, list(skipped))
     return _with_spans(_best(found, eligible, limit), found)
+
+
+def _has_a_subject(event: Event) -> bool:
+    """Whether the turn is more than small talk, whose vector lies near that of any nonsense."""
+    return sum(map(is_telling, terms(event.text[:1000]))) >= MIN_TELLING_TERMS
 
 
 def _ranked(

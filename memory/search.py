@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 import numpy as np
@@ -12,7 +12,7 @@ from identities.models import Agent
 from identities.profiles import visible_fields
 from memory import ranking
 from memory.embedding import embedder_for
-from memory.index import keywords, unpack, vectors
+from memory.index import completions, keywords, unpack, vectors
 from memory.index.catalogue import Catalogue, seconds
 from memory.models import Chunk
 from memory.query import Query
@@ -40,13 +40,21 @@ class Meaning:
 
 
 class Search:
-    """Each array has one value for each event, in the catalogue's order."""
+    """One query's scores. Each array has one value for each event, in the catalogue's order."""
 
     def __init__(
-        self, catalogue: Catalogue, query: Query, meaning: Meaning | None, eligible: np.ndarray, zone: tzinfo
+        self,
+        catalogue: Catalogue,
+        query: Query,
+        meaning: Meaning | None,
+        eligible: np.ndarray,
+        zone: tzinfo,
+        half_typed: bool = False,
     ) -> None:
         self.catalogue, self.query, self.eligible = catalogue, query, eligible
         self.postings = keywords.read(catalogue.shelf_id, catalogue.last_slot, query.weights)
+        if half_typed:
+            self.postings |= completions.read(catalogue, query.subject - self.postings.keys())
         self._by_words = ranking.standardised(
             ranking.bm25(catalogue, self.postings, query), ranking.LEAST_WORD_DEVIATION
         )
@@ -77,7 +85,7 @@ class Search:
         return scores + ranking.TELLS_WHEN * (self.catalogue.told_days > 0) if self.query.asks_when else scores
 
     def relevant(self) -> np.ndarray:
-        """Scores only say which events are better than others. This says which are any good."""
+        """Which events are any good. Scores only say which are better than others."""
         dated = self._by_date >= ranking.WITHIN * ranking.BROAD
         if not self.query.subject:
             return dated
@@ -86,6 +94,10 @@ class Search:
         relevant = (share >= SHARE_ALONE) | (closeness >= CLOSENESS_ALONE) | hinted
         relevant[1:] |= relevant[:-1] & self.catalogue.asks[:-1] & self.catalogue.continues[1:]
         return relevant
+
+    def worded(self) -> np.ndarray:
+        """Which events have most of the subject's own words."""
+        return self._share_of_subject() >= SHARE_ALONE if self.query.subject else np.full(len(self.catalogue), False)
 
     def _share_of_subject(self) -> np.ndarray:
         rarities = {term: self.rarity(term) for term in self.query.subject}
@@ -119,11 +131,17 @@ def search(
     person: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
+    half_typed: bool = False,
 ) -> Search | None:
-    """None when there are no events."""
+    """Scores the person's events with the agent against a message. None when there are no events.
+
+    With `half_typed`, as in a search box, a word may be unfinished, and small talk is a subject too.
+    """
     person = visible_fields(user, agent).get("name", "") if person is None else person
     today = timezone.localdate(timezone=user.zone)
     query = Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
+    if half_typed and not (query.subject or query.periods):
+        query = replace(query, subject=frozenset(query.weights))
     embedder = embedder_for(user, agent)
     meaning = Meaning(embedder.key, embedder.begin_query(query.text)) if embedder else None
     catalogue = Catalogue.load(user, agent, meaning.embedder if meaning else None)
@@ -134,4 +152,4 @@ def search(
         eligible &= catalogue.times >= seconds(since)
     if until:
         eligible &= catalogue.times < seconds(until)
-    return Search(catalogue, query, meaning, eligible, user.zone)
+    return Search(catalogue, query, meaning, eligible, user.zone, half_typed)

@@ -2,16 +2,17 @@
 
 import re
 import threading
-import unicodedata
 
 import Stemmer
+
+from multimind.text import fold
 
 MAX_TERM_LENGTH = 40
 
 # Scripts written without spaces: Han, kana and Thai. Hangul joins them, since its words carry their particles.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUNS = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
-_CONTRACTIONS = re.compile(r"\b\w+n['’]t\b|['’](?:s|m|d|re|ve|ll)\b")
+_CONTRACTIONS = re.compile(r"\b\w+n't\b|'(?:s|m|d|re|ve|ll)\b")
 
 _COMMON = """
     a about after again all also am an and any are as at be because been before being both but by can could did do
@@ -55,10 +56,10 @@ _local = threading.local()
 
 
 def terms(text: str) -> list[str]:
-    """English stems without stop words; for Chinese, each character and each pair of neighbours."""
+    """The folded text's English stems, without stop words; for Chinese, each character and each pair of neighbours."""
     found: list[str] = []
     stem = _stemmer().stemWord
-    for unspaced, word in _RUNS.findall(_CONTRACTIONS.sub(" ", unicodedata.normalize("NFKC", text).casefold())):
+    for unspaced, word in _RUNS.findall(_CONTRACTIONS.sub(" ", fold(text))):
         if unspaced:
             found += unspaced
             found += map(str.__add__, unspaced, unspaced[1:])

@@ -18,7 +18,7 @@ from memory.activity import activity
 from memory.embedding import embedding_progress
 from memory.forms import TimelineForm
 from memory.models import Event
-from memory.recall import rank
+from memory.recall import matching
 from memory.views.insights import insights_context
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
@@ -74,7 +74,7 @@ def _events(user: User, agent: Agent, filters: QueryDict | None) -> dict[str, An
     query, start = form.cleaned_data["q"], form.cleaned_data["offset"] or 0
     end = start + EVENTS_PER_PAGE
     if query:
-        found = rank(user, agent, query, limit=min(end + 1, MAX_MATCHES), **form.period)[start:]
+        found = matching(user, agent, query, limit=min(end + 1, MAX_MATCHES), **form.period)[start:]
     else:
         found = list(Event.objects.of(user, agent).within(**form.period)[start : end + 1])
     return {"filters": form, "events": found[:EVENTS_PER_PAGE], "more_from": len(found) > EVENTS_PER_PAGE and end}

@@ -50,6 +50,28 @@ def test_what_is_not_a_date(text):
     assert periods(text) == []
 
 
+@pytest.mark.parametrize("name", ["April", "May", "June", "August", "Jan"])
+@pytest.mark.parametrize(
+    "text",
+    ["What did {} say?", "{} is my sister", "a photo of {}", "I sat in {}’s car", "I rang {} 3 times", "{}说了什么"],
+)
+def test_a_name_is_not_a_month(name, text):
+    rest, found = without_dates(text.format(name), TODAY)
+    assert (name.lower() in rest, found) == (True, [])
+
+
+def test_a_name_keeps_the_date_beside_it():
+    assert periods("I met June 2 days ago") == ["2024-03-11 2024-03-11"]
+    assert periods("Where did I meet April last year?") == ["2023-01-01 2023-12-31"]
+
+
+@pytest.mark.parametrize(
+    "text", ["in June", "last June", "the end of June", "mid-June", "in June last year", "June 2023"]
+)
+def test_a_month_that_could_be_a_name_is_told_by_its_neighbours(text):
+    assert "2023-06-01 2023-06-30" in periods(text)
+
+
 PIECES = ["0", "9", "31", "999", "2023", "十", "二", "几", "年", "月", "日", "天", "前", "上", "周", "今", "-", " "]
 
 

@@ -101,6 +101,30 @@ def test_the_timeline_is_searched_by_words_and_by_the_persons_days(ann, agent, p
     assert pages.get(f"{url}events/?since=0001-01-01&until=9999-12-31").status_code == 200
 
 
+TOPICS = [
+    "I moved to Lisbon in the spring.",
+    "My list of books is getting long.",
+    "Hello there!",
+    "I have taken up painting 🎨",
+    "ok",
+    "我养了一只叫团子的橘猫",
+    "Lisa is my manager.",
+]
+
+
+@pytest.mark.parametrize("nonsense", ["xqzvw", "asdf qwerty", "zzzz", "阿斯顿发", "%%%", "98765"])
+def test_a_search_for_nonsense_finds_nothing(ann, agent, pages, url, nonsense):
+    remember_apart(ann, agent, *TOPICS)
+    assert said(pages.get(f"{url}events/", {"q": nonsense})) == []
+
+
+def test_a_search_puts_first_what_is_being_typed_or_meant(ann, agent, pages, url):
+    remember_apart(ann, agent, *TOPICS)
+    places = {"Lisb": 0, "moved lisbo": 0, "Portugal": 0, "hello": 2, "paintin": 3, "🎨": 3, "团子": 5, "manag": 6}
+    found = {typed: said(pages.get(f"{url}events/", {"q": typed}))[:1] for typed in places}
+    assert found == {typed: [TOPICS[place]] for typed, place in places.items()}
+
+
 def test_the_timeline_goes_on_where_it_stopped(ann, agent, pages, url):
     remember(ann, agent, *map(str, range(25)), embed=False)
     first = pages.get(url)

@@ -1,12 +1,16 @@
+import importlib
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from identities.models import Agent
 from memory import search
+from memory.dates import Period
+from memory.models import Drawer, Keyword
 from memory.recall import look_up, quote, rank, recall
 from tests.memory.turns import remember, remember_apart
 
@@ -150,3 +154,33 @@ def test_sketches_shortlist_a_match_in_meaning(ann, agent, monkeypatch):
     monkeypatch.setattr(search, "SPREAD", 3)
     remember_apart(ann, agent, *SMALL_TALK[:3], "I play the cello every evening.", *SMALL_TALK[3:])
     assert "cello" in recalled(ann, agent, "Which musical instrument?")[0]
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    "spellings",
+    [("Jérôme", "Jerome"), ("O\u02bcRourke", "O'Rourke"), ("ﬁbula", "fibula"), ("Ｚｑｂ", "zqb"), ("Søren", "Soren")],
+    ids=lambda spellings: spellings[1],
+)
+def test_keywords_match_however_a_word_is_typed(ann, agent, spellings, turned):
+    said, asked = spellings[::-1] if turned else spellings
+    remember_apart(ann, agent, f"About {said}.", *SMALL_TALK[:2], embed=False)
+    assert recalled(ann, agent, asked) == [f"About {said}."]
+
+
+def test_what_release_1_indexed_is_indexed_again(ann, bo, agent, monkeypatch):
+    def index(user):
+        keywords = Keyword.objects.filter(shelf__user=user).values_list("term", "postings")
+        return dict(keywords), list(Drawer.objects.filter(shelf__user=user).values_list("cards", flat=True))
+
+    at, texts = datetime(2025, 3, 1, tzinfo=UTC), ["Jérôme met June.", ("Cafés last week", "Which?")]
+    remember(bo, agent, *texts, at=at, embed=False)
+    with monkeypatch.context() as old:
+        old.setattr("memory.index.terms.fold", str.casefold)
+        old.setattr("memory.index.catalogue.period_told_of", lambda text, day: Period(day, day))
+        remember(ann, agent, *texts, at=at, embed=False)
+    assert recalled(ann, agent, "Jerome") == []
+    expected = index(bo)
+    importlib.import_module("memory.migrations.0002_index_folded_terms").index_again(apps, None)
+    assert index(ann) == index(bo) == expected
+    assert recalled(ann, agent, "Jerome") == ["Jérôme met June."]
