@@ -1,12 +1,11 @@
 """Erasing what one import added, and nothing that has been added since."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from chat.conversations import CONVERSATION
 from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
 from chat.models import Conversation, Message
@@ -22,7 +21,8 @@ from multimind.documents.reading import fill
 from multimind.documents.writing import Writer, copies, lock, revise
 from multimind.privacy.erasure import erase
 from multimind.privacy.locks import erasing
-from multimind.privacy.scopes import TURN, Scope
+from multimind.privacy.models import Cause
+from multimind.privacy.scopes import CONVERSATION, TURN, Scope
 
 _KIND_OF_ENTRY: dict[type[Document], str] = {
     Profile: PROFILE_VALUE,
@@ -65,7 +65,7 @@ def undo_plan(run: Import) -> UndoPlan:
             items[kind] += undo.entry_ids
     items[FILE] = _emptied(documents, AgentFile)
     agents = [agent for agent in _imported_agents(run) if not _is_in_use(run, agent)]
-    return UndoPlan(agents, documents, Scope(run.user, items=dict(items)))
+    return UndoPlan(agents, documents, Scope(run.user, items=dict(items), cause=Cause.IMPORT_UNDONE))
 
 
 def additions_erase(run: Import) -> None:
@@ -76,7 +76,7 @@ def additions_erase(run: Import) -> None:
                 _bring_back(run, undo.document, undo.replaced)
         Revision.objects.filter(pk__in=_ids(run, Addition.Kind.REVISION), source_id=None).update(taken_back=True)
         for agent in plan.agents:
-            erase(agent_scope(run.user, agent))
+            erase(replace(agent_scope(run.user, agent), cause=Cause.IMPORT_UNDONE))
         erase(plan.scope)
         ProfileTemplate.objects.filter(pk__in=_emptied(plan.documents, ProfileTemplate)).delete()
 
