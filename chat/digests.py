@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from uuid import UUID
 
 from chat.models import Conversation, Message, Role, Summary
+from chat.prompt.dialogue import latest_summary
 from chat.situation import Situation
 from identities.budget import prompt_room
 from multimind.errors import OverLimit
@@ -44,11 +45,6 @@ def title_write(situation: Situation) -> None:
         # The person may have renamed it, or erased the turn, while the model was writing.
         unchanged = Conversation.objects.filter(pk=conversation.pk, title_source=opening.source_id)
         unchanged.update(title=excerpt(title, [], 2 * TITLE_LENGTH))
-
-
-def latest_summary(conversation: Conversation, before_position: int) -> Summary | None:
-    summaries = conversation.summaries.filter(through__current=True, through__position__lt=before_position)
-    return summaries.select_related("through").order_by("through__position").last()
 
 
 def summary_write(situation: Situation, through_id: UUID) -> None:
@@ -93,7 +89,7 @@ def _batches(newest_first: list[Message], group: bool, tokens: int) -> list[str]
 
 
 def _target(situation: Situation) -> Target | None:
-    """None when there is no model fit for the job: the starter's summaries would do more harm than good."""
+    """The model to ask, if one is fit for the job: the starter's summaries would do more harm than good."""
     try:
         usage.check_quota(situation.user)
         target = situation.target()
@@ -103,7 +99,7 @@ def _target(situation: Situation) -> Target | None:
 
 
 def _ask(situation: Situation, target: Target, instruction: str, text: str) -> str:
-    """Empty when the model fails: a conversation goes on well enough without."""
+    """The model's answer, or nothing if it fails: a conversation goes on well enough without."""
     messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
     try:
         return metered.ask(situation.user.pk, situation.agent.pk, target, messages)

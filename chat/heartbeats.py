@@ -1,28 +1,35 @@
 """Agents that look over `HEARTBEAT.md` now and then, and write to a person who has opted in."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
+from functools import partial
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat import branches
 from chat.conversations import conversation_create
-from chat.models import Conversation, Membership, Role
-from chat.prompt import gather, sent
-from chat.prompt.build import Line, build
+from chat.models import Conversation, Membership, Message, Role
+from chat.prompt import dialogue
+from chat.prompt.build import Materials
+from chat.prompt.history import Line
 from chat.prompt.parts import Part
 from chat.situation import Situation
-from chat.tasks import queue_archiving
+from chat.tools.calls import Access
+from chat.turn.follow import wait_on, watch
+from chat.turn.messages import blank_reply
+from chat.turn.request import TurnRequest
+from chat.turn.steps import turn_start
 from identities import paths
-from identities.budget import prompt_room
 from identities.files import file_at
 from identities.models import Acquaintance
-from memory.recall import look_up
+from memory.recall import Recalled, look_up
 from multimind.accounts.models import User
-from multimind.llm import metered, usage
-from multimind.privacy.locks import writing
-from multimind.privacy.models import Erasure, Source
+from multimind.llm.priority import Busy
+from multimind.llm.targets import Target
+from multimind.privacy.models import Source
 
 INTERVAL = timedelta(hours=4)
 RECENT_TURNS = 10
@@ -60,39 +67,50 @@ def take_due() -> list[Acquaintance]:
 
 
 def review(acquaintance: Acquaintance) -> None:
-    """An agent whose last message is still unread says nothing more."""
-    user, agent = acquaintance.user, acquaintance.agent
-    standing = Conversation.objects.for_user(user).filter(agent=agent, origin=Conversation.Origin.HEARTBEAT)
-    if Membership.objects.filter(conversation__in=standing, unread=True).exists():
-        return
-    usage.check_quota(user)
-    started, conversation = timezone.now(), standing.first()
-    situation = Situation(user, conversation or Conversation(agent=agent))
-    target, history = situation.target(), gather.recent_messages(situation)
-    tasks = file_at(agent, paths.HEARTBEAT).current
-    materials = gather.gather(
-        situation,
-        history=gather.lines_of(situation, history, gather.attachments_of(history), target),
-        newest=Line(Role.USER, Part("file", f"{_REQUEST}\n\n{tasks.text}", {"revision": str(tasks.id)})),
-        recalled=look_up(user, agent, "", limit=RECENT_TURNS) if situation.remembers else (),
-    )
-    prompt = build(materials, prompt_room(target))
-    text = metered.ask(user.pk, agent.pk, target, prompt.messages)
-    if not text or SILENCE in text:
-        return
+    """Has the agent go through its tasks, unless its last message is unread or the person's quiet hours have begun.
 
-    record = sent.record(prompt, target, user, history[len(history) - len(prompt.history) :])
-    with writing(user.pk), translation.override(user.language or "en"):
-        # The message may repeat something that was erased while the model was writing.
-        if Erasure.objects.filter(person_id=user.pk, created_at__gte=started).exists():
-            return
-        conversation = conversation or conversation_create(
-            user=user, agent=agent, title=_("Messages from %(name)s") % {"name": agent.name}, origin="heartbeat"
+    Raises `Busy` if a local model is needed for someone's reply.
+    """
+    user, agent, origin = acquaintance.user, acquaintance.agent, Conversation.Origin.HEARTBEAT
+    standing = Conversation.objects.for_user(user).filter(agent=agent, origin=origin)
+    if is_quiet(user, timezone.now()) or Membership.objects.filter(conversation__in=standing, unread=True).exists():
+        return
+    situation = Situation(user, standing.first() or Conversation(agent=agent, origin=origin))
+    turn = turn_start(
+        TurnRequest(
+            situation=situation,
+            read_dialogue=partial(_dialogue, situation),
+            add_reply=partial(_add_reply, situation),
+            is_worth_keeping=lambda text: bool(text.strip()) and SILENCE not in text,
+            writes_digests=False,
+            recall=_recall_recent,
+            agent_tools=Access.NONE,
+            in_background=True,
         )
-        branches.hold(conversation)
-        source = Source.objects.create(user=user, agent_id=agent.pk, exclusion=situation.exclusion)
-        fields = {"content": text, "sent": record, "recalled": sent.recalled_ids(record)}
-        last = branches.leaf(conversation)
-        branches.child(conversation, last, source=source, user=user, role=Role.ASSISTANT, **fields).save()
-        conversation.memberships.update(unread=True, archived=False)
-        queue_archiving(user.pk, conversation, [source.pk])
+    )
+    wait_on(watch(turn.live))
+    if turn.outcome.gave_way:
+        raise Busy
+
+
+def _dialogue(situation: Situation, target: Target) -> dialogue.Dialogue:
+    tasks = file_at(situation.agent, paths.HEARTBEAT).current
+    request = Part("file", f"{_REQUEST}\n\n{tasks.text}", {"revision": str(tasks.id)})
+    return dialogue.unprompted(situation, Line(Role.USER, request), target)
+
+
+def _recall_recent(situation: Situation, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:
+    return look_up(situation.user, situation.agent, "", limit=RECENT_TURNS)
+
+
+def _add_reply(situation: Situation, id: UUID) -> Message:
+    user, agent, conversation = situation.user, situation.agent, situation.conversation
+    if conversation._state.adding:
+        title = _("Messages from %(name)s") % {"name": agent.name}
+        conversation_create(user=user, agent=agent, title=title, origin=conversation.origin, id=conversation.pk)
+    branches.hold(conversation)
+    source = Source.objects.create(user=user, agent_id=agent.pk, exclusion=situation.exclusion)
+    reply = blank_reply(situation, branches.leaf(conversation), source.pk, id=id)
+    Message.objects.bulk_create([reply])
+    conversation.memberships.update(unread=True, archived=False)
+    return reply

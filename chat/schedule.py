@@ -8,9 +8,9 @@ from procrastinate.contrib.django import app
 
 from chat import heartbeats
 from chat.conversations import conversations_expire
-from chat.replies.stale import fail_stale_replies
+from chat.turn.stale import fail_stale_replies
 from multimind.jobs import Priority, enqueue
-from multimind.llm.errors import ModelError
+from multimind.llm.priority import RETRY_SECONDS, Busy
 
 
 @app.periodic(cron="* * * * * */15")
@@ -34,7 +34,11 @@ def start_heartbeats(timestamp: int) -> None:
 
 @app.task(name="chat.schedule.heartbeat")
 def heartbeat(user_id: str, agent_id: str) -> None:
-    """A review that cannot run now, for the quota or the model, waits for the next."""
+    """Runs one review. If the quota is spent or the model fails, the next one is in its usual time."""
     for acquaintance in heartbeats.opted_in().filter(user=UUID(user_id), agent=UUID(agent_id)):
-        with suppress(ModelError, ValidationError):
-            heartbeats.review(acquaintance)
+        try:
+            with suppress(ValidationError):
+                heartbeats.review(acquaintance)
+        except Busy:
+            once = f"heartbeat:{acquaintance.pk}"
+            enqueue(heartbeat, once=once, delay=RETRY_SECONDS, user_id=user_id, agent_id=agent_id)

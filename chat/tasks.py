@@ -9,6 +9,7 @@ from chat import archiving, digests
 from chat.models import Conversation
 from chat.situation import Situation
 from multimind.jobs import RETRY, Priority, enqueue
+from multimind.llm.priority import RETRY_SECONDS, Busy
 
 TURNS_PER_JOB = 200
 
@@ -29,15 +30,14 @@ def queue_archiving(user_id: UUID, conversation: Conversation, turns: Collection
         )
 
 
-def queue_title(user_id: UUID, conversation: Conversation) -> None:
-    enqueue(write_title, user_id=user_id, conversation_id=conversation.pk)
+def queue_title(user_id: UUID, conversation: Conversation, *, delay: int = 0) -> None:
+    enqueue(write_title, delay=delay, user_id=user_id, conversation_id=conversation.pk)
 
 
-def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID) -> None:
+def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID, *, delay: int = 0) -> None:
     name = f"summary:{conversation.pk}"
-    enqueue(
-        write_summary, lock=name, once=name, user_id=user_id, conversation_id=conversation.pk, through_id=through_id
-    )
+    ids = {"user_id": user_id, "conversation_id": conversation.pk, "through_id": through_id}
+    enqueue(write_summary, priority=Priority.NORMAL, lock=name, once=name, delay=delay, **ids)
 
 
 @app.task(name="chat.tasks.archive_turns", retry=RETRY)
@@ -50,10 +50,16 @@ def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], liv
 @app.task(name="chat.tasks.write_title", retry=RETRY)
 def write_title(user_id: str, conversation_id: str) -> None:
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
-        digests.title_write(found)
+        try:
+            digests.title_write(found)
+        except Busy:
+            queue_title(found.user.pk, found.conversation, delay=RETRY_SECONDS)
 
 
 @app.task(name="chat.tasks.write_summary", retry=RETRY)
 def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
     if found := Situation.find(UUID(user_id), UUID(conversation_id)):
-        digests.summary_write(found, UUID(through_id))
+        try:
+            digests.summary_write(found, UUID(through_id))
+        except Busy:
+            queue_summary(found.user.pk, found.conversation, UUID(through_id), delay=RETRY_SECONDS)

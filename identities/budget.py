@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from identities import paths
 from identities.portraits import Portrait
 from multimind.documents.models import Entry
 from multimind.llm.targets import Target
@@ -16,6 +17,11 @@ FILES_SHARE = 0.35
 
 def prompt_room(target: Target) -> int:
     return target.context_tokens - target.reply_tokens
+
+
+def is_packaged_skill(path: str) -> bool:
+    """Whether it is `skills/NAME/SKILL.md`, which a model that has tools sees in a list and loads when it needs it."""
+    return paths.is_skill(path) and path.count("/") == 2
 
 
 def field_tokens(entry: Entry) -> int:

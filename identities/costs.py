@@ -27,7 +27,7 @@ class Cost:
 def profile_cost(
     user: User, agent: Agent | None, *, fields: Mapping[str, str] | None = None, important: Iterable[str] = ()
 ) -> Cost:
-    """Of the stored profile or, given `fields`, of one not saved yet. Inherited fields count too."""
+    """The cost of the stored profile or, given `fields`, of one not saved yet. Inherited fields count too."""
     own = profile_of(user, agent).current
     if fields is not None:
         own.entries = [Entry(name=name, text=text) for name, text in fields.items()]
@@ -39,7 +39,8 @@ def profile_cost(
 
 
 def files_cost(user: User, agent: Agent) -> Cost:
-    sizes = {file.path: count_tokens(file.current.text) for file in files_of(agent) if paths.is_sent(file.path)}
+    whole = [file for file in files_of(agent) if paths.is_sent(file.path) and not budget.is_packaged_skill(file.path)]
+    sizes = {file.path: count_tokens(file.current.text) for file in whole}
     allowance = int(_room(user, agent) * budget.FILES_SHARE)
     # A first file that is too long is cut to fit, which leaves no room for the others.
     first_fits = next(iter(sizes.values()), 0) <= allowance

@@ -5,6 +5,7 @@ from uuid import UUID
 from procrastinate.contrib.django import app
 
 from memory.models import Shelf
+from multimind.llm.priority import Busy
 
 
 def _shelf(user_id: str, shelf_id: int) -> Shelf | None:
@@ -13,7 +14,7 @@ def _shelf(user_id: str, shelf_id: int) -> Shelf | None:
 
 @app.task(name="memory.tasks.embed")
 def embed(user_id: str, shelf_id: int, source_ids: list[str] | None = None) -> None:
-    """It is not retried: `resume_embedding` finds whatever a failure left."""
+    """Embeds new events. It is not retried: `resume_embedding` finds whatever a failure left."""
     from memory.embedding import events_embed
 
     if shelf := _shelf(user_id, shelf_id):
@@ -31,9 +32,13 @@ def resume_embedding(timestamp: int) -> None:
 @app.task(name="memory.tasks.analyse")
 def analyse(user_id: str, shelf_id: int, requested: bool) -> None:
     from memory.insights.analysis import shelf_analyse
+    from memory.insights.upkeep import analysis_postpone
 
     if shelf := _shelf(user_id, shelf_id):
-        shelf_analyse(shelf, requested=requested)
+        try:
+            shelf_analyse(shelf, requested=requested)
+        except Busy:
+            analysis_postpone(shelf, requested=requested)
 
 
 @app.periodic(cron="17 * * * *")

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 import uvloop
 from asgiref.sync import sync_to_async
 from django.db import connection
+from django.utils import translation
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,7 +33,22 @@ def spawn(work: Coroutine[Any, Any, T]) -> Future[T]:
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop)
 
 
+def wait(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a coroutine for synchronous code, in its language. Its connection goes back to the pool meanwhile."""
+    language = translation.get_language()
+
+    async def run() -> T:
+        with translation.override(language):
+            return await work
+
+    if not connection.in_atomic_block:
+        connection.close()
+    return spawn(run()).result()
+
+
 class DatabaseThreads:
+    """Threads on which coroutines use the ORM. Work that can be slow gets its own, so that it holds up no other."""
+
     def __init__(self, count: int) -> None:
         self._executor = ThreadPoolExecutor(count, thread_name_prefix="database")
 

@@ -9,8 +9,8 @@ from rest_framework.views import APIView
 
 from chat.access import own_call
 from chat.api.serializers import ToolCallSerializer
-from chat.replies.follow import wait_for
 from chat.tools import actions
+from chat.turn.follow import wait_for
 from multimind.api import caller, listed, validated
 
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from chat import sse, transcript
 from chat.api.serializers import FailureSerializer, MessageSerializer
 from chat.models import Message
-from chat.replies.follow import Progress, follow, wait_for
+from chat.turn.follow import Progress, follow, wait_for
 from multimind.accounts.models import User
 from multimind.loop import in_database
 

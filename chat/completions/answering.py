@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import AsyncIterator
-from concurrent.futures import Future
 from typing import Any
 
 from chat import sse
-from chat.completions.relay import Relay
-from chat.replies.follow import Progress, watch
+from chat.models import Caveat
+from chat.turn.follow import Progress, stop, watch
+from chat.turn.state import Turn
 from multimind.llm.errors import ContextOverflow, ModelError
-from multimind.llm.events import Done
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error", 502: "api_error"}
 
@@ -25,15 +24,16 @@ def model_error(failure: ModelError) -> tuple[dict[str, Any], int]:
     return error(502, str(failure)), 502
 
 
-def completion(relay: Relay, done: Done) -> dict[str, Any]:
-    message = {"role": "assistant", "content": relay.live.text or (None if done.tool_calls else "")}
-    extras = {"reasoning_content": relay.live.reasoning, "tool_calls": done.message.get("tool_calls")}
-    choice = {"index": 0, "message": message | _given(extras), "finish_reason": _finish_reason(done)}
-    return _head(relay, "chat.completion") | {"choices": [choice], "usage": _usage(done)}
+def whole(turn: Turn) -> dict[str, Any]:
+    message = {"role": "assistant", "content": turn.live.text or (None if turn.client_calls else "")}
+    extras = {"reasoning_content": turn.live.reasoning, "tool_calls": turn.client_calls, **_reasoning_details(turn)}
+    choice = {"index": 0, "message": message | _given(extras), "finish_reason": _finish_reason(turn)}
+    return _head(turn, "chat.completion") | {"choices": [choice], "usage": _usage(turn)}
 
 
-async def chunks(relay: Relay, running: Future, *, with_usage: bool) -> AsyncIterator[bytes]:
-    head = _head(relay, "chat.completion.chunk")
+async def streamed(turn: Turn, *, with_usage: bool) -> AsyncIterator[bytes]:
+    """The reply as chunks. A client that hangs up stops it."""
+    head = _head(turn, "chat.completion.chunk")
 
     def chunk(delta: dict[str, Any], finish_reason: str | None = None) -> bytes:
         return sse.event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
@@ -41,35 +41,39 @@ async def chunks(relay: Relay, running: Future, *, with_usage: bool) -> AsyncIte
     try:
         yield chunk({"role": "assistant", "content": ""})
         sent = Progress()
-        async for now in watch(relay.live):
-            # Text that turned out to be reasoning cannot be taken back, so the answer simply follows it.
-            was_reasoning = not now.text.startswith(sent.text)
-            delta = {
-                "content": now.text if was_reasoning else now.text[len(sent.text) :],
-                "reasoning_content": "" if was_reasoning else now.reasoning[len(sent.reasoning) :],
-            }
-            yield chunk(_given(delta)) if any(delta.values()) else sse.KEEP_ALIVE
-            sent = now
+        async for now in watch(turn.live):
+            delta, sent = _given(_delta(sent, now)), now
+            yield chunk(delta) if delta else sse.KEEP_ALIVE
     finally:
-        running.cancel()
+        stop(turn.live)
 
-    if relay.error:
-        yield sse.event(model_error(relay.error)[0])
-    elif done := relay.done:
-        if calls := done.message.get("tool_calls"):
-            yield chunk({"tool_calls": [{"index": index, **call} for index, call in enumerate(calls)]})
-        yield chunk({}, _finish_reason(done))
+    if turn.outcome.error:
+        yield sse.event(model_error(turn.outcome.error)[0])
+    else:
+        calls = [{"index": index, **call} for index, call in enumerate(turn.client_calls)]
+        if ending := _given({"tool_calls": calls, **_reasoning_details(turn)}):
+            yield chunk(ending)
+        yield chunk({}, _finish_reason(turn))
         if with_usage:
-            yield sse.event(head | {"choices": [], "usage": _usage(done)})
+            yield sse.event(head | {"choices": [], "usage": _usage(turn)})
     yield b"data: [DONE]\n\n"
 
 
-def _head(relay: Relay, kind: str) -> dict[str, Any]:
+def _delta(sent: Progress, now: Progress) -> dict[str, str]:
+    """What is new. Text that turns out to be reasoning cannot be taken back, so it gets the tag that closes it."""
+    kept = min([len(sent.text), *now.taken_back[len(sent.taken_back) :]])
+    reasoning = now.reasoning[len(sent.reasoning) :]
+    if void := sent.text[kept:]:
+        return {"content": f"{reasoning.removeprefix(void)}</think>\n\n{now.text[kept:]}"}
+    return {"content": now.text[kept:], "reasoning_content": reasoning}
+
+
+def _head(turn: Turn, kind: str) -> dict[str, Any]:
     return {
-        "id": f"chatcmpl-{relay.live.id.hex}",
+        "id": f"chatcmpl-{turn.live.id.hex}",
         "object": kind,
         "created": int(time.time()),
-        "model": str(relay.agent.pk),
+        "model": str(turn.request.situation.agent.pk),
     }
 
 
@@ -77,10 +81,18 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _finish_reason(done: Done) -> str:
-    return "tool_calls" if done.tool_calls else "length" if done.finish_reason == "length" else "stop"
+def _reasoning_details(turn: Turn) -> dict[str, Any]:
+    """The signed reasoning that some providers want back from the client."""
+    return {"reasoning_details": turn.answers[-1].message.get("reasoning_details")} if turn.answers else {}
 
 
-def _usage(done: Done) -> dict[str, int]:
-    counts = {"prompt_tokens": done.prompt_tokens, "completion_tokens": done.completion_tokens}
+def _finish_reason(turn: Turn) -> str:
+    return "tool_calls" if turn.client_calls else "length" if Caveat.LENGTH in turn.caveats else "stop"
+
+
+def _usage(turn: Turn) -> dict[str, int]:
+    counts = {
+        "prompt_tokens": sum(done.prompt_tokens for done in turn.answers),
+        "completion_tokens": sum(done.completion_tokens for done in turn.answers),
+    }
     return counts | {"total_tokens": sum(counts.values())}

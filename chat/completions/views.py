@@ -1,10 +1,9 @@
 """OpenAI's protocol, in which each agent is a model."""
 
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
@@ -15,14 +14,15 @@ from rest_framework.views import APIView
 
 from chat import sse
 from chat.completions import answering
-from chat.completions.asking import Asking, CompletionSerializer
-from chat.completions.relay import Relay
-from chat.replies.follow import watch
+from chat.completions.request import CompletionRequest, CompletionSerializer
+from chat.completions.starting import completion_start
+from chat.turn.follow import wait_on, watch
 from identities.models import Agent
 from multimind.api import caller, validated
 from multimind.llm.errors import ModelError
-from multimind.loop import spawn
 from multimind.text import storable
+
+_PARAMETERS = {"files": "messages"}  # what the protocol calls a field that the site refuses
 
 
 class OpenAIView(APIView):
@@ -35,7 +35,7 @@ class OpenAIView(APIView):
         return usable.filter(pk=only) if only else usable
 
     def agent_named(self, name: str) -> Agent:
-        """By id, or by the name of one of the caller's own: anyone could publish an agent under a familiar name."""
+        """Finds an agent by id or, among the caller's own, by name: anyone could publish under a familiar name."""
         found = self.agents().filter(name=storable(name), owner=caller(self.request))
         with suppress(ValueError):
             found = self.agents().filter(pk=UUID(name))
@@ -51,7 +51,7 @@ class OpenAIView(APIView):
         response = super().handle_exception(exc)
         path, message = _first_problem(response.data)
         code = "invalid_api_key" if response.status_code == 401 else getattr(message, "code", None)
-        param = ".".join(path) or None
+        param = ".".join(_PARAMETERS.get(name, name) for name in path) or None
         text = f"{param}: {message}" if param else str(message)
         response.data = answering.error(response.status_code, text, code=code, param=param)
         return response
@@ -86,24 +86,12 @@ class OneModel(OpenAIView):
 class Completions(OpenAIView):
     def post(self, request: Request) -> HttpResponseBase:
         given = validated(CompletionSerializer, request.data)
-        relay = Relay(caller(request), self.agent_named(given["model"]), Asking.read(given))
-        connection.close()
-        running = spawn(relay.run())
-        if given["stream"]:
-            spawn(_first_sign(relay)).result()
-        else:
-            running.result()
-        if relay.error and not (given["stream"] and relay.live.text):
-            raise relay.error
-        if relay.done and not given["stream"]:
-            return Response(answering.completion(relay, relay.done))
+        turn = completion_start(caller(request), self.agent_named(given["model"]), CompletionRequest.read(given))
+        # Until a stream's first sign of life, a failure can still have its own status code.
+        wait_on(watch(turn.live), until=lambda now: given["stream"] and bool(now.text or now.reasoning or now.activity))
+        if turn.live.ended and turn.outcome.error and not (given["stream"] and turn.live.text):
+            raise turn.outcome.error
+        if not given["stream"]:
+            return Response(answering.whole(turn))
         with_usage = bool((given.get("stream_options") or {}).get("include_usage"))
-        return sse.response(answering.chunks(relay, running, with_usage=with_usage))
-
-
-async def _first_sign(relay: Relay) -> None:
-    """Until then, a failure can still have its own status code."""
-    async with aclosing(watch(relay.live)) as progress:
-        async for now in progress:
-            if now.text or now.reasoning or now.activity:
-                return
+        return sse.response(answering.streamed(turn, with_usage=with_usage))

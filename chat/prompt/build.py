@@ -1,8 +1,13 @@
-"""Fitting a turn's materials into the model's context. Nothing here touches the database."""
+"""Fitting a turn's materials into the model's context. Nothing here touches the database.
+
+A model server rereads everything after the first changed token. So no allowance depends on the length of the history
+or of an ordinary message, and what changes on every turn comes last.
+"""
 
 import json
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
@@ -10,7 +15,8 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from chat.models import Summary
-from chat.prompt import parts
+from chat.prompt import history, parts
+from chat.prompt.history import Line
 from chat.prompt.parts import Part
 from identities.budget import FILES_SHARE, PROFILE_SHARE, field_tokens, fitting, trim_profile
 from identities.portraits import Portrait
@@ -20,39 +26,16 @@ from multimind.documents.models import Revision
 from multimind.llm.errors import ModelError
 from multimind.text import count_tokens
 
-# Each section can count on its share. What one does not need goes to the others, in this order.
-SHARES = {"files": FILES_SHARE, "profile": PROFILE_SHARE, "knowledge": 0.15, "recall": 0.15, "history": 0.2}
-MESSAGE_SHARE = 0.75
+# Each section can count on its share. What one does not need goes to the others in this order, then to the history.
+SHARES = {"files": FILES_SHARE, "profile": PROFILE_SHARE, "knowledge": 0.15, "recall": 0.15}
+CONVERSATION_SHARE = 0.2  # the summary, the history and the new message
+MESSAGE_SHARE = 0.75  # the most that a long message can take
 MAX_NOTE_TOKENS = 3000
 MAX_RECALL_TOKENS = 3000
-SHRINK = 0.6  # how much of a prompt is kept after the model finds it too long
-MAX_SHRINKS = 3
 LEAST_ROOM = 150
 HEADING_TOKENS = 50
 
 _size = attrgetter("tokens")
-
-
-@dataclass(frozen=True)
-class Line:
-    """A message, with the notice that goes before it."""
-
-    role: str
-    part: Part
-    notice: Part | None = None
-    verbatim: Sequence[dict[str, Any]] = ()  # a caller's tool calls with their results, which cannot be cut
-
-    @property
-    def parts(self) -> list[Part]:
-        return [self.notice, self.part] if self.notice else [self.part]
-
-    @property
-    def tokens(self) -> int:
-        return sum(map(_size, self.parts))
-
-    @property
-    def messages(self) -> Sequence[dict[str, Any]]:
-        return self.verbatim or [{"role": self.role, "content": parts.content(self.parts)}]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +56,7 @@ class Materials:
     summary: Summary | None = None
     history: Sequence[Line] = ()
     history_is_whole: bool = True
+    exchange: Sequence[dict[str, Any]] = ()  # what follows the new message, such as tool calls and their results
     instructions: str = ""  # from a caller of the OpenAI-style endpoint
     recalls: bool = False  # keeps room for `recalled`, which is looked up once the history is known
     recalled: Sequence[Recalled] = ()
@@ -84,6 +68,13 @@ class Prompt:
     sent: list[Part] = field(default_factory=list)
     left_out: list[Part] = field(default_factory=list)
     history: list[Line] = field(default_factory=list)  # the lines that fitted
+    dropped_soon: int = 0  # how many lines will have been dropped a few turns from now
+    start: int = 0  # a checksum of the references that make up the prompt's start, up to the history's first line
+
+    @property
+    def shortfalls(self) -> set[str]:
+        """The kinds of part that were cut or left out."""
+        return {part.kind for part in self.left_out} | {part.kind for part in self.sent if "cut" in part.ref}
 
     @property
     def tokens(self) -> int:
@@ -95,29 +86,29 @@ def json_tokens(value: Any) -> int:
 
 
 def build(materials: Materials, room: int) -> Prompt:
-    """The messages for the model, within `room` tokens. What changes on every turn comes last."""
+    """The messages for the model, within `room` tokens."""
     prompt = Prompt()
     rule, clock = parts.rule(materials.agent_name, group=materials.group), parts.time(materials.now)
     instructions = [Part("instructions", materials.instructions)] if materials.instructions else []
     important, optional = trim_profile(materials.portrait, 0)
-    room -= sum(map(_size, [rule, clock, parts.profile(important), *instructions, *materials.newest.parts[:-1]]))
-    if room < LEAST_ROOM:
+    room -= sum(map(_size, [rule, parts.profile(important), *instructions]))
+    ending = sum(map(_size, [clock, *materials.newest.parts[:-1]])) + json_tokens(materials.exchange)
+    if room - ending < LEAST_ROOM:
         raise ModelError(
             _("This model's context is too small for what must be sent. Mark fewer fields important, or change model.")
         )
-    message = materials.newest.part.within(int(room * MESSAGE_SHARE))
-    room -= message.tokens
+    message = materials.newest.part.within(int((room - ending) * MESSAGE_SHARE))
+    ending += message.tokens
 
     def files_with(entries: list) -> list[Part]:
         return _files(materials, parts.names(materials.agent_name, entries))
 
     allowances = _share_out(
-        room,
+        room - max(int(room * CONVERSATION_SHARE), ending),
         files=sum(map(_size, files_with(important + optional))),
         profile=sum(map(field_tokens, optional)),
         knowledge=sum(map(_size, _knowledge(materials, room, Prompt()))) + HEADING_TOKENS,
         recall=min(MAX_RECALL_TOKENS, int(room * SHARES["recall"])) if materials.recalls else 0,
-        history=sum(map(_size, materials.history)),
     )
     fields, trimmed = trim_profile(materials.portrait, allowances["profile"])
     if trimmed:
@@ -127,7 +118,7 @@ def build(materials: Materials, room: int) -> Prompt:
     recalled = [parts.memory(found, materials.now.tzinfo or UTC) for found in materials.recalled]
     memories = _fit(recalled, allowances["recall"] - count_tokens(parts.MEMORY_LEAD) - 5, prompt)
     room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge))
-    summary = _fit_history(materials, room - allowances["recall"], prompt)
+    summary = _fit_history(materials, room - allowances["recall"], ending, prompt)
 
     system = [*([parts.profile(fields)] if fields else []), rule, *files, *knowledge, *summary, *instructions]
     lead = [Part("", parts.MEMORY_LEAD)] if memories else []
@@ -135,15 +126,20 @@ def build(materials: Materials, room: int) -> Prompt:
     prompt.messages = [
         {"role": "system", "content": parts.content(system)},
         *(message for line in prompt.history for message in line.messages),
-        {"role": "user", "content": parts.content(lead + last)},
+        {**materials.newest.extras, "role": "user", "content": parts.content(lead + last)},
+        *materials.exchange,
     ]
     past = [Part("history", "")] if prompt.history else []
     prompt.sent = [*system, *past, *(line.notice for line in prompt.history if line.notice), *last]
+    start = [[part.ref for part in system], len(materials.history) - len(prompt.history), materials.recalls]
+    prompt.start = zlib.crc32(json.dumps(start).encode())
     return prompt
 
 
 def _share_out(room: int, **wants: int) -> dict[str, int]:
-    allowances = {name: min(wants[name], int(room * share)) for name, share in SHARES.items()}
+    allowances = {
+        name: min(wants[name], int(room * share / (1 - CONVERSATION_SHARE))) for name, share in SHARES.items()
+    }
     spare = room - sum(allowances.values())
     for name in SHARES:
         extra = min(spare, wants[name] - allowances[name])
@@ -195,19 +191,17 @@ def _notes(revision: Revision, allowance: int) -> Part:
     return parts.notes(revision, places[named[-1].id] if named else len(places), [places[e.id] for e in full])
 
 
-def _fit_history(materials: Materials, allowance: int, prompt: Prompt) -> list[Part]:
-    """Keeps the newest lines that fit. Returns the summary that stands in for the rest, if there is one."""
-    whole = materials.history_is_whole and sum(map(_size, materials.history)) <= allowance
-    summary = [] if whole or not materials.summary else _fit([parts.summary(materials.summary)], allowance // 2, prompt)
-    allowance -= sum(map(_size, summary))
-    # One huge message must not push out all the others.
-    longest = allowance if whole else max(allowance // 2, HEADING_TOKENS)
-    for line in reversed(materials.history):
-        line = line if line.verbatim else replace(line, part=line.part.within(longest))
-        if line.tokens > allowance:
-            break
-        allowance -= line.tokens
-        prompt.history.insert(0, line)
-    if not (materials.history_is_whole and len(prompt.history) == len(materials.history)):
+def _fit_history(materials: Materials, space: int, ending: int, prompt: Prompt) -> list[Part]:
+    """Keeps the newest lines that fit beside the `ending`. Returns the summary that stands in for the rest, if any."""
+    lines, allowance, step = list(materials.history), space - ending, max(space // 2, 1)
+    summary = []
+    if not materials.history_is_whole or sum(map(_size, lines)) > allowance:
+        summary = _fit([parts.summary(materials.summary)] if materials.summary else [], allowance // 2, prompt)
+        allowance -= sum(map(_size, summary))
+        # One huge message must not push out all the others.
+        lines = [line.within(max(min(step, allowance * 2 // 3), HEADING_TOKENS)) for line in lines]
+    prompt.history = lines[history.dropped(lines, allowance, step) :]
+    prompt.dropped_soon = history.dropped_soon(lines, allowance, step)
+    if not (materials.history_is_whole and len(prompt.history) == len(lines)):
         prompt.left_out.append(Part("history", ""))
     return summary

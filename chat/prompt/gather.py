@@ -1,107 +1,83 @@
 """Reading a turn's materials from the database."""
 
-import logging
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
 from uuid import UUID
 
 from django.utils import timezone
 
-from chat.models import Attachment, Message, Role
-from chat.notices import notices_before
-from chat.prompt import parts
-from chat.prompt.build import Line, Materials
-from chat.prompt.documents import documents_for
+from chat.models import Role
+from chat.prompt.build import Materials
+from chat.prompt.dialogue import Dialogue
+from chat.prompt.documents import Documents
 from chat.situation import Situation
 from identities import paths
+from identities.budget import is_packaged_skill
 from identities.capabilities import capabilities_in
 from identities.models import AgentFile
 from identities.portraits import Portrait
 from memory.models import Insight
-from memory.recall import recall
+from memory.recall import Recalled, recall
 from multimind.accounts.models import SitePolicy
 from multimind.documents.models import Revision
-from multimind.llm.targets import Target
 
-logger = logging.getLogger(__name__)
+# Finds the remembered turns to send, less those with the given sources.
+Recall = Callable[[Situation, Materials, Collection[UUID]], Sequence[Recalled]]
 
-MAX_HISTORY = 400
-MAX_PICTURES = 10
+ONBOARDING_TOOLS = {"update_profile", "write_file"}  # which BOOTSTRAP.md tells the model to call
 
 
-def gather(situation: Situation, *, with_tools: bool = False, **conversation_parts: Any) -> Materials:
-    """All that the agent is and knows. The caller adds the conversation: `newest`, `history` and so on."""
+def materials_for(
+    situation: Situation,
+    documents: Documents,
+    dialogue: Dialogue,
+    loadable: Sequence[tuple[str, Revision]] = (),
+    *,
+    tools: Collection[str] = (),
+) -> Materials:
+    """All that the agent is and knows, with the dialogue. Nothing in it asks for a tool that is not among `tools`."""
     user, agent = situation.user, situation.agent
-    found = documents_for(situation)
-    files = [file for file in found.files if file.current.text]
-    # Onboarding needs tools that write the agent's files.
-    skipped = () if with_tools and situation.may_edit_agent else (paths.BOOTSTRAP,)
+    listed = [(path, revision) for path, revision in loadable if _tool_for(path) in tools]
+    needed = ONBOARDING_TOOLS if situation.learns_profile else ONBOARDING_TOOLS - {"update_profile"}
+    not_sent = {path for path, _revision in listed} | (set() if needed <= set(tools) else {paths.BOOTSTRAP})
     return Materials(
         agent_name=agent.name,
         now=timezone.now().astimezone(user.zone),
-        portrait=Portrait(found.own, found.shared),
+        portrait=Portrait(documents.own, documents.shared),
         group=situation.conversation.group,
-        files=[(f.path, f.current) for f in files if paths.is_sent(f.path) and f.path not in skipped],
-        on_request=_on_request(situation, files) if with_tools else (),
-        blocks=[(name, block) for name, block in sorted(found.blocks.items()) if block.text.strip()],
-        notes=found.notes if found.notes.entries else None,
+        files=[
+            (file.path, file.current)
+            for file in documents.files
+            if paths.is_sent(file.path) and file.path not in not_sent and file.current.text
+        ],
+        on_request=listed,
+        blocks=[(name, block) for name, block in sorted(documents.blocks.items()) if block.text.strip()],
+        notes=documents.notes if documents.notes.entries else None,
         insights=list(Insight.objects.standing(user, agent)) if situation.remembers else (),
         recalls=situation.remembers,
-        **conversation_parts,
+        **vars(dialogue),
     )
 
 
-def _on_request(situation: Situation, files: list[AgentFile]) -> list[tuple[str, Revision]]:
+def on_request(situation: Situation, files: list[AgentFile]) -> list[tuple[str, Revision]]:
+    """The drafts, packaged skills, texts and capabilities that a tool could load or run."""
+    files = [file for file in files if file.current.text]
     runnable = capabilities_in(files) if situation.is_owners else {}
     if runnable and not SitePolicy.current().capabilities_enabled:
         runnable = {}
     manifests = {capability.revision for capability in runnable.values()}
-    return [(file.path, file.current) for file in files if paths.is_on_request(file.path) or file.current in manifests]
-
-
-def recent_messages(situation: Situation, before_position: int | None = None) -> list[Message]:
-    """The end of the current branch, oldest first, less replies that have no words."""
-    branch = situation.conversation.messages.branch().defer("reasoning").exclude(role=Role.ASSISTANT, content="")
-    if before_position is not None:
-        branch = branch.filter(position__lt=before_position)
-    if situation.conversation.group:
-        branch = branch.select_related("user")
-    return list(branch.reverse()[:MAX_HISTORY])[::-1]
-
-
-def lines_of(
-    situation: Situation, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
-) -> list[Line]:
-    notices = {id: parts.notice(notice.changes) for id, notice in notices_before(situation, messages).items()}
-    group = situation.conversation.group
-    seen = [file.id for files in attached.values() for file in files if file.is_picture and target.sees_pictures]
-    pictures = list(Attachment.objects.filter(pk__in=seen[-MAX_PICTURES:])) if seen else []
     return [
-        Line(m.role, parts.message(m, attached.get(m.id, ()), group=group, pictures=pictures), notices.get(m.id))
-        for m in messages
+        (file.path, file.current)
+        for file in files
+        if paths.is_on_request(file.path) or is_packaged_skill(file.path) or file.current in manifests
     ]
 
 
-def attachments_of(messages: Sequence[Message]) -> dict[UUID, list[Attachment]]:
-    """By message, without their bytes."""
-    attached = defaultdict(list)
-    for file in Attachment.objects.filter(message__in=[message.id for message in messages]).defer("data"):
-        attached[file.message_id].append(file)
-    return attached
+def _tool_for(path: str) -> str:
+    return "run_capability" if paths.capability_name(path) else "use_skill"
 
 
-def with_recall(
-    materials: Materials, situation: Situation, query: str, *, previous: str = "", skip: Collection[UUID] = ()
-) -> Materials | None:
-    """The materials with their recalled events, or None when recall fails: the reply goes on without."""
-    if not materials.recalls:
-        return materials
+def recall_relevant(situation: Situation, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:
+    """The remembered turns that bear on the new message."""
+    previous = next((line.words for line in reversed(materials.history) if line.role == Role.USER), "")
     name = materials.portrait.fields.get("name", "")
-    try:
-        recalled = recall(situation.user, situation.agent, query, previous=previous, skip=skip, person=name)
-        return replace(materials, recalled=recalled)
-    except Exception:
-        logger.exception("Recall failed")
-        return None
+    return recall(situation.user, situation.agent, materials.newest.words, previous=previous, skip=skip, person=name)

@@ -25,7 +25,7 @@ _PLACEHOLDERS = re.compile(r"\{\{(char|user)\}\}|<(bot|user)>", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Part:
-    """`ref` is what a reply keeps of this part: enough to word it again, and none of anyone's text."""
+    """One piece of a prompt. `ref` is what a reply keeps of it: enough to word it again, and nobody's text."""
 
     kind: str
     text: str
@@ -82,7 +82,7 @@ def greeting(text: str, names: Mapping[str, str]) -> Part:
 
 
 def catalogue(files: Sequence[tuple[str, Revision]]) -> Part:
-    """Drafts and capabilities, by name and summary."""
+    """What the agent can load or run on request, by name and summary."""
     listed = "\n".join(_listing(path, revision.text) for path, revision in files)
     return Part("catalogue", f"# On request\n{listed}", {"revisions": [str(revision.id) for _path, revision in files]})
 
@@ -93,9 +93,14 @@ def _listing(path: str, text: str) -> str:
         inputs = ", ".join(f"{name} ({about})" if about else name for name, about in manifest.inputs.items())
         return f"- run_capability {path.split('/')[1]}: {manifest.description} Inputs: {inputs or 'none'}."
     front, body = labels.split_front_matter(text)
-    described = re.search(r"^description:[ \t]*[>|]?-?\s*(.+)", front, re.MULTILINE)
+    described = re.search(r"^description:[ \t]*[>|]?-?\s*(.+(?:\n[ \t].+)*)", front, re.MULTILINE)
     opening = next((line for line in body.split("\n") if line.strip() and not line.startswith("#")), "")
-    return f"- use_skill {paths.short_name(path)}: {excerpt(described[1] if described else opening, [], 160)}"
+    return f"- use_skill {skill_name(path)}: {excerpt(described[1] if described else opening, [], 240)}"
+
+
+def skill_name(path: str) -> str:
+    """What `use_skill` calls a file."""
+    return paths.short_name(path).removesuffix("/SKILL")
 
 
 def block(name: str, revision: Revision) -> Part:
@@ -104,7 +109,7 @@ def block(name: str, revision: Revision) -> Part:
 
 
 def notes(revision: Revision, keys_from: int, with_values: Sequence[int]) -> Part:
-    """Both numbers are places in the revision."""
+    """Keys from one place in the revision on, with the values at the given places."""
     by_id, full = {entry.id: entry for entry in revision.entries}, set(with_values)
     listed = "\n".join(
         f"- {by_id[id] if place in full else by_id[id].name}"
@@ -128,7 +133,7 @@ def summary(row: Summary) -> Part:
 def message(
     row: Message, attachments: Iterable[Attachment], *, group: bool, pictures: Sequence[Attachment] = ()
 ) -> Part:
-    """Pictures that are not among `pictures` are only named."""
+    """A message with its attachments. Pictures that are not among `pictures` are only named."""
     text = f"{row.user.username}: {row.content}" if group and row.role == Role.USER else row.content
     for attached in attachments:
         text += f"\n\n[Attached: {attached.name}]" + (
@@ -173,6 +178,6 @@ def _data_url(picture: Attachment) -> str:
 
 
 def _fenced(tag: str, text: str) -> str:
-    """Quoted text cannot close its own fence."""
+    """Text between tags, which it cannot close itself."""
     inert = re.sub(rf"(?i)<(?=\s*/?\s*{tag}\b)", "‹", text)
     return f"<{tag}>\n{inert}\n</{tag}>"

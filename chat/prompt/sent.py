@@ -14,7 +14,7 @@ from chat import branches
 from chat.models import Message, Role, Summary
 from chat.prompt import parts
 from chat.prompt.build import Prompt
-from chat.prompt.gather import attachments_of
+from chat.prompt.dialogue import attachments_of
 from chat.prompt.parts import Part
 from identities.changes import Change
 from identities.models import AgentFile
@@ -30,7 +30,7 @@ TITLES = {
     "profile": _("Your profile"),
     "rule": _("Ground rules"),
     "file": _("Agent file"),
-    "catalogue": _("Drafts and capabilities"),
+    "catalogue": _("Available on request"),
     "greeting": _("Greeting"),
     "block": _("Core block"),
     "notes": _("Notes"),
@@ -47,11 +47,12 @@ TITLES = {
 
 
 def record(prompt: Prompt, target: Target, user: User, history: Sequence[Message] = ()) -> dict[str, Any]:
-    """For `Message.sent`. `history` holds the stored messages behind `prompt.history`."""
+    """What `Message.sent` keeps of a prompt. `history` names the stored messages, where its lines do not."""
+    first = history[0] if history else prompt.history[0].row if prompt.history else None
     span = {
         "tokens": sum(line.part.tokens for line in prompt.history),
         "count": len(prompt.history),
-        "since": history[0].position if history else None,
+        "since": first.position if first else None,
         "cut": max((line.part.ref.get("cut", 0) for line in prompt.history), default=0),
     }
     return {
@@ -62,6 +63,7 @@ def record(prompt: Prompt, target: Target, user: User, history: Sequence[Message
         "context_tokens": target.context_tokens,
         "language": translation.get_language(),
         "zone": user.timezone,
+        "start": prompt.start,
         "parts": [reference(part) | (span if part.kind == "history" else {}) for part in prompt.sent],
         "left_out": [reference(part) for part in prompt.left_out],
     }

@@ -3,20 +3,19 @@
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chat import branches
 from chat.models import Message, ToolCall
-from chat.replies.draft import Draft
-from chat.replies.task import start_reply
 from chat.situation import Situation
-from chat.tools.calls import call_run
+from chat.tools import calls
+from chat.turn.admit import check_may_chat
+from chat.turns import reply_continue
 from identities.profiles import profile_undo
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
 from multimind.documents.writing import Writer
 from multimind.errors import Conflict
+from multimind.loop import wait
 from multimind.privacy.locks import writing
 
 
@@ -32,23 +31,16 @@ def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Messa
     """Runs the call and returns its reply, which goes on if it waits for nothing else and is still the newest."""
     situation, reply = Situation.of(call.message), call.message
     with writing(user.pk):
-        branches.hold(situation.conversation)
         _take(call)
+        check_may_chat(situation)
+        # This stands if the site stops while the tool runs, and keeps a second approval from running it again.
+        unfinished = _("It was approved, but has not finished.")
+        ToolCall.objects.filter(pk=call.pk).update(status=ToolCall.Status.FAILED, detail=unfinished, arguments={})
         if always:
             allowed = sorted({*situation.membership.allowed_tools, call.tool})
             situation.conversation.memberships.filter(user=user).update(allowed_tools=allowed)
-        result = call_run(situation, call)
-        waiting = reply.tool_calls.filter(status=ToolCall.Status.PENDING).exists()
-        finished = Message.objects.filter(pk=reply.pk, status=Message.Status.COMPLETE)
-        goes_on = (
-            not waiting
-            and branches.leaf(situation.conversation) == reply
-            and finished.update(status=Message.Status.STREAMING, heartbeat_at=timezone.now(), stop_requested=False)
-        )
-    reply.refresh_from_db()
-    if goes_on:
-        start_reply(Draft(situation, reply), news=f"[The person approved {call.tool}. Its result:]\n{result.text}")
-    return reply
+    result = wait(calls.carry_out(situation, call))
+    return reply_continue(situation, reply, news=f"[The person approved {call.tool}. Its result:]\n{result.text}")
 
 
 def action_reject(*, user: User, call: ToolCall) -> None:

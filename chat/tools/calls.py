@@ -1,92 +1,71 @@
-"""Offering tools to the model, and carrying out its calls."""
+"""Carrying out one of the model's calls. No transaction is open, and no shared thread is held, while a tool runs."""
 
-import json
-import math
-from collections.abc import Sequence
-from typing import Any
+from enum import Enum, auto
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import transaction
 from django.http import Http404
 from django.utils.translation import gettext as _
 
 from chat.models import Message, ToolCall
 from chat.situation import Situation
-from chat.tools.definitions import TOOLS, Result, Tool
+from chat.tools import arguments
+from chat.tools.definitions import TOOLS
+from chat.tools.registry import Result, Tool, in_tool_thread
 from multimind.documents.models import Author
 from multimind.documents.writing import Writer, writing_as
 from multimind.errors import explain
-from multimind.privacy.models import Exclusion, Source
 from multimind.text import storable
 
-MAX_ARGUMENT_CHARACTERS = 300_000
 
-# These are offered only to an agent that has something in their folders.
-_FOLDERS = {"use_skill": ("prompts/", "skills/"), "promote_prompt": ("prompts/",), "run_capability": ("capabilities/",)}
-_TYPES = {"string": str, "object": dict}
+class Access(Enum):
+    """Which of the agent's tools a turn may use."""
 
-
-def offered(situation: Situation, on_request: Sequence[str]) -> list[dict[str, Any]]:
-    """In OpenAI's form. `on_request` are the paths of the agent's drafts, references and capabilities."""
-
-    def is_useful(name: str) -> bool:
-        return name not in _FOLDERS or any(path.startswith(_FOLDERS[name]) for path in on_request)
-
-    return [_schema(name, tool) for name, tool in TOOLS.items() if tool.allowed(situation) and is_useful(name)]
+    ALL = auto()
+    WITHOUT_APPROVAL = auto()  # nobody is there to give it
+    NONE = auto()
 
 
-def _schema(name: str, tool: Tool) -> dict[str, Any]:
-    parameters = {
-        "type": "object",
-        "properties": {parameter: {"type": kind} for parameter, kind in tool.parameters.items()},
-        "required": [parameter for parameter in tool.parameters if parameter not in tool.optional],
-    }
-    description = " ".join((tool.run.__doc__ or "").split())
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
-
-
-def call_make(reply: Message, name: str, arguments: str) -> tuple[ToolCall, Result]:
+async def make(reply: Message, name: str, given: str, access: Access = Access.ALL) -> tuple[ToolCall, Result]:
     """Runs a call, or leaves it pending for the person. A bad one goes back to the model as an error."""
-    situation = Situation.of(reply)
+    situation = await in_tool_thread(Situation.of, reply)
     call = ToolCall(message=reply, tool=storable(name)[:50])
-    with writing_as(_writer(situation, reply)):
-        try:
-            tool = _allowed_tool(situation, call.tool)
-            call.arguments = _parsed(tool, arguments)
-        except ValidationError as error:
-            return call, _fail(call, explain(error))
-        is_allowed = name in situation.membership.allowed_tools and not tool.asks_again(situation, call.arguments)
-        if tool.needs_approval(situation, call.arguments) and not is_allowed:
-            call.status = ToolCall.Status.PENDING
-            call.save()
-            return call, Result("Waiting for the person's approval.")
-        return call, call_run(situation, call)
-
-
-def call_run(situation: Situation, call: ToolCall) -> Result:
-    """Needs the transaction of `writing_as`."""
     try:
-        with transaction.atomic():
-            tool = _allowed_tool(situation, call.tool)
-            if tool.writes and situation.remembers:
-                _refuse_if_forgotten(call.message)
-            result = tool.run(situation, _writer(situation, call.message), **call.arguments)
+        waits = await in_tool_thread(_check, situation, call, given, access)
     except ValidationError as error:
-        return _fail(call, explain(error))
+        return call, await _fail(situation, call, explain(error))
+    if waits:
+        call.status = ToolCall.Status.PENDING
+        await in_tool_thread(_save, situation, call)
+        return call, Result("Waiting for the person's approval.")
+    return call, await carry_out(situation, call)
+
+
+async def carry_out(situation: Situation, call: ToolCall) -> Result:
+    """Runs a call that needs no approval or has it, and records how it went."""
+    try:
+        tool = await in_tool_thread(_allowed_tool, situation, call.tool)
+        result = await tool.run(situation, _writer(situation, call), **call.arguments)
+    except ValidationError as error:
+        return await _fail(situation, call, explain(error))
     except (Http404, PermissionDenied) as error:
-        return _fail(call, str(error))
-    call.status = ToolCall.Status.DONE
+        return await _fail(situation, call, str(error))
+    call.status, call.detail = ToolCall.Status.DONE, result.text if tool.keeps_result else ""
     if tool.writes:
         call.arguments = {}
         call.revision_id = result.revision.id if result.revision and result.revision.is_new else None
-    elif call.tool == "run_capability":
-        call.detail = result.text
-    call.save()
+    await in_tool_thread(_save, situation, call)
     return result
 
 
-def _writer(situation: Situation, reply: Message) -> Writer:
-    return Writer(situation.user, Author.AGENT, reply.source_id)
+def _check(situation: Situation, call: ToolCall, given: str, access: Access) -> bool:
+    """Gives the call its arguments. Returns whether it must wait for the person."""
+    tool = _allowed_tool(situation, call.tool)
+    call.arguments = arguments.parsed(given, tool.schema)
+    if not tool.needs_approval(situation, call.arguments):
+        return False
+    if access is not Access.ALL:
+        raise ValidationError(_("That tool is not available here."))
+    return call.tool not in situation.membership.allowed_tools or tool.asks_again(situation, call.arguments)
 
 
 def _allowed_tool(situation: Situation, name: str) -> Tool:
@@ -95,46 +74,16 @@ def _allowed_tool(situation: Situation, name: str) -> Tool:
     return TOOLS[name]
 
 
-def _refuse_if_forgotten(reply: Message) -> None:
-    """Regenerating the reply to a forgotten turn must not learn it again."""
-    if Source.objects.filter(pk=reply.source_id, exclusion=Exclusion.MEMORY).exists():
-        raise ValidationError(_("This turn is kept out of memory, so nothing from it can be saved."))
-
-
-def _parsed(tool: Tool, arguments: str) -> dict[str, Any]:
-    if len(arguments) > MAX_ARGUMENT_CHARACTERS:
-        raise ValidationError(_("The arguments are too long."))
-    try:
-        given = _storable(json.loads(arguments or "{}", strict=False, parse_constant=str, parse_float=_finite))
-    except (ValueError, RecursionError):
-        given = None
-    if not isinstance(given, dict):
-        raise ValidationError(_("The arguments are not a JSON object."))
-    parsed: dict[str, Any] = {}
-    for name, kind in tool.parameters.items():
-        value = given.get(name)
-        if kind == "string" and isinstance(value, int | float):
-            value = json.dumps(value)
-        if isinstance(value, _TYPES[kind]):
-            parsed[name] = value
-        elif value is not None or name not in tool.optional:
-            raise ValidationError(_("The argument “%(name)s” must be a JSON %(kind)s.") % {"name": name, "kind": kind})
-    return parsed
-
-
-def _finite(number: str) -> float | str:
-    return float(number) if math.isfinite(float(number)) else number
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_storable(item) for item in value]
-    return storable(value) if isinstance(value, str) else value
-
-
-def _fail(call: ToolCall, reason: str) -> Result:
+async def _fail(situation: Situation, call: ToolCall, reason: str) -> Result:
     call.status, call.detail, call.arguments = ToolCall.Status.FAILED, reason, {}
-    call.save()
+    await in_tool_thread(_save, situation, call)
     return Result(f"Error: {reason}")
+
+
+def _save(situation: Situation, call: ToolCall) -> None:
+    with writing_as(_writer(situation, call)):
+        call.save()
+
+
+def _writer(situation: Situation, call: ToolCall) -> Writer:
+    return Writer(situation.user, Author.AGENT, call.message.source_id)

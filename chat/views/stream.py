@@ -12,7 +12,7 @@ from django.http import StreamingHttpResponse
 
 from chat import markdown, sse
 from chat.access import visible_message
-from chat.replies.follow import Progress, follow
+from chat.turn.follow import Progress, follow
 from multimind.accounts.http import SignedInRequest
 
 FRAME_SECONDS = 0.05

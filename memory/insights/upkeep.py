@@ -11,6 +11,7 @@ from django.utils import timezone
 from memory import tasks
 from memory.models import Confidence, Event, Evidence, Insight, Shelf
 from multimind.jobs import Priority, enqueue
+from multimind.llm.priority import RETRY_SECONDS
 from multimind.privacy.locks import writing
 
 ENOUGH_NEW_TURNS = 20
@@ -21,12 +22,21 @@ ONE_STEP_LOWER: dict[str, str] = {Confidence.HIGH: Confidence.MEDIUM, Confidence
 
 
 def analysis_start(shelf: Shelf, *, requested: bool = False, delay: int = SETTLING_SECONDS) -> None:
+    _queue(shelf, requested, 0 if requested else delay)
+
+
+def analysis_postpone(shelf: Shelf, *, requested: bool) -> None:
+    """Queues a run again that gave way to someone's reply."""
+    _queue(shelf, requested, RETRY_SECONDS)
+
+
+def _queue(shelf: Shelf, requested: bool, delay: int) -> None:
     enqueue(
         tasks.analyse,
         priority=Priority.NORMAL if requested else Priority.BULK,
         lock=f"analyse:{shelf.pk}",
         once=f"analyse:{shelf.pk}:{'requested' if requested else delay}",
-        delay=0 if requested else delay,
+        delay=delay,
         user_id=shelf.user_id,
         shelf_id=shelf.pk,
         requested=requested,

@@ -8,9 +8,9 @@ from django.utils import timezone
 from chat import turns
 from chat.models import Conversation, Message
 from chat.prompt import gather
-from chat.replies import live, task
-from chat.replies.follow import wait_for as wait_for_reply
-from chat.replies.stale import fail_stale_replies
+from chat.turn import live, save
+from chat.turn.follow import wait_for as wait_for_reply
+from chat.turn.stale import fail_stale_replies
 from memory.models import Event
 from multimind.llm.models import Usage
 from tests.chat.conftest import events_of
@@ -142,6 +142,6 @@ def test_bad_text_is_refused_by_name(api, chat):
 
 
 def test_what_was_sent_can_be_seen_while_a_long_reply_runs(chat, monkeypatch, request):
-    monkeypatch.setattr(task, "A_WHILE_SECONDS", 0.5)
+    monkeypatch.setattr(save, "A_WHILE_SECONDS", 0.5)
     reply, _release = request.getfixturevalue("held")
     assert "lighthouse" in str(wait_for(lambda: chat.context({"id": reply.pk})["parts"], seconds=20))

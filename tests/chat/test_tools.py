@@ -1,6 +1,6 @@
 import pytest
 
-from chat.replies.task import MAX_TOOL_ROUNDS
+from chat.turn.run import MAX_TOOL_ROUNDS
 from identities.agents import agent_create
 from identities.profiles import profile_of
 from memory.notes import notes_of

@@ -1,6 +1,7 @@
 """Reading a request in OpenAI's protocol."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,25 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from chat.models import Role
-from chat.prompt.build import Line
+from chat.prompt.dialogue import Dialogue
+from chat.prompt.history import Line
 from chat.prompt.parts import Part
 from multimind.text import storable
 
 MAX_MESSAGES = 10_000
 INSTRUCTING = ("system", "developer")
-OPTIONS = ("temperature", "top_p", "stop", "tool_choice", "response_format", "seed")
+OPTIONS = (
+    *("temperature", "top_p", "stop", "tool_choice", "response_format", "seed"),
+    *("frequency_penalty", "presence_penalty", "repetition_penalty", "reasoning_effort"),
+)
+# Open WebUI asks the chat's own model for titles, tags, follow-ups, search queries and emoji, and marks them in no
+# other way than by these templates.
+_CHORE = re.compile(
+    r"\A### Task:.*(?:<chat_history>|### Chat History:)|</chat_history>\W*\Z"
+    r"|\AYour task is to reflect the speaker's likely facial expression"
+    r"|\AYou have been provided with a set of responses from various models",
+    re.DOTALL,
+)
 
 
 class ContentField(serializers.Field):
@@ -39,6 +52,8 @@ class WireMessageSerializer(serializers.Serializer):
     tool_calls = serializers.ListField(child=serializers.DictField(), required=False, allow_null=True)
     tool_call_id = serializers.CharField(required=False, allow_null=True)
     reasoning_content = serializers.CharField(required=False, allow_null=True, allow_blank=True, trim_whitespace=False)
+    reasoning_details = serializers.ListField(child=serializers.DictField(), required=False, allow_null=True)
+    name = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=200)
 
 
 class CompletionSerializer(serializers.Serializer):
@@ -53,6 +68,10 @@ class CompletionSerializer(serializers.Serializer):
     response_format = serializers.DictField(required=False, allow_null=True)
     temperature = serializers.FloatField(min_value=0, max_value=2, required=False, allow_null=True)
     top_p = serializers.FloatField(min_value=0, max_value=1, required=False, allow_null=True)
+    frequency_penalty = serializers.FloatField(min_value=-2, max_value=2, required=False, allow_null=True)
+    presence_penalty = serializers.FloatField(min_value=-2, max_value=2, required=False, allow_null=True)
+    repetition_penalty = serializers.FloatField(min_value=0, max_value=10, required=False, allow_null=True)
+    reasoning_effort = serializers.CharField(required=False, allow_null=True, max_length=20)
     seed = serializers.IntegerField(required=False, allow_null=True)
     stop = serializers.JSONField(required=False, allow_null=True)
     max_tokens = serializers.IntegerField(min_value=1, required=False, allow_null=True)
@@ -69,35 +88,35 @@ class CompletionSerializer(serializers.Serializer):
 
 
 @dataclass(frozen=True)
-class Asking:
-    instructions: str
-    history: list[Line]
-    newest: Line  # the last message of the user
-    exchange: list[dict[str, Any]]  # what follows it: calls to the caller's tools, and their results
+class CompletionRequest:
+    dialogue: Dialogue
     tools: list[dict[str, Any]]
     options: dict[str, Any]
     store: bool
+    is_chore: bool  # the client's own housekeeping, which the person never said
 
     @classmethod
-    def read(cls, given: dict[str, Any]) -> "Asking":
-        said = [message for message in given["messages"] if message["role"] not in INSTRUCTING]
-        last = max((place for place, message in enumerate(said) if message["role"] == Role.USER), default=None)
+    def read(cls, given: dict[str, Any]) -> "CompletionRequest":
+        messages = given["messages"]
+        last = max((place for place, message in enumerate(messages) if message["role"] == Role.USER), default=None)
         if last is None:
             raise serializers.ValidationError({"messages": _("There must be a message from the user.")})
+        earlier = messages[:last]
+        dialogue = Dialogue(
+            instructions="\n\n".join(_part(m).text for m in earlier if m["role"] in INSTRUCTING),
+            history=_lines([message for message in earlier if message["role"] not in INSTRUCTING]),
+            newest=_line([messages[last]]),
+            exchange=[_wire(message) for message in messages[last + 1 :]],
+        )
         length = given.get("max_completion_tokens") or given.get("max_tokens")
+        is_chore = bool(_CHORE.search(dialogue.newest.part.text.strip()))
         return cls(
-            instructions="\n\n".join(_part(m).text for m in given["messages"] if m["role"] in INSTRUCTING),
-            history=_lines(said[:last]),
-            newest=Line(Role.USER, _part(said[last])),
-            exchange=[_wire(message) for message in said[last + 1 :]],
+            dialogue=dialogue,
             tools=given.get("tools") or [],
             options={name: given.get(name) for name in OPTIONS} | {"max_tokens": length},
-            store=given["store"] is not False,
+            store=given["store"] is not False and not is_chore,
+            is_chore=is_chore,
         )
-
-    def previous(self, role: str) -> str:
-        """What this side said a turn earlier."""
-        return next((line.part.text.strip() for line in reversed(self.history) if line.role == role), "")
 
 
 def _part(message: dict[str, Any]) -> Part:
@@ -109,7 +128,7 @@ def _wire(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _lines(messages: list[dict[str, Any]]) -> list[Line]:
-    """A call stays in one line with its results, so that history is never cut between them."""
+    """Messages as lines. A call stays in one line with its results, so that history is never cut between them."""
     groups: list[list[dict[str, Any]]] = []
     for message in messages:
         if message["role"] == "tool" and groups:
@@ -122,6 +141,7 @@ def _lines(messages: list[dict[str, Any]]) -> list[Line]:
 def _line(group: list[dict[str, Any]]) -> Line:
     first = group[0]
     if len(group) == 1 and first["role"] != "tool" and not first.get("tool_calls"):
-        return Line(first["role"], _part(first))
+        extras = {name: first[name] for name in ("name", "reasoning_details") if first.get(name)}
+        return Line(first["role"], _part(first), extras=extras)
     verbatim = [_wire(message) for message in group]
     return Line(first["role"], Part("message", json.dumps(verbatim, ensure_ascii=False)), verbatim=verbatim)

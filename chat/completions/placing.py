@@ -1,0 +1,110 @@
+"""Where a client's turn is stored. The protocol has no ids, so a conversation is known by the turn that it repeats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from uuid import UUID, uuid4
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from chat import branches
+from chat.conversations import conversation_create
+from chat.following import branch_changed
+from chat.models import Conversation, Message, Role
+from chat.prompt.history import Line
+from chat.situation import Situation
+from chat.turn.messages import blank_reply, messages_add
+from identities.models import Agent
+from multimind.accounts.models import User
+
+RECENT_CONVERSATIONS = 50
+MAX_CANDIDATES = 20
+# The same opening words are a regenerate for this long, and after that a new conversation.
+REGENERATE_WITHIN = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A turn goes below `parent`: a reply that it follows, or its own message, if that is answered again."""
+
+    conversation: Conversation  # unsaved, for a new one
+    parent: Message | None = None
+
+    def with_rows(self, history: Sequence[Line]) -> list[Line]:
+        """The client's history, in which the last lines know their stored messages as far back as they agree."""
+        lines = list(history)
+        rows = self.conversation.messages.branch().filter(position__lt=self._position).reverse()[: len(lines)]
+        for place, row in zip(reversed(range(len(lines))), rows if self.parent else (), strict=False):
+            if row.content.strip() != _words(lines[place]):
+                break
+            lines[place] = replace(lines[place], row=row)
+        return lines
+
+    def replaced_turns(self) -> set[UUID]:
+        later = self.conversation.messages.branch().filter(position__gte=self._position)
+        return set(later.values_list("source", flat=True)) if self.parent else set()
+
+    def add_turn(self, situation: Situation, said: str, reply_id: UUID) -> Message:
+        """Stores the turn here, on a new branch if need be, and returns its blank reply."""
+        user, conversation = situation.user, self.conversation
+        if not self.parent:
+            conversation_create(user=user, agent=situation.agent, origin=conversation.origin, id=conversation.pk)
+            return messages_add(situation, None, said, id=uuid4(), reply_id=reply_id)
+        branches.hold(conversation)
+        parent = get_object_or_404(Message, pk=self.parent.pk)
+        moved = set() if parent.current else branches.make_current(conversation, parent.pk)
+        if moved := moved | branches.cut_after(conversation, parent):
+            branch_changed(user, conversation, moved)
+        if parent.role == Role.ASSISTANT:
+            return messages_add(situation, parent, said, id=uuid4(), reply_id=reply_id)
+        reply = blank_reply(situation, parent, parent.source_id, id=reply_id)
+        reply.save()
+        return reply
+
+    @property
+    def _position(self) -> int:
+        """That of the turn's message."""
+        return self.parent.position + (self.parent.role == Role.ASSISTANT) if self.parent else 0
+
+
+def place_for(user: User, agent: Agent, history: Sequence[Line], newest: Line) -> Place:
+    """Continues, regenerates or edits the last turn of one of the client's conversations, or else starts another."""
+    own = Conversation.objects.for_user(user).filter(agent=agent, origin=Conversation.Origin.API)
+    recent = Message.objects.filter(conversation__in=own.values("pk")[:RECENT_CONVERSATIONS])
+    recent = recent.select_related("conversation__agent", "parent").order_by("-created_at")
+    replied = _last_reply(recent, history)
+    if replied:
+        asked = _saying(recent.filter(parent=replied), Role.USER, _words(newest))
+    else:
+        openings = recent.filter(parent=None, created_at__gt=timezone.now() - REGENERATE_WITHIN)
+        is_opening = not any(line.role == Role.USER for line in history)
+        asked = _saying(openings, Role.USER, _words(newest)) if is_opening else []
+    parent = next(iter(asked), replied)
+    if parent and _replaces_at_most_one_turn(parent):
+        return Place(parent.conversation, parent)
+    return Place(Conversation(agent=agent, origin=Conversation.Origin.API))
+
+
+def _last_reply(messages: QuerySet[Message], history: Sequence[Line]) -> Message | None:
+    """The stored reply of the history's last turn."""
+    said, replied = (next((_words(line) for line in reversed(history) if line.role == role), "") for role in Role)
+    found = _saying(messages, Role.ASSISTANT, replied)
+    return next((reply for reply in found if reply.parent and reply.parent.content.strip() == said), None)
+
+
+def _saying(messages: QuerySet[Message], role: str, words: str) -> list[Message]:
+    found = messages.filter(role=role, content__contains=words)[:MAX_CANDIDATES] if words else ()
+    return [message for message in found if message.content.strip() == words]
+
+
+def _replaces_at_most_one_turn(parent: Message) -> bool:
+    """Two chats can look alike. A wrong guess must not take more than that out of memory."""
+    later = parent.conversation.messages.branch().filter(position__gt=parent.position)
+    return later.order_by().values("source").distinct()[:2].count() < 2
+
+
+def _words(line: Line) -> str:
+    """A line's text, less any reasoning that the client was sent as part of a reply."""
+    return (line.part.text.rpartition("</think>")[2] if line.role == Role.ASSISTANT else line.part.text).strip()

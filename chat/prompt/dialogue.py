@@ -1,0 +1,126 @@
+"""Reading a turn's side of the conversation: the new message, and what came before it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from chat import notices
+from chat.models import Attachment, Conversation, Message, Role, Summary
+from chat.prompt import parts
+from chat.prompt.history import Line
+from chat.prompt.parts import Part
+from chat.situation import Situation
+from identities.budget import prompt_room
+from multimind.errors import Conflict
+from multimind.llm.targets import Target
+
+MAX_HISTORY = 400
+HISTORY_STEP = 100
+MAX_PICTURES = 10
+NEWS_SHARE = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialogue:
+    newest: Line
+    history: Sequence[Line] = ()
+    history_is_whole: bool = True
+    summary: Summary | None = None
+    exchange: Sequence[dict[str, Any]] = ()  # what follows the new message, in OpenAI's form
+    instructions: str = ""  # a client's system messages
+    greeting: str = ""
+
+
+def just_sent(situation: Situation, reply: Message, files: Sequence[Attachment], target: Target) -> Dialogue:
+    """The dialogue up to a message that was sent just now, and so need not be read again."""
+    question = reply.parent
+    assert question
+    earlier = recent_messages(situation, question.position) if question.parent_id else []
+    return _stored(situation, [*earlier, question], attachments_of(earlier) | {question.id: list(files)}, target)
+
+
+def sent_earlier(situation: Situation, reply: Message, news: str, target: Target) -> Dialogue:
+    """The dialogue up to a message that is answered again. `news` tells a paused reply what came of its approval."""
+    question = Message.objects.branch().select_related("user").filter(pk=reply.parent_id).first()
+    if not question:
+        raise Conflict(_("The conversation changed before this reply could start. Try again."))
+    question.versions = notices.stamp(situation)  # so that the model is told of changes since
+    messages = [*recent_messages(situation, question.position), question]
+    dialogue = _stored(situation, messages, attachments_of(messages), target)
+    if not news:
+        return dialogue
+    said = {"role": "assistant", "content": reply.content or "I need your approval for that."}
+    told = {"role": "user", "content": Part("", news).within(int(prompt_room(target) * NEWS_SHARE)).text}
+    return replace(dialogue, exchange=[said, told])
+
+
+def unprompted(situation: Situation, request: Line, target: Target) -> Dialogue:
+    """The whole branch, and then a request that comes from the site."""
+    messages = recent_messages(situation)
+    history = lines_of(situation, _from_a_step(messages), attachments_of(messages), target)
+    return Dialogue(newest=request, history=history, history_is_whole=len(messages) < MAX_HISTORY)
+
+
+def _stored(
+    situation: Situation, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
+) -> Dialogue:
+    *earlier, question = messages
+    *history, newest = lines_of(situation, [*_from_a_step(earlier), question], attached, target)
+    return Dialogue(
+        newest=newest,
+        history=history,
+        history_is_whole=len(earlier) < MAX_HISTORY,
+        summary=latest_summary(situation.conversation, question.position) if history else None,
+        greeting=situation.agent.greeting,
+    )
+
+
+def _from_a_step(messages: list[Message]) -> list[Message]:
+    """Starts a very long history at a round position, so that its first message does not change with every turn."""
+    if len(messages) < MAX_HISTORY:
+        return messages
+    start = (messages[0].position // HISTORY_STEP + 1) * HISTORY_STEP
+    return [message for message in messages if message.position >= start]
+
+
+def recent_messages(situation: Situation, before_position: int | None = None) -> list[Message]:
+    """The end of the current branch, oldest first, less replies that have no words."""
+    branch = situation.conversation.messages.branch().exclude(role=Role.ASSISTANT, content="")
+    branch = branch.only("conversation", "position", "source", "user", "role", "content", "versions", "created_at")
+    if before_position is not None:
+        branch = branch.filter(position__lt=before_position)
+    if situation.conversation.group:
+        branch = branch.select_related("user")
+    return list(branch.reverse()[:MAX_HISTORY])[::-1]
+
+
+def lines_of(
+    situation: Situation, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
+) -> list[Line]:
+    told = {id: parts.notice(notice.changes) for id, notice in notices.notices_before(situation, messages).items()}
+    group = situation.conversation.group
+    seen = [file.id for files in attached.values() for file in files if file.is_picture and target.sees_pictures]
+    pictures = list(Attachment.objects.filter(pk__in=seen[-MAX_PICTURES:])) if seen else []
+    return [
+        Line(m.role, parts.message(m, attached.get(m.id, ()), group=group, pictures=pictures), told.get(m.id), row=m)
+        for m in messages
+    ]
+
+
+def attachments_of(messages: Sequence[Message]) -> dict[UUID, list[Attachment]]:
+    """These messages' attachments by message, without their bytes."""
+    attached = defaultdict(list)
+    if ids := [message.id for message in messages]:
+        for file in Attachment.objects.filter(message__in=ids).defer("data"):
+            attached[file.message_id].append(file)
+    return attached
+
+
+def latest_summary(conversation: Conversation, before_position: int) -> Summary | None:
+    summaries = conversation.summaries.filter(through__current=True, through__position__lt=before_position)
+    summaries = summaries.select_related("through").only("conversation", "text", "through__position")
+    return summaries.order_by("through__position").last()

@@ -1,0 +1,54 @@
+"""Holding back what jobs have written since the last reply, while the prompt's start is otherwise unchanged.
+
+A new summary or insight would make the model server read the whole history again. So it waits until that happens
+anyway: when old history is dropped, or the person changes or erases something.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from chat.models import Message, Role, Summary
+from chat.prompt.build import Materials, Prompt
+from chat.prompt.history import Line
+from memory.models import Insight
+
+
+def steadied(fresh: Materials, build: Callable[[Materials], Prompt]) -> tuple[Materials, list[Line]]:
+    """The materials to send, and the history that fits beside them."""
+    if not fresh.history:
+        return fresh, []
+    if (fresh.insights or fresh.summary) and (sent := _sent_last(fresh.history)):
+        refs = {ref["kind"]: ref for ref in [*sent["left_out"], *sent["parts"]]}
+        held = replace(
+            fresh,
+            insights=_held_insights(fresh.insights, [UUID(id) for id in refs.get("insights", {}).get("insights", ())]),
+            summary=_held_summary(fresh.summary, refs.get("summary", {}).get("summary")),
+        )
+        if (prompt := build(held)).start == sent.get("start"):
+            return held, prompt.history
+    return fresh, build(fresh).history
+
+
+def _sent_last(history: Sequence[Line]) -> dict[str, Any] | None:
+    reply = next((line.row for line in reversed(history) if line.role == Role.ASSISTANT), None)
+    return Message.objects.filter(pk=reply.pk).values_list("sent", flat=True).first() if reply else None
+
+
+def _held_insights(standing: Sequence[Insight], sent: list[UUID]) -> Sequence[Insight]:
+    """Those sent last time, less any that is erased or no longer holds. What the person pins or corrects never waits."""
+    if any((insight.pinned or insight.corrected) and insight.pk not in sent for insight in standing):
+        return standing
+    rows = {insight.pk: insight for insight in standing}
+    lineages = {insight.lineage for insight in standing}
+    # A job that confirms an insight gives it a new row, and perhaps new words.
+    rows |= Insight.objects.filter(lineage__in=lineages).in_bulk(set(sent) - set(rows))
+    return [rows[id] for id in sent if id in rows]
+
+
+def _held_summary(newest: Summary | None, sent: str | None) -> Summary | None:
+    """The one sent last time. A first summary never waits, since without one the thread is lost."""
+    if not (newest and sent) or newest.pk == UUID(sent):
+        return newest
+    return Summary.objects.filter(pk=sent, through__current=True).first() or newest

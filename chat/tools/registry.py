@@ -1,0 +1,106 @@
+"""What a tool is, and how one is declared."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from chat.prompt.parts import Part
+from chat.situation import Situation
+from multimind.documents.models import Revision
+from multimind.documents.writing import Writer, writing_as
+from multimind.loop import DatabaseThreads
+from multimind.privacy.models import Exclusion, Source
+
+F = TypeVar("F", bound=Callable[..., Any])
+Condition = Callable[[Situation, dict[str, Any]], bool]
+
+in_tool_thread = DatabaseThreads(2)  # apart from those that start and save replies
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str = "Done."  # for the model, and not stored
+    revision: Revision | None = None
+    parts: Sequence[Part] = ()  # also for the model, and recorded as sent
+
+
+def _never(situation: Situation, arguments: dict[str, Any]) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Tool:
+    run: Callable[..., Awaitable[Result]]  # given the situation, the writer and the arguments
+    parameters: Mapping[str, str]  # each one's JSON type
+    allowed: Callable[[Situation], Any]
+    needs_approval: Condition = _never
+    writes: bool = False  # its arguments are then kept only in what it wrote
+    optional: Sequence[str] = ()
+    asks_again: Condition = _never  # though the person has allowed it in this conversation
+    description: str = ""
+    folders: tuple[str, ...] = ()  # it is offered only to an agent that has something to load from one of them
+    offered_as: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # fuller schemas, to guide the model
+    keeps_result: bool = False  # for the person to read
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema that its arguments are checked against."""
+        return {
+            "type": "object",
+            "properties": {name: {"type": kind} for name, kind in self.parameters.items()},
+            "required": [name for name in self.parameters if name not in self.optional],
+        }
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(
+    *,
+    allowed: Callable[[Situation], Any],
+    needs_approval: Condition = _never,
+    writes: bool = False,
+    optional: Sequence[str] = (),
+    asks_again: Condition = _never,
+    folders: tuple[str, ...] = (),
+    offered_as: Mapping[str, dict[str, Any]] | None = None,
+    keeps_result: bool = False,
+    **parameters: str,
+) -> Callable[[F], F]:
+    """Declares a function as a tool, which its docstring describes to the model.
+
+    A coroutine runs on the background loop, and may wait for as long as it needs. A plain function is for quick work
+    on the database, and runs in a thread that is kept for tools.
+    """
+
+    def register(function: F) -> F:
+        is_async = inspect.iscoroutinefunction(function)
+        TOOLS[function.__name__] = Tool(
+            run=function if is_async else partial(in_tool_thread, partial(_write, function) if writes else function),
+            description=" ".join((function.__doc__ or "").split()),
+            parameters=parameters,
+            allowed=allowed,
+            needs_approval=needs_approval,
+            writes=writes,
+            optional=optional,
+            asks_again=asks_again,
+            folders=folders,
+            offered_as=offered_as or {},
+            keeps_result=keeps_result,
+        )
+        return function
+
+    return register
+
+
+def _write(function: Callable[..., Result], situation: Situation, by: Writer, /, **arguments: Any) -> Result:
+    """Makes a tool's write, unless its turn is forgotten: regenerating that reply must not learn it again."""
+    with writing_as(by):
+        if situation.remembers and Source.objects.filter(pk=by.source_id, exclusion=Exclusion.MEMORY).exists():
+            raise ValidationError(_("This turn is kept out of memory, so nothing from it can be saved."))
+        return function(situation, by, **arguments)

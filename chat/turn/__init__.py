@@ -1,0 +1,1 @@
+"""One turn, whoever starts it. Read `steps.py` first."""

@@ -1,0 +1,43 @@
+"""Step 1: deciding whether a turn may start."""
+
+from uuid import uuid4
+
+from django.core.exceptions import ValidationError
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from chat.situation import Situation
+from chat.turn.live import Live
+from chat.turn.request import TurnRequest
+from chat.turn.save import erasures_by
+from chat.turn.state import Turn
+from multimind.llm import usage
+from multimind.llm.errors import ModelError
+
+
+def admit(request: TurnRequest) -> Turn:
+    user, reply = request.situation.user, request.reply
+    check_may_chat(request.situation, with_pictures=request.has_pictures)
+    return Turn(
+        request,
+        Live(reply.pk, reply.content, reply.reasoning) if reply else Live(uuid4(), has_row=False),
+        language=user.language or translation.get_language() or "en",
+        reply=reply,
+        erasures=0 if reply else erasures_by(request.situation),
+    )
+
+
+def check_may_chat(situation: Situation, *, with_pictures: bool = False) -> None:
+    """Refuses a withdrawn agent, a spent quota, and pictures that the model cannot see."""
+    if not situation.can_chat:
+        raise ValidationError(_("This agent is no longer available. You can still read and export this conversation."))
+    usage.check_quota(situation.user)
+    if with_pictures and not _sees_pictures(situation):
+        raise ValidationError({"files": _("This agent's model cannot see pictures. Choose one that can.")})
+
+
+def _sees_pictures(situation: Situation) -> bool:
+    try:
+        return situation.target().sees_pictures
+    except ModelError:
+        return False

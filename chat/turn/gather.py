@@ -1,0 +1,45 @@
+"""Step 2: choosing the model and its tools, and reading all that may go into the prompt."""
+
+import logging
+from dataclasses import replace
+from uuid import UUID
+
+from chat.models import Caveat
+from chat.prompt.build import json_tokens
+from chat.prompt.documents import documents_for
+from chat.prompt.gather import materials_for, on_request
+from chat.prompt.steady import steadied
+from chat.tools import offering
+from chat.turn.build import fit
+from chat.turn.state import Turn
+from identities.budget import prompt_room
+
+logger = logging.getLogger(__name__)
+
+
+def gather(turn: Turn) -> None:
+    request, situation = turn.request, turn.request.situation
+    turn.target = target = situation.target()
+    dialogue, documents = request.read_dialogue(target), documents_for(situation)
+    loadable = on_request(situation, documents.files)
+
+    own_tools = offering.offer(situation, request.agent_tools, [path for path, _revision in loadable], target)
+    turn.tools = [*own_tools, *request.client_tools]
+    turn.room = prompt_room(target) - json_tokens(turn.tools)
+
+    turn.materials = materials_for(situation, documents, dialogue, loadable, tools=offering.names(own_tools))
+    turn.newest_summary = turn.materials.summary
+    turn.materials, history = steadied(turn.materials, lambda materials: fit(turn, materials))
+    if turn.materials.recalls:
+        _recall(turn, seen={line.row.source_id for line in history if line.row})
+
+
+def _recall(turn: Turn, seen: set[UUID]) -> None:
+    """Adds the remembered turns that the model does not see anyway. If that fails, the reply goes on and says so."""
+    request = turn.request
+    try:
+        recalled = request.recall(request.situation, turn.materials, seen | request.not_recalled)
+        turn.materials = replace(turn.materials, recalled=recalled)
+    except Exception:
+        logger.exception("Recall failed")
+        turn.caveats.append(Caveat.RECALL_FAILED)

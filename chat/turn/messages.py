@@ -1,0 +1,64 @@
+"""Adding a turn's rows to a conversation. The caller holds the person's lock and the conversation."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.utils import timezone
+
+from chat import branches, notices
+from chat.digests import first_words
+from chat.models import Attachment, Conversation, Message, Role
+from chat.situation import Situation
+from multimind.privacy.models import Source
+
+
+def messages_add(
+    situation: Situation,
+    parent: Message | None,
+    content: str,
+    files: Sequence[Attachment] = (),
+    *,
+    id: UUID,
+    reply_id: UUID | None,
+) -> Message:
+    """Adds the person's message and, given its id, a blank reply. Returns the newest of the two."""
+    user, conversation = situation.user, situation.conversation
+    source = Source.objects.create(user=user, agent_id=conversation.agent_id, exclusion=situation.exclusion)
+    message = branches.child(
+        conversation,
+        parent,
+        id=id,
+        source=source,
+        user=user,
+        role=Role.USER,
+        content=content,
+        versions=notices.stamp(situation),
+    )
+    added = [message, blank_reply(situation, message, source.pk, id=reply_id)] if reply_id else [message]
+    Message.objects.bulk_create(added)
+    for file in files:
+        file.message = message
+    Attachment.objects.bulk_create(files)
+
+    if not conversation.title:
+        words = first_words(content or " ".join(file.name for file in files[:1]))
+        title = {"title": words, "title_author": user, "title_source": source}
+        Conversation.objects.filter(pk=conversation.pk, title="").update(**title)
+    if conversation.group:
+        conversation.memberships.exclude(user=user).update(unread=True)
+    return added[-1]
+
+
+def blank_reply(situation: Situation, parent: Message | None, source_id: UUID, *, id: UUID) -> Message:
+    """An unsaved reply that is about to be written."""
+    return branches.child(
+        situation.conversation,
+        parent,
+        id=id,
+        source_id=source_id,
+        user=situation.user,
+        role=Role.ASSISTANT,
+        status=Message.Status.STREAMING,
+        heartbeat_at=timezone.now(),
+        off_record=not situation.remembers,
+    )

@@ -1,0 +1,149 @@
+"""Step 5: saving the reply, counting its usage, and queueing the jobs that follow from it."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q
+from django.http import Http404
+from django.utils import timezone
+
+from chat import digests, tasks
+from chat.models import Caveat, Message
+from chat.prompt import sent
+from chat.prompt.build import Prompt, json_tokens
+from chat.prompt.dialogue import HISTORY_STEP
+from chat.situation import Situation
+from chat.tools import offering
+from chat.turn.state import Turn
+from identities.models import Agent
+from multimind.llm import usage
+from multimind.loop import in_database
+from multimind.privacy.locks import writing
+from multimind.privacy.models import Erasure, Level
+
+SAVE_ATTEMPTS = 30
+A_WHILE_SECONDS = 5
+
+_SHORTFALLS = {"profile": Caveat.PROFILE_TRIMMED, "file": Caveat.FILES_LEFT_OUT, "message": Caveat.MESSAGE_CUT}
+
+
+async def save(turn: Turn) -> None:
+    """Saves the turn, retrying while the database restarts. Of one that was erased meanwhile, only usage is kept."""
+    for _attempt in range(SAVE_ATTEMPTS):
+        try:
+            return await in_database(_save, turn)
+        except (OperationalError, InterfaceError):
+            await asyncio.sleep(2)
+    await in_database(_save, turn)
+
+
+async def save_sent_in_a_while(turn: Turn) -> None:
+    """Saves what was sent for a slow reply, so that it can be seen meanwhile, and after a crash."""
+    await asyncio.sleep(A_WHILE_SECONDS)
+    running = Message.objects.filter(pk=turn.live.id, status=Message.Status.STREAMING)
+    with suppress(OperationalError, InterfaceError):
+        await in_database(running.update, **_sent(turn))
+
+
+async def row_of(turn: Turn) -> Message:
+    """The reply's row, added now if it has none: what a tool does must belong to a stored turn."""
+
+    def add() -> Message:
+        with writing(turn.request.situation.user.pk):
+            return _add_reply(turn)
+
+    if not turn.reply:
+        turn.reply = await in_database(add)
+        turn.live.has_row = True
+    return turn.reply
+
+
+def erasures_by(situation: Situation) -> int:
+    """How many erasures the person has made that could bear on a turn with this agent."""
+    elsewhere = Q(level=Level.AGENT) & ~Q(agent_id=situation.agent.pk)
+    return Erasure.objects.filter(person_id=situation.user.pk).exclude(elsewhere).count()
+
+
+def _save(turn: Turn) -> None:
+    situation, reply = turn.request.situation, turn.reply
+    with writing(situation.user.pk):
+        if not reply and _is_answered(turn) and turn.request.is_worth_keeping(turn.live.text):
+            with suppress(Http404), transaction.atomic():
+                reply = _add_reply(turn)
+        if reply and _fill_in(turn, reply):
+            _queue_jobs(turn, reply)
+        if turn.was_sent:  # last, since the person's other replies wait for this row until the commit
+            usage.record(
+                situation.user.pk,
+                situation.agent.pk,
+                turn.target.provider,
+                turn.target.model,
+                prompt_tokens=sum(done.prompt_tokens for done in turn.answers),
+                completion_tokens=sum(done.completion_tokens for done in turn.answers),
+            )
+
+
+def _is_answered(turn: Turn) -> bool:
+    return turn.outcome.status == Message.Status.COMPLETE and not turn.client_calls
+
+
+def _add_reply(turn: Turn) -> Message:
+    """Stores a turn that began without rows, unless the person has erased anything since: no erasure could see it."""
+    request, situation = turn.request, turn.request.situation
+    agent_stands = Agent.objects.usable_by(situation.user).filter(pk=situation.agent.pk)
+    if not (request.add_reply and erasures_by(situation) == turn.erasures and agent_stands.exists()):
+        raise Http404
+    return request.add_reply(turn.live.id)
+
+
+def _fill_in(turn: Turn, reply: Message) -> bool:
+    """Returns whether the row is still there."""
+    short = turn.prompt.shortfalls if turn.prompt else set()
+    changed = Message.objects.filter(pk=reply.pk).update(
+        content=turn.live.text,
+        reasoning=turn.live.reasoning,
+        status=turn.outcome.status,
+        error=str(turn.outcome.error or ""),
+        caveats=turn.caveats + [caveat for kind, caveat in _SHORTFALLS.items() if kind in short],
+        heartbeat_at=timezone.now(),
+        **_sent(turn),
+    )
+    return bool(changed)
+
+
+def _sent(turn: Turn) -> dict[str, Any]:
+    """The fields that say what was sent."""
+    if not turn.prompt:
+        return {}
+    record = sent.record(turn.prompt, turn.target, turn.request.situation.user)
+    record["parts"] += map(sent.reference, turn.found)
+    # What was recalled before a pause for approval was sent too.
+    earlier = turn.reply.sent.get("parts", ()) if turn.reply else ()
+    recalled = sent.recalled_ids(record)
+    record["parts"] += [ref for ref in earlier if ref["kind"] == "memory" and UUID(ref["event"]) not in recalled]
+    if turn.tools and not turn.request.client_tools:
+        ref = {"kind": "tools", "tokens": json_tokens(turn.tools), "names": offering.names(turn.tools)}
+        record["parts"].append(ref)
+    return {"sent": record, "recalled": sent.recalled_ids(record)}
+
+
+def _queue_jobs(turn: Turn, reply: Message) -> None:
+    conversation = turn.request.situation.conversation
+    if not reply.off_record:
+        tasks.queue_archiving(reply.user_id, conversation, [reply.source_id])
+    if turn.prompt and _is_answered(turn) and turn.request.writes_digests and not conversation.temporary:
+        if not turn.materials.history and len(turn.materials.newest.part.text) > digests.TITLE_LENGTH:
+            tasks.queue_title(reply.user_id, conversation)
+        if through := _next_summary_end(turn, turn.prompt):
+            tasks.queue_summary(reply.user_id, conversation, through.pk)
+
+
+def _next_summary_end(turn: Turn, prompt: Prompt) -> Message | None:
+    """The last message that has left the history or soon will, unless a summary reaches that far already."""
+    history, summary = turn.materials.history, turn.newest_summary
+    leaving = history[: max(prompt.dropped_soon, 0 if turn.materials.history_is_whole else HISTORY_STEP)]
+    last = leaving[-1].row if leaving else None
+    return last if last and not (summary and summary.through.position >= last.position) else None

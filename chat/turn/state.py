@@ -1,0 +1,42 @@
+"""What a turn's steps hand to each other."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from chat.models import Message, Summary
+from chat.prompt.build import Materials, Prompt
+from chat.prompt.parts import Part
+from chat.turn.live import Live
+from chat.turn.outcome import Outcome
+from chat.turn.request import TurnRequest
+from multimind.llm.events import Done
+from multimind.llm.targets import Target
+
+
+@dataclass
+class Turn:
+    # From admit
+    request: TurnRequest
+    live: Live
+    language: str
+    reply: Message | None  # its row, once it has one
+    erasures: int  # how many the person had made, for a turn that has no row to be erased
+
+    # From gather
+    target: Target = field(init=False)
+    materials: Materials = field(init=False)
+    room: int = 0  # the tokens that the messages may take
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    newest_summary: Summary | None = None
+    caveats: list[str] = field(default_factory=list)
+
+    # From build
+    messages: list[dict[str, Any]] = field(default_factory=list)  # for the next call to the model
+    prompt: Prompt | None = None  # the one that the model first answered
+
+    # From run
+    was_sent: bool = False
+    answers: list[Done] = field(default_factory=list)  # one for each call to the model, estimated if it was cut short
+    found: list[Part] = field(default_factory=list)  # what the agent's tools looked up
+    client_calls: list[dict[str, Any]] = field(default_factory=list)
+    outcome: Outcome = field(init=False)

@@ -1,0 +1,73 @@
+"""People first. A local server often has one slot, so jobs wait until people are idle, and give way when one writes.
+
+Replies and jobs run in different processes, so a reply leaves a mark in the cache, which is a table.
+"""
+
+import asyncio
+import zlib
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from django.core.cache import cache
+from django.db import Error
+
+from multimind.llm.targets import Target
+from multimind.loop import in_database
+
+T = TypeVar("T")
+
+IDLE_SECONDS = 20  # after a reply, during which its person may well write again
+MARK_SECONDS = 4
+LOOK_SECONDS = 0.5
+RETRY_SECONDS = 5
+
+
+class Busy(Exception):
+    """Someone is using the local model. Queue the job again, `RETRY_SECONDS` from now, rather than hold a worker."""
+
+
+async def before_jobs(target: Target, call: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Makes a call that someone is waiting for. Jobs keep off a local provider meanwhile, and for a while after."""
+    if not target.is_local:
+        return await call()
+    marking = asyncio.create_task(_keep_marking(target))
+    try:
+        return await call()
+    finally:
+        marking.cancel()
+
+
+async def after_people(target: Target, call: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Makes a job's call. Raises `Busy`, and hangs up if it has begun, when a person is using the local provider."""
+    if not target.is_local:
+        return await call()
+    if await _is_in_use(target):
+        raise Busy
+    work = asyncio.create_task(call())
+    try:
+        while True:
+            await asyncio.wait([work], timeout=LOOK_SECONDS)
+            if work.done():
+                return work.result()
+            if await _is_in_use(target):
+                raise Busy
+    finally:
+        work.cancel()
+        await asyncio.wait([work])
+
+
+async def _keep_marking(target: Target) -> None:
+    while True:
+        with suppress(Error):  # a reply outlasts a restart of the database
+            await asyncio.shield(in_database(cache.set, _key(target), True, IDLE_SECONDS + MARK_SECONDS))
+        await asyncio.sleep(MARK_SECONDS)
+
+
+async def _is_in_use(target: Target) -> bool:
+    return bool(await in_database(cache.get, _key(target)))
+
+
+def _key(target: Target) -> str:
+    # The starter's address is unknown until it runs.
+    return f"local-model-in-use:{0 if target.is_starter else zlib.crc32(target.base_url.encode())}"
