@@ -22,7 +22,7 @@ def sync_turns(*, user: User, conversation: Conversation, source_ids: Iterable[U
 
 
 def _turn(messages: list[Message]) -> Turn:
-    """A reply that failed or is still running is no part of what was said."""
+    """A turn's messages in memory's form. A reply that failed or is still running is no part of what was said."""
     first = messages[0]
     ended = (Message.Status.COMPLETE, Message.Status.STOPPED)
     kept = {message.role: message for message in messages if message.status in ended and not message.off_record}

@@ -1,4 +1,4 @@
-"""Foreign keys here are `DO_NOTHING`: rows go only through `chat.stores`, in sets, as part of an erasure."""
+"""Conversations and their messages. Foreign keys are `DO_NOTHING`: rows go only in an erasure, by `chat.stores`."""
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -9,13 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from identities.models import Agent
 from multimind.accounts.models import User
+from multimind.llm.capabilities import Capability
 from multimind.models import Record
 from multimind.privacy.models import Source
 
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def for_user(self, user: User) -> "ConversationQuerySet":
-        """With the person's own marks on each."""
+        """The person's conversations, with their own marks on each."""
         marks = {name: F(f"memberships__{name}") for name in ("pinned", "archived", "unread", "share_profile")}
         return self.filter(memberships__user=user).annotate(**marks).order_by("-pinned", "-updated_at", "id")
 
@@ -45,7 +46,7 @@ class Conversation(Record):
 
 
 class Membership(Record):
-    """A conversation that is not a group has one. A group's host is its longest-standing member."""
+    """A person's place in a conversation. Only a group has several, and its host is the longest-standing member."""
 
     conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="memberships", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
@@ -93,6 +94,11 @@ class Caveat(models.TextChoices):
     MESSAGE_CUT = "message_cut", _("Your message was too long for this model, which saw only its start.")
     LENGTH = "length", _("The reply reached this model's length limit.")
     TOO_MANY_STEPS = "too_many_steps", _("The agent reached its limit of tool calls for one reply.")
+    TOOLS_REFUSED = Capability.TOOLS.value, Capability.TOOLS.label
+    SOME_TOOLS_REFUSED = Capability.SOME_TOOLS.value, Capability.SOME_TOOLS.label
+    REASONING_REFUSED = Capability.REASONING.value, Capability.REASONING.label
+    JSON_REFUSED = Capability.JSON.value, Capability.JSON.label
+    SAMPLING_REFUSED = Capability.SAMPLING.value, Capability.SAMPLING.label
 
 
 class MessageQuerySet(models.QuerySet["Message"]):
@@ -104,7 +110,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return self.visible_to(user).filter(user=user)
 
     def branch(self) -> "MessageQuerySet":
-        return self.filter(current=True).defer("sent").order_by("position")
+        return self.filter(current=True).defer("sent", "html").order_by("position")
 
 
 class Message(Record):
@@ -156,7 +162,7 @@ class Message(Record):
 
 
 class Attachment(Record):
-    """A picture has no `text`."""
+    """A file sent with a message. A picture has no `text`."""
 
     message = models.ForeignKey(Message, models.DO_NOTHING, related_name="attachments")
     name = models.CharField(max_length=200)
@@ -173,7 +179,7 @@ class Attachment(Record):
 
 
 class ToolCall(Record):
-    """A call that wrote something keeps the id of the revision that it made, in place of its arguments."""
+    """An agent's use of a tool. One that wrote keeps the id of the revision that it made, in place of its arguments."""
 
     class Status(models.TextChoices):
         PENDING = "pending"

@@ -14,7 +14,7 @@ from identities.portraits import profiles_with
 
 @dataclass(frozen=True)
 class Notice:
-    """Shaped like a message, so that the two can be listed together."""
+    """A change to the profile. It is shaped like a message, so that the two can be listed together."""
 
     id: UUID
     created_at: datetime

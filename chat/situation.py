@@ -22,7 +22,7 @@ class Situation:
 
     @classmethod
     def of(cls, message: Message) -> "Situation":
-        """As it is now: the person may have changed a switch, or left, since the turn began."""
+        """A message's situation as it is now: the person may have changed a switch, or left, since the turn began."""
         if found := cls.find(message.user_id, message.conversation_id):
             return found
         raise Http404
@@ -47,7 +47,7 @@ class Situation:
 
     @property
     def can_chat(self) -> bool:
-        """A private agent also answers in a group, while its owner is there."""
+        """Whether the agent answers here. A private agent also answers in a group, while its owner is there."""
         return self.agent.is_usable_by(self.user) or (
             self.conversation.group and self.conversation.memberships.filter(user=self.agent.owner_id).exists()
         )
@@ -67,7 +67,7 @@ class Situation:
 
     @property
     def exclusion(self) -> Exclusion:
-        """For a turn that starts now. It is never lifted, so what was said with memory off stays out."""
+        """What a turn that starts now is kept out of. It is never lifted, so words said with memory off stay out."""
         return Exclusion.NONE if self.remembers else Exclusion.MEMORY
 
     @property
@@ -104,7 +104,7 @@ class Situation:
         return [name.value for name, writable in allowed.items() if writable]
 
     def target(self) -> Target:
-        """A group's history holds everyone's words, so one speaker's "local models only" binds all of it."""
+        """The model that answers. A group's history holds everyone's words, so one "local models only" binds all."""
         local_only = self.acquaintance.local_only
         if self.conversation.group and not local_only:
             speakers = self.conversation.messages.values("user")

@@ -17,7 +17,7 @@ def event(data: Any) -> bytes:
 
 
 def response(events: AsyncIterator[bytes], status: int = 200) -> StreamingHttpResponse:
-    """It first gives the view's connection back to the pool, which would otherwise lose it until the stream ends."""
+    """A stream of events. The view's connection goes back to the pool first, or it would be held until the end."""
     connection.close()
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return StreamingHttpResponse(events, content_type="text/event-stream", status=status, headers=headers)

@@ -9,6 +9,7 @@ from chat.models import Caveat
 from chat.turn.follow import Progress, stop, watch
 from chat.turn.state import Turn
 from multimind.llm.errors import ContextOverflow, ModelError
+from multimind.llm.thinking import CLOSE
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error", 502: "api_error"}
 
@@ -64,7 +65,7 @@ def _delta(sent: Progress, now: Progress) -> dict[str, str]:
     kept = min([len(sent.text), *now.taken_back[len(sent.taken_back) :]])
     reasoning = now.reasoning[len(sent.reasoning) :]
     if void := sent.text[kept:]:
-        return {"content": f"{reasoning.removeprefix(void)}</think>\n\n{now.text[kept:]}"}
+        return {"content": f"{reasoning.removeprefix(void)}{CLOSE}\n\n{now.text[kept:]}"}
     return {"content": now.text[kept:], "reasoning_content": reasoning}
 
 
@@ -90,9 +91,11 @@ def _finish_reason(turn: Turn) -> str:
     return "tool_calls" if turn.client_calls else "length" if Caveat.LENGTH in turn.caveats else "stop"
 
 
-def _usage(turn: Turn) -> dict[str, int]:
+def _usage(turn: Turn) -> dict[str, Any]:
     counts = {
         "prompt_tokens": sum(done.prompt_tokens for done in turn.answers),
         "completion_tokens": sum(done.completion_tokens for done in turn.answers),
     }
-    return counts | {"total_tokens": sum(counts.values())}
+    cached = sum(done.cached_tokens for done in turn.answers)
+    details = {"prompt_tokens_details": {"cached_tokens": cached}} if cached else {}
+    return {**counts, "total_tokens": sum(counts.values()), **details}

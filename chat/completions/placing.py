@@ -18,6 +18,7 @@ from chat.situation import Situation
 from chat.turn.messages import blank_reply, messages_add
 from identities.models import Agent
 from multimind.accounts.models import User
+from multimind.llm.thinking import CLOSE
 
 RECENT_CONVERSATIONS = 50
 MAX_CANDIDATES = 20
@@ -107,4 +108,4 @@ def _replaces_at_most_one_turn(parent: Message) -> bool:
 
 def _words(line: Line) -> str:
     """A line's text, less any reasoning that the client was sent as part of a reply."""
-    return (line.part.text.rpartition("</think>")[2] if line.role == Role.ASSISTANT else line.part.text).strip()
+    return (line.part.text.rpartition(CLOSE)[2] if line.role == Role.ASSISTANT else line.part.text).strip()

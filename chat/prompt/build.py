@@ -137,9 +137,9 @@ def build(materials: Materials, room: int) -> Prompt:
 
 
 def _share_out(room: int, **wants: int) -> dict[str, int]:
-    allowances = {
-        name: min(wants[name], int(room * share / (1 - CONVERSATION_SHARE))) for name, share in SHARES.items()
-    }
+    """Each section's allowance, out of the room that the conversation leaves."""
+    whole = room / (1 - CONVERSATION_SHARE)
+    allowances = {name: min(wants[name], int(whole * share)) for name, share in SHARES.items()}
     spare = room - sum(allowances.values())
     for name in SHARES:
         extra = min(spare, wants[name] - allowances[name])

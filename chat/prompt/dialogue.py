@@ -45,7 +45,7 @@ def just_sent(situation: Situation, reply: Message, files: Sequence[Attachment],
 
 def sent_earlier(situation: Situation, reply: Message, news: str, target: Target) -> Dialogue:
     """The dialogue up to a message that is answered again. `news` tells a paused reply what came of its approval."""
-    question = Message.objects.branch().select_related("user").filter(pk=reply.parent_id).first()
+    question = Message.objects.branch().select_related("user").filter(children=reply).first()
     if not question:
         raise Conflict(_("The conversation changed before this reply could start. Try again."))
     question.versions = notices.stamp(situation)  # so that the model is told of changes since

@@ -37,7 +37,7 @@ def _sent_last(history: Sequence[Line]) -> dict[str, Any] | None:
 
 
 def _held_insights(standing: Sequence[Insight], sent: list[UUID]) -> Sequence[Insight]:
-    """Those sent last time, less any that is erased or no longer holds. What the person pins or corrects never waits."""
+    """Those sent last time, less any that is erased or no longer holds. A pin or a correction never waits."""
     if any((insight.pinned or insight.corrected) and insight.pk not in sent for insight in standing):
         return standing
     rows = {insight.pk: insight for insight in standing}

@@ -101,6 +101,7 @@ def tool(
 def _write(function: Callable[..., Result], situation: Situation, by: Writer, /, **arguments: Any) -> Result:
     """Makes a tool's write, unless its turn is forgotten: regenerating that reply must not learn it again."""
     with writing_as(by):
-        if situation.remembers and Source.objects.filter(pk=by.source_id, exclusion=Exclusion.MEMORY).exists():
+        forgotten = Source.objects.filter(pk__in=[by.source_id], exclusion=Exclusion.MEMORY)
+        if situation.remembers and forgotten.exists():
             raise ValidationError(_("This turn is kept out of memory, so nothing from it can be saved."))
         return function(situation, by, **arguments)

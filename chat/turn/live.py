@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.db import Error, connection
 
-from multimind.llm.events import Done, Event, Reasoning, Status, Text, WasReasoning
+from multimind.llm.events import Done, Event, Reasoning, Status, Text, WasReasoning, WasReply
 from multimind.loop import DatabaseThreads, spawn
 
 logger = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Live:
 
     async def write(self, events: AsyncGenerator[Event, None]) -> Done:
         """Adds what one call to the model says, a paragraph below what earlier calls said."""
-        start = len(self.text)
+        start, reasoning_start = len(self.text), len(self.reasoning)
         async with aclosing(events):
             async for event in events:
                 match event:
@@ -62,6 +62,8 @@ class Live:
                     case WasReasoning():
                         self.reasoning += self.text[start:]
                         self.take_back(start)
+                    case WasReply():
+                        self.reasoning = self.reasoning[:reasoning_start]
                     case Status(text):
                         self.activity = text
                     case Done():

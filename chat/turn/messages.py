@@ -38,7 +38,7 @@ def messages_add(
     Message.objects.bulk_create(added)
     for file in files:
         file.message = message
-    Attachment.objects.bulk_create(files)
+    Attachment.objects.bulk_create(files, batch_size=1)
 
     if not conversation.title:
         words = first_words(content or " ".join(file.name for file in files[:1]))

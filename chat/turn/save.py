@@ -19,7 +19,7 @@ from chat.situation import Situation
 from chat.tools import offering
 from chat.turn.state import Turn
 from identities.models import Agent
-from multimind.llm import usage
+from multimind.llm import metered
 from multimind.loop import in_database
 from multimind.privacy.locks import writing
 from multimind.privacy.models import Erasure, Level
@@ -76,14 +76,7 @@ def _save(turn: Turn) -> None:
         if reply and _fill_in(turn, reply):
             _queue_jobs(turn, reply)
         if turn.was_sent:  # last, since the person's other replies wait for this row until the commit
-            usage.record(
-                situation.user.pk,
-                situation.agent.pk,
-                turn.target.provider,
-                turn.target.model,
-                prompt_tokens=sum(done.prompt_tokens for done in turn.answers),
-                completion_tokens=sum(done.completion_tokens for done in turn.answers),
-            )
+            metered.count(situation.user.pk, situation.agent.pk, turn.target, turn.answers)
 
 
 def _is_answered(turn: Turn) -> bool:
@@ -102,12 +95,13 @@ def _add_reply(turn: Turn) -> Message:
 def _fill_in(turn: Turn, reply: Message) -> bool:
     """Returns whether the row is still there."""
     short = turn.prompt.shortfalls if turn.prompt else set()
+    refused = sorted({capability.value for done in turn.answers for capability in done.refused})
     changed = Message.objects.filter(pk=reply.pk).update(
         content=turn.live.text,
         reasoning=turn.live.reasoning,
         status=turn.outcome.status,
         error=str(turn.outcome.error or ""),
-        caveats=turn.caveats + [caveat for kind, caveat in _SHORTFALLS.items() if kind in short],
+        caveats=turn.caveats + refused + [caveat for kind, caveat in _SHORTFALLS.items() if kind in short],
         heartbeat_at=timezone.now(),
         **_sent(turn),
     )

@@ -1,16 +1,18 @@
-"""Calls that a job makes on someone's behalf."""
+"""Counting calls to models as someone's usage, and making a job's calls on their behalf."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from multimind import loop
 from multimind.llm import client, priority, usage
+from multimind.llm.events import Done
 from multimind.llm.targets import Target
 from multimind.llm.wire import Message
 
 
 def ask(user_id: UUID, agent_id: UUID, target: Target, messages: list[Message], *, schema: dict | None = None) -> str:
     """A whole answer, counted in the person's usage even if the call fails. It may raise `priority.Busy`."""
-    was_sent, tokens = False, {}
+    was_sent, answers = False, []
 
     async def call() -> client.Completion:
         nonlocal was_sent
@@ -18,9 +20,22 @@ def ask(user_id: UUID, agent_id: UUID, target: Target, messages: list[Message], 
         return await client._complete(target, messages, schema)
 
     try:
-        answer = loop.wait(priority.after_people(target, call))
-        tokens = {"prompt_tokens": answer.prompt_tokens, "completion_tokens": answer.completion_tokens}
+        answers.append(loop.wait(priority.after_people(target, call)))
     finally:
         if was_sent:
-            usage.record(user_id, agent_id, target.provider, target.model, **tokens)
-    return answer.text
+            count(user_id, agent_id, target, answers)
+    return answers[0].text
+
+
+def count(user_id: UUID, agent_id: UUID, target: Target, answers: Sequence[Done | client.Completion]) -> None:
+    """Records one request, with all that these answers used and had to do without."""
+    usage.record(
+        user_id,
+        agent_id,
+        target.provider,
+        target.model,
+        prompt_tokens=sum(answer.prompt_tokens for answer in answers),
+        completion_tokens=sum(answer.completion_tokens for answer in answers),
+        cached_tokens=sum(answer.cached_tokens for answer in answers),
+        refused={capability for answer in answers for capability in answer.refused},
+    )

@@ -17,7 +17,7 @@ from memory.insights.services import (
 )
 from memory.models import Event, Insight
 from memory.stores.insights import Insights
-from multimind.llm import client
+from multimind.llm import metered
 from multimind.llm.models import Usage
 from multimind.privacy.erasure import erase
 from multimind.privacy.scopes import EVENT, TURN, Scope
@@ -194,13 +194,13 @@ def test_a_removed_insight_goes_in_every_wording_and_is_not_learnt_again(ann, ag
 
 def test_a_run_that_ends_after_an_erasure_writes_nothing(ann, agent, reflect, monkeypatch):
     secret, _other = remember(ann, agent, "I was treated for gout.", "Good morning.")
-    complete = client.complete
+    ask = metered.ask
 
-    def complete_while_erasing(*args, **kwargs):
+    def ask_while_erasing(*args, **kwargs):
         erase(Scope(ann, items={EVENT: [secret.source_id]}))
-        return complete(*args, **kwargs)
+        return ask(*args, **kwargs)
 
-    monkeypatch.setattr(client, "complete", complete_while_erasing)
+    monkeypatch.setattr(metered, "ask", ask_while_erasing)
     reflect(answer("Worries about gout"))
     assert not Insight.objects.exists()
 
