@@ -8,6 +8,9 @@ services:
     ports:
       - "127.0.0.1:8000:8000"
     env_file: .env
+    # A model server on the host is at this name, if it listens on more than 127.0.0.1. See docs/providers.md.
+    extra_hosts:
+      - host.docker.internal:host-gateway
     environment:
       DATABASE_URL: postgres://multimind:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@database/multimind
       MULTIMIND_URL: ${MULTIMIND_URL:-http://127.0.0.1:8000}

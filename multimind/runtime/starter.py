@@ -10,15 +10,17 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from multimind import config
-from multimind.runtime import conda, starter_files
-from multimind.runtime.starter_files import Step
+from multimind.runtime import conda, starter_build, starter_files
+from multimind.runtime.starter_files import Slow, Step
 
+FALLBACK = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONTEXT_TOKENS = 8192
 RETRY_SECONDS = 10  # long enough for everyone who waits to hear of a failure
 UNANSWERED_SECONDS = 60
 
 MESSAGES: dict[str, object] = {
     Step.PROGRAM: _("Fetching llama.cpp, which runs the starter model…"),
+    Step.BUILD: _("Building llama.cpp, which runs the starter model. This takes some minutes, once…"),
     Step.DOWNLOAD: _("Downloading the starter model…"),
     Step.CONVERT: _("Preparing the starter model…"),
     Step.LOAD: _("Starting the starter model…"),
@@ -26,10 +28,25 @@ MESSAGES: dict[str, object] = {
 }
 ERRORS: dict[str, object] = {
     Step.PROGRAM: _("llama.cpp could not be fetched. Check the network, or connect a provider."),
+    Step.BUILD: _("llama.cpp could not be built. The site's log says why. A provider can answer instead."),
     Step.DOWNLOAD: _("The starter model could not be downloaded. Check the network, or connect a provider."),
     Step.CONVERT: _("The starter model could not be prepared. Check the free disk space, or connect a provider."),
     Step.LOAD: _("The starter model could not start. This machine may be short of memory."),
     Step.READY: _("The starter model stopped unexpectedly. Try again."),
+}
+SLOWNESS: dict[str, object] = {
+    Slow.BUILDING: _(
+        "The starter model is running on a slow build of llama.cpp. "
+        "One for this processor is being built, and will take over by itself."
+    ),
+    Slow.NO_COMPILER: _(
+        "The starter model is running on a slow build of llama.cpp. "
+        "Install a C++ compiler and restart the site, and a faster one will be built."
+    ),
+    Slow.FAILED: _(
+        "The starter model is running on a slow build of llama.cpp, because a faster one could not be built. "
+        "The site's log says why."
+    ),
 }
 
 
@@ -55,10 +72,11 @@ def llama_prefix() -> Path:
 
 
 def available() -> bool:
-    """Whether this machine has llama.cpp, or a way to fetch it."""
+    """Whether this machine has llama.cpp, or a way to fetch or build it."""
     if config.STARTER_MODEL == "off":
         return False
-    return bool(conda.is_installed(llama_prefix()) or shutil.which("llama-server") or conda.tool())
+    is_here = shutil.which("llama-server") or starter_build.program(settings.CACHE_DIR).exists()
+    return bool(is_here or conda.is_installed(llama_prefix()) or conda.tool() or starter_build.is_possible())
 
 
 def request_start() -> None:
@@ -88,6 +106,12 @@ def state() -> StarterState:
     if report and report.step != Step.READY:
         return _failure(ERRORS[report.step])  # killed on the way, with no chance to say so
     return StarterState(False, str(_("The starter model starts with the first message.")))
+
+
+def slowness() -> str:
+    """What to tell the administrator while the slow build of llama.cpp is running. Otherwise empty."""
+    report = starter_files.read(settings.DATA_DIR)
+    return str(SLOWNESS[report.slow]) if report and report.slow and state().ready else ""
 
 
 def connection() -> StarterConnection:

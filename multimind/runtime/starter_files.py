@@ -13,10 +13,19 @@ from multimind.runtime import locks
 
 class Step(StrEnum):
     PROGRAM = "program"
+    BUILD = "build"
     DOWNLOAD = "download"
     CONVERT = "convert"
     LOAD = "load"
     READY = "ready"
+
+
+class Slow(StrEnum):
+    """Why conda-forge's build of llama.cpp is running, and not one made for this processor."""
+
+    BUILDING = "building"
+    NO_COMPILER = "no compiler"
+    FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -28,11 +37,12 @@ class Report:
     api_key: str = ""
     model: str = ""
     supports_tools: bool = False
+    slow: str = ""
     written_at: float = field(default_factory=time.time)
 
 
 def folder(data_dir: Path) -> Path:
-    """Closed to other users, because the report holds the server's key."""
+    """The files' folder. It is closed to other users, because the report holds the server's key."""
     path = data_dir / "starter"
     path.mkdir(0o700, parents=True, exist_ok=True)
     return path

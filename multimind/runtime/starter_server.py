@@ -1,34 +1,25 @@
 """The child of `serve` that fetches the starter model and keeps llama.cpp's server running with it."""
 
-import http.client
 import logging
-import os
-import secrets
 import shutil
-import socket
-import subprocess
+import signal
+import threading
 import time
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
-from multimind.runtime import conda, locks, starter, starter_files, starter_weights
+from multimind.runtime import conda, locks, starter, starter_build, starter_files, starter_weights
 from multimind.runtime.console import OperatorError
-from multimind.runtime.starter_files import Report, Step
+from multimind.runtime.starter_files import Report, Slow, Step
+from multimind.runtime.starter_process import LlamaServer
+from multimind.runtime.starter_weights import Weights
 
 logger = logging.getLogger(__name__)
 
-LOAD_SECONDS = 600
-# By the environment, because an older llama-server ignores a variable that it does not know, but refuses a flag.
-TUNING = {
-    "LLAMA_ARG_CACHE_RAM": "0",  # by default it keeps gigabytes of past prompts
-    "LLAMA_ARG_ENDPOINT_SLOTS": "0",
-    "LLAMA_ARG_REASONING": "off",  # on a CPU, thinking means a minute of silence
-    "LLAMA_ARG_UI": "0",
-}
+POLL_SECONDS = 1.0
 
 
 def run() -> None:
@@ -40,7 +31,11 @@ def run() -> None:
         _report(Step.LOAD)
         starter_files.wanted(data_dir).unlink(missing_ok=True)
         try:
-            _serve(_program(), starter_weights.fetch(_report))
+            program, weights = _program(), starter_weights.fetch(_report)
+            if program == _generic_program():
+                _serve_while_building(weights)
+                program = starter_build.program(settings.CACHE_DIR)
+            _serve(program, weights)
         except OperatorError as error:
             logger.error(str(error))
         finally:
@@ -52,47 +47,70 @@ def _report(step: Step, progress: float | None = None, **details: Any) -> None:
     starter_files.write(settings.DATA_DIR, Report(step, progress, **details))
 
 
+def _generic_program() -> Path:
+    return starter.llama_prefix() / "bin" / "llama-server"
+
+
 def _program() -> Path:
+    """The operator's own, the one built here, or conda-forge's. Only without these does anyone wait for a build."""
     if on_path := shutil.which("llama-server"):
         return Path(on_path)
-    prefix = starter.llama_prefix()
-    if not conda.is_installed(prefix):
-        _report(Step.PROGRAM)
-        conda.install(prefix, "llama.cpp=*=cpu*")
-    return prefix / "bin" / "llama-server"
-
-
-def _serve(program: Path, weights: starter_weights.Weights) -> None:
-    _report(Step.LOAD)
-    port, key, name = _free_port(), secrets.token_hex(32), weights.file.stem
-    options = ["--host", "127.0.0.1", "--port", str(port), "--alias", name, "--jinja", "--log-disable"]
-    options += ["--ctx-size", str(starter.CONTEXT_TOKENS), "--parallel", "1", *weights.sampling]
-    # Its output is dropped because its errors quote prompts.
-    server = subprocess.Popen(
-        [program, "--model", weights.file, *options],
-        env=TUNING | os.environ | {"LLAMA_API_KEY": key},
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    deadline = time.monotonic() + LOAD_SECONDS
-    while server.poll() is None and time.monotonic() < deadline:
-        if _is_healthy(port):
-            _report(Step.READY, port=port, api_key=key, model=name, supports_tools=weights.supports_tools)
-            server.wait()
-        time.sleep(0.1)
-    server.kill()
-    raise OperatorError(f"llama-server ended with status {server.wait()}. To see why: {program} --model {weights.file}")
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def _is_healthy(port: int) -> bool:
+    if (built := starter_build.program(settings.CACHE_DIR)).exists():
+        return built
     try:
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=5)) as connection:
-            connection.request("GET", "/health")
-            return connection.getresponse().status == 200
-    except (OSError, http.client.HTTPException):
-        return False
+        _report(Step.PROGRAM)
+        conda.install(starter.llama_prefix(), "llama.cpp=*=cpu*")
+        return _generic_program()
+    except OperatorError:
+        if not starter_build.is_possible():
+            raise
+    _report(Step.BUILD)
+    return starter_build.build(settings.CACHE_DIR, lambda share: _report(Step.BUILD, share))
+
+
+def _serve(program: Path, weights: Weights) -> None:
+    _report(Step.LOAD)
+    with LlamaServer(program, weights) as server:
+        try:
+            server.wait_until_loaded()
+            _report_ready(server)
+            server.keep_running()
+        finally:
+            # It was built for another processor, from which the cache has moved. The next start builds it anew.
+            if server.process.returncode == -signal.SIGILL and program == starter_build.program(settings.CACHE_DIR):
+                program.unlink()
+
+
+def _serve_while_building(weights: Weights) -> None:
+    """Runs conda-forge's build. It returns only once a faster one is built and no reply is running."""
+    _report(Step.LOAD)
+    with LlamaServer(_generic_program(), weights) as server:
+        server.wait_until_loaded()
+        if not starter_build.is_possible():
+            _report_ready(server, Slow.NO_COMPILER)
+            server.keep_running()
+        _report_ready(server, Slow.BUILDING)
+        builder = threading.Thread(target=_build, name="build", daemon=True)
+        builder.start()
+        while builder.is_alive():
+            server.keep_running(POLL_SECONDS)
+        if not starter_build.program(settings.CACHE_DIR).exists():
+            _report_ready(server, Slow.FAILED)
+            server.keep_running()
+        while not server.is_idle():
+            server.keep_running(POLL_SECONDS)
+        _report(Step.LOAD)
+
+
+def _build() -> None:
+    try:
+        starter_build.build(settings.CACHE_DIR)
+    except (OperatorError, OSError) as error:
+        logger.error(str(error))
+
+
+def _report_ready(server: LlamaServer, slow: str = "") -> None:
+    if slow:
+        logger.warning(str(starter.SLOWNESS[slow]))
+    details = {"port": server.port, "api_key": server.key, "model": server.model}
+    _report(Step.READY, **details, supports_tools=server.weights.supports_tools, slow=slow)

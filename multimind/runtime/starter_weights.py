@@ -1,5 +1,6 @@
 """Getting the starter model's GGUF file into the cache."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,12 +16,13 @@ from tqdm import tqdm
 from multimind import config
 from multimind.runtime import locks
 from multimind.runtime.console import OperatorError, say
+from multimind.runtime.starter import FALLBACK
 from multimind.runtime.starter_files import Step
 
 # The smallest model, published as GGUF by its makers, that is meant for Chinese, English and tools alike.
 DEFAULT = "Qwen/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0.gguf"
-FALLBACK = "HuggingFaceTB/SmolLM2-135M-Instruct"
-FALLBACK_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+CONVERTIBLE = re.compile(r"HuggingFaceTB/SmolLM2-[\w.]+-Instruct")  # what `to_gguf` knows
+CHECKPOINT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 FALLBACK_SAMPLING = ("--temp", "0.3", "--dry-multiplier", "0.8")  # or it wanders off, and repeats one word for ever
 
 Reporter = Callable[[Step, float | None], None]
@@ -37,18 +39,24 @@ def fetch(report: Reporter) -> Weights:
     folder = settings.CACHE_DIR / "starter"
     folder.mkdir(parents=True, exist_ok=True)
     with locks.held(folder / "fetching.lock"):
-        if config.STARTER_MODEL not in ("", FALLBACK):
-            return Weights(_gguf(config.STARTER_MODEL, folder, report), supports_tools=True)
-        if not config.STARTER_MODEL:
-            try:
-                return Weights(_gguf(DEFAULT, folder, report), supports_tools=True)
-            except OperatorError as error:
-                say(f"{error} Using {FALLBACK}, which answers poorly.")
-        return Weights(_fallback(folder, report), supports_tools=False, sampling=FALLBACK_SAMPLING)
+        try:
+            return _weights(config.STARTER_MODEL or DEFAULT, folder, report)
+        except OperatorError as error:
+            if config.STARTER_MODEL:
+                raise
+            say(f"{error} Using {FALLBACK}, which answers poorly.")
+            return _weights(FALLBACK, folder, report)
+
+
+def _weights(source: str, folder: Path, report: Reporter) -> Weights:
+    if not CONVERTIBLE.fullmatch(source):
+        return Weights(_gguf(source, folder, report), supports_tools=True)
+    sampling = FALLBACK_SAMPLING if source == FALLBACK else ()
+    return Weights(_converted(source, folder, report), supports_tools=False, sampling=sampling)
 
 
 def _gguf(source: str, folder: Path, report: Reporter) -> Path:
-    """`source` is a file on this machine, or OWNER/REPOSITORY/FILE on the Hugging Face hub."""
+    """The GGUF file that `source` names: one on this machine, or OWNER/REPOSITORY/FILE on the Hugging Face hub."""
     if (local := Path(source).expanduser()).is_file():
         return local.absolute()
     parts = source.split("/", 2)
@@ -59,18 +67,18 @@ def _gguf(source: str, folder: Path, report: Reporter) -> Path:
     return file if file.exists() else _download(repository, name, folder / repository, report)
 
 
-def _fallback(folder: Path, report: Reporter) -> Path:
-    file = folder / f"{Path(FALLBACK).name}.gguf"
+def _converted(repository: str, folder: Path, report: Reporter) -> Path:
+    file = folder / f"{Path(repository).name}.gguf"
     if file.exists():
         return file
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for name in FALLBACK_FILES:
-            _download(FALLBACK, name, Path(scratch), report)
+        for name in CHECKPOINT_FILES:
+            _download(repository, name, Path(scratch), report)
         report(Step.CONVERT, None)
         draft = Path(scratch, file.name)
         # In a process of its own, so that the memory it needs is given back.
         if subprocess.run([sys.executable, "-P", "-m", "multimind.runtime.to_gguf", scratch, draft]).returncode:
-            raise OperatorError(f"{FALLBACK} could not be converted.")
+            raise OperatorError(f"{repository} could not be converted.")
         return draft.rename(file)
 
 

@@ -4,12 +4,13 @@ import os
 import signal
 import sys
 import threading
+import time
 from urllib.parse import urlsplit
 
 import pytest
 
 from multimind import config
-from multimind.runtime import starter, starter_files, starter_server, starter_weights
+from multimind.runtime import conda, starter, starter_build, starter_files, starter_server, starter_weights
 from multimind.runtime.console import OperatorError
 from tests.site import request, wait_for
 
@@ -21,7 +22,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         allowed = self.path == "/health" or self.headers["Authorization"] == "Bearer " + os.environ["LLAMA_API_KEY"]
         self.send_response(200 if allowed else 401)
         self.end_headers()
-        self.wfile.write(b"%d" % os.getpid())
+        is_busy = os.path.exists(sys.argv[0] + ".busy")
+        metrics = b"llamacpp:requests_processing %d\\nllamacpp:requests_deferred 0" % is_busy
+        self.wfile.write(metrics if self.path == "/metrics" else b"%d" % os.getpid())
 
 options = dict(zip(sys.argv, sys.argv[1:]))
 http.server.HTTPServer((options["--host"], int(options["--port"])), Handler).serve_forever()
@@ -59,6 +62,90 @@ def test_it_serves_behind_a_key_once_asked_for_and_reports_its_death(settings):
     assert "stopped unexpectedly" in starter.state().error
 
 
+def install(program):
+    program.parent.mkdir(parents=True, exist_ok=True)
+    program.write_text(LLAMA_SERVER)
+    program.chmod(0o755)
+    return program
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """Starts the starter on a machine that has no llama-server of its own, and ends it after the test."""
+    (tmp_path / "llama-server").unlink()
+    monkeypatch.setattr(starter_server, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(conda, "install", lambda prefix, package: install(prefix / "bin" / "llama-server"))
+    child = threading.Thread(target=starter_server.run, daemon=True)
+
+    def serve():
+        child.start()
+        wait_for(lambda: starter.state().ready)
+
+    yield serve
+    connection = starter.connection()
+    os.kill(int(request(urlsplit(connection.base_url).port, "GET", "/", key=connection.api_key)[1]), signal.SIGKILL)
+    child.join()
+
+
+def test_the_slow_build_answers_until_a_faster_one_is_built_and_no_reply_runs(serve, monkeypatch, settings):
+    compiled = threading.Event()
+    monkeypatch.setattr(starter_build, "is_possible", lambda: True)
+    monkeypatch.setattr(starter_build, "build", lambda cache: compiled.wait() and install(starter_build.program(cache)))
+    serve()
+    slow, busy = starter.connection(), starter.llama_prefix() / "bin" / "llama-server.busy"
+    assert "being built" in starter.slowness()
+
+    busy.touch()
+    compiled.set()
+    wait_for(starter_build.program(settings.CACHE_DIR).exists)
+    time.sleep(0.2)
+    assert starter.connection() == slow
+
+    busy.unlink()
+    wait_for(lambda: starter.connection() != slow and starter.state().ready)
+    assert starter.slowness() == ""
+
+
+def test_without_a_compiler_the_administrator_is_told_that_the_slow_build_runs(serve, admin_client):
+    serve()
+    assert "Install a C++ compiler" in admin_client.get("/admin/").text
+
+
+def test_a_build_that_fails_leaves_the_slow_one_running_and_a_log(serve, monkeypatch, settings):
+    monkeypatch.setenv("PATH", os.defpath)
+    monkeypatch.setattr(starter_server.shutil, "which", lambda name: name == "c++")
+    monkeypatch.setattr(starter_build, "_commands", lambda work: [["sh", "-c", "echo No space left; exit 1"]])
+    serve()
+    wait_for(lambda: "could not be built" in starter.slowness())
+    assert starter_build.log(settings.CACHE_DIR).read_text() == "No space left\n"
+
+
+def test_without_a_conda_tool_the_first_message_waits_for_the_build(serve, monkeypatch):
+    def no_tool(prefix, package):
+        raise OperatorError("No conda tool.")
+
+    def build(cache, on_progress):
+        on_progress(0.5)
+        seen.append(starter.state())
+        return install(starter_build.program(cache))
+
+    seen = []
+    monkeypatch.setattr(conda, "install", no_tool)
+    monkeypatch.setattr(starter_build, "is_possible", lambda: True)
+    monkeypatch.setattr(starter_build, "build", build)
+    serve()
+    assert (seen[0].message[:18], seen[0].progress, starter.slowness()) == ("Building llama.cpp", 0.5, "")
+
+
+def test_a_build_for_another_processor_is_thrown_away(tmp_path, settings):
+    (tmp_path / "llama-server").unlink()
+    built = install(starter_build.program(settings.CACHE_DIR))
+    built.write_text("#!/bin/sh\nulimit -c 0; kill -ILL $$")
+    starter_server.run()
+    assert starter.state().error
+    assert not built.exists()
+
+
 def test_a_failure_is_shown_for_a_while_and_then_tried_again(monkeypatch):
     monkeypatch.setattr(config, "STARTER_MODEL", "/no/such/file.gguf")
     starter_server.run()
@@ -78,7 +165,7 @@ def test_a_request_that_no_site_answers_becomes_an_error(settings):
     assert "multimind serve" in starter.state().error
 
 
-def test_it_is_unavailable_without_llama_cpp_or_a_conda_tool(tmp_path, monkeypatch):
+def test_it_is_unavailable_without_llama_cpp_a_conda_tool_or_a_compiler(tmp_path, monkeypatch):
     assert starter.available()
     (tmp_path / "llama-server").unlink()
     for name in ("MAMBA_EXE", "CONDA_EXE"):
