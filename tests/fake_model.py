@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from multimind import config
-from multimind.llm import transport
+from multimind.llm import discovery, transport
 
 ALWAYS = math.inf
 NAME = "fake"
@@ -179,6 +179,7 @@ def no_real_model(settings, monkeypatch):
 @pytest.fixture
 def model(model_server, settings, monkeypatch):
     fake = model_server.model = FakeModel(f"http://127.0.0.1:{model_server.server_port}/v1")
+    discovery.forget()
     settings.OPENAI_BASE_URL = fake.url
     settings.OPENAI_API_KEY = "fake-key"
     settings.MODEL = NAME

@@ -1,11 +1,13 @@
 """The console's front page: what needs attention, and a few counts."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -13,10 +15,12 @@ from multimind.accounts.models import User
 from multimind.console import queue
 from multimind.console.chart import Chart, daily_chart
 from multimind.console.reports import Row, usage_report
-from multimind.llm import targets
+from multimind.llm import refusals, targets
+from multimind.llm.capabilities import Capability
 from multimind.llm.errors import ModelError
-from multimind.llm.models import Provider
+from multimind.llm.models import ChatModel, Provider
 from multimind.privacy.models import DeletionRequest
+from multimind.runtime import starter
 
 CHART_DAYS = 14
 LONG_WAIT = timedelta(minutes=15)
@@ -41,22 +45,46 @@ class Overview:
 
 def overview() -> Overview:
     default: targets.Target | None = None
-    concerns = []
-    try:
+    with suppress(ModelError):
         default = targets.choose(None)
-    except ModelError as error:
-        concerns.append(_about_models(str(error)))
-    if default and default.is_starter:
-        concerns.append(_about_models(_("A small starter model is answering. A larger one does far better.")))
-    jobs, days = queue.health(), usage_report(CHART_DAYS).days
+    days = usage_report(CHART_DAYS).days
     return Overview(
-        concerns=[*concerns, *_about_jobs(jobs), *_about_deletions()],
+        concerns=concerns(),
         default=default,
         people=User.objects.filter(is_active=True).count(),
         today=days[-1],
-        jobs=jobs,
+        jobs=queue.health(),
         chart=daily_chart(days),
     )
+
+
+def concerns() -> list[Concern]:
+    return [*_about_default(), *_about_refusals(), *_about_jobs(queue.health()), *_about_deletions()]
+
+
+def _about_default() -> Iterator[Concern]:
+    try:
+        if targets.choose(None).is_starter:
+            yield _about_models(_("A small starter model is answering. A larger one does far better."))
+    except ModelError as error:
+        yield _about_models(error.for_administrator())
+    if slowness := starter.slowness():
+        yield _about_models(slowness)
+
+
+def _about_refusals() -> Iterator[Concern]:
+    ids = {(provider, name): pk for provider, name, pk in ChatModel.objects.values_list("provider__name", "name", "pk")}
+    for refusal in refusals.recent():
+        text = _("%(model)s (%(provider)s), %(time)s ago: %(advice)s") % {
+            "model": refusal.model,
+            "provider": refusal.provider,
+            "time": timesince(refusal.last_at, depth=1),
+            "advice": refusals.ADVICE[Capability(refusal.capability)],
+        }
+        if pk := ids.get((refusal.provider, refusal.model)):
+            yield Concern(text, _("Check the model"), reverse("admin:llm_chatmodel_change", args=[pk]))
+        else:
+            yield _about_models(text)
 
 
 def _about_models(text: str) -> Concern:

@@ -49,7 +49,8 @@ class ProviderForm(forms.ModelForm):
 
 
 def report(request: HttpRequest, verdict: providers.Verdict) -> None:
-    messages.add_message(request, messages.SUCCESS if verdict.ok else messages.ERROR, verdict.detail)
+    level = messages.WARNING if False in (verdict.tools, verdict.json) else messages.SUCCESS
+    messages.add_message(request, level if verdict.ok else messages.ERROR, verdict.detail)
 
 
 class ProviderAdmin(admin.ModelAdmin):

@@ -1,10 +1,14 @@
 """The models that a server says it has."""
 
-from dataclasses import dataclass
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from multimind.llm import transport
+from multimind.llm.errors import ModelError
 from multimind.llm.models import MAX_CONTEXT_TOKENS, MIN_CONTEXT_TOKENS, NAME_LENGTH
+from multimind.llm.presets import preset_for
 from multimind.llm.servers import Server
 
 
@@ -17,7 +21,20 @@ class Listing:
 
 async def list_models(server: Server) -> list[Listing]:
     rows = {row["id"]: row for row in await transport.fetch_rows(server, "/models") if _is_name(row.get("id"))}
+    for name, row in (await _loaded_models(server)).items():
+        if name in rows:
+            rows[name] |= row
     return [Listing(name, _context_tokens(rows[name]), _sees_pictures(rows[name])) for name in sorted(rows)]
+
+
+async def _loaded_models(server: Server) -> dict[str, dict[str, Any]]:
+    """What Ollama and LM Studio tell only on a route of their own: the window that each model was loaded with."""
+    if path := preset_for(server.base_url).loaded_models_path:
+        root = replace(server, base_url=server.base_url.rstrip("/").removesuffix("/v1"))
+        with suppress(ModelError, ValueError, TypeError, AttributeError):
+            answer = json.loads(b"".join([data async for data in transport.receive(root, path)]))
+            return {row.get("id") or row.get("name"): row for row in answer.get("models") or answer.get("data")}
+    return {}
 
 
 def _is_name(name: Any) -> bool:
@@ -26,8 +43,13 @@ def _is_name(name: Any) -> bool:
 
 def _context_tokens(row: dict[str, Any]) -> int | None:
     match row:
-        # As OpenRouter, vLLM and llama.cpp put it.
-        case {"context_length": int(size)} | {"max_model_len": int(size)} | {"meta": {"n_ctx": int(size)}}:
+        case (
+            {"context_length": int(size)}  # OpenRouter, Ollama
+            | {"max_model_len": int(size)}  # vLLM
+            | {"meta": {"n_ctx": int(size)}}  # llama.cpp
+            | {"loaded_context_length": int(size)}  # LM Studio
+            | {"context_window": int(size)}  # Groq
+        ):
             return size if MIN_CONTEXT_TOKENS <= size <= MAX_CONTEXT_TOKENS else None
     return None
 
@@ -36,4 +58,6 @@ def _sees_pictures(row: dict[str, Any]) -> bool:
     match row:
         case {"architecture": {"input_modalities": [*kinds]}}:
             return "image" in kinds
+        case {"capabilities": {"vision": True}} | {"type": "vlm"}:
+            return True
     return False

@@ -35,6 +35,7 @@ class Preset:
     json_mode: str = JSONMode.SCHEMA
     needs_reasoning_back: bool = False
     context_tokens: int = 32_000  # for models whose window the provider does not list
+    loaded_models_path: str = ""  # where else it gives its models' windows
 
 
 PRESETS = {
@@ -54,19 +55,25 @@ PRESETS = {
     "qwen": Preset("Qwen", "https://dashscope.aliyuncs.com/compatible-mode/v1", json_mode=JSONMode.OBJECT),
     "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1"),
     # Past its window Ollama drops messages without a word, and on most machines that window is 4,096.
-    "ollama": Preset("Ollama", "http://localhost:11434/v1", is_local=True, context_tokens=4096),
+    "ollama": Preset(
+        "Ollama", "http://localhost:11434/v1", is_local=True, context_tokens=4096, loaded_models_path="/api/ps"
+    ),
+    "lmstudio": Preset(
+        "LM Studio", "http://localhost:1234/v1", is_local=True, context_tokens=4096, loaded_models_path="/api/v0/models"
+    ),
     "llama.cpp": Preset("llama.cpp", "http://localhost:8080/v1", is_local=True, context_tokens=4096),
-    "vllm": Preset("vLLM", "http://localhost:8000/v1", is_local=True),
+    # vLLM's own default is 8000, which is this site's too.
+    "vllm": Preset("vLLM", "http://localhost:8001/v1", is_local=True),
 }
 
-OLLAMA_PORT = ":11434"  # unlike 8000 and 8080, it tells the server on any host
+TELLING_PORTS = {"11434": "ollama", "1234": "lmstudio"}  # unlike 8080, these name the server on any host
 
 
 def preset_for(base_url: str) -> Preset:
     """The preset at this address, or plain defaults named after its host."""
     address = urlsplit(base_url).netloc.rpartition("@")[2]
-    if address.endswith(OLLAMA_PORT):
-        return PRESETS["ollama"]
+    if name := TELLING_PORTS.get(address.rpartition(":")[2]):
+        return PRESETS[name]
     known = (preset for preset in PRESETS.values() if urlsplit(preset.base_url).netloc == address)
     return next(known, Preset(address, base_url))
 

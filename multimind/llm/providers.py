@@ -1,8 +1,7 @@
 """What administrators do with providers and their models."""
 
 import asyncio
-import time
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -12,12 +11,13 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from multimind.llm import catalogue, client, failures, transport
+from multimind.llm import catalogue, failures, refusals, transport
 from multimind.llm.catalogue import Listing
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import preset_for, reply_tokens_for
 from multimind.llm.targets import server_of, target_of
+from multimind.llm.trials import Trial
 from multimind.sealing import seal
 from multimind.text import excerpt, storable
 
@@ -31,10 +31,12 @@ PATIENCE_SECONDS = 45  # within the minute that a proxy waits for a page
 class Verdict:
     ok: bool
     detail: str
+    tools: bool | None = None  # None when it was not tried
+    json: bool | None = None
 
 
 def check_key(*, provider: Provider, base_url: str, api_key: str | None) -> None:
-    """`api_key` is None to keep the stored key, which may not follow the provider to another host."""
+    """Refuses a malformed key. None keeps the stored key, which may not follow the provider to another host."""
     if api_key is not None:
         if not (api_key.isascii() and api_key.isprintable()) or " " in api_key:
             raise ValidationError({"api_key": _("A key has only Latin letters, digits and symbols. Copy it again.")})
@@ -52,6 +54,7 @@ def provider_save(*, provider: Provider, api_key: str | None = None) -> Provider
     if api_key is not None:
         provider.sealed_key = seal(api_key)
     provider.save()
+    refusals.clear(provider.name)
     return provider
 
 
@@ -63,6 +66,7 @@ def model_save(*, model: ChatModel) -> ChatModel:
         list(Provider.objects.select_for_update().order_by("pk"))
         ChatModel.objects.filter(is_default=True).exclude(pk=model.pk).update(is_default=False)
     model.save()
+    refusals.clear(model.provider.name, model.name)
     return model
 
 
@@ -91,7 +95,7 @@ def provider_listings(*, provider: Provider) -> list[Listing]:
 
 
 def provider_test(*, provider: Provider) -> Verdict:
-    """Asks one of its models for a word or, while it has none, asks for the list of models."""
+    """Tests one of its models or, while it has none, asks for the list of models."""
     if model := provider.chat_models.filter(enabled=True).first():
         return model_test(model=model)
     try:
@@ -105,21 +109,38 @@ def provider_test(*, provider: Provider) -> Verdict:
 
 
 def model_test(*, model: ChatModel) -> Verdict:
-    started = time.monotonic()
-    question = [{"role": "user", "content": "Answer with the one word OK."}]
+    """Asks the model for a word, a tool call and JSON, and says which of them work."""
+    trial = Trial()
     try:
-        _patiently(model.provider, client.whole_reply(target_of(model), question, {"max_tokens": 64}))
+        transport.wait_for(trial.run(target_of(model), PATIENCE_SECONDS))
     except ModelError as error:
         return Verdict(False, diagnosis(error))
-    values = {"model": model, "seconds": time.monotonic() - started}
-    return Verdict(True, _("The model %(model)s answered in %(seconds).1f seconds.") % values)
+    return Verdict(True, " ".join(_findings(model, trial)), trial.calls_tools, trial.writes_json)
+
+
+def _findings(model: ChatModel, trial: Trial) -> Iterator[str]:
+    yield _("The model %(model)s answered in %(seconds).1f seconds.") % {"model": model, "seconds": trial.seconds}
+    yield {
+        True: _("Tool calls work.") if model.supports_tools else _("Tool calls work, but “uses tools” is off."),
+        False: _("It made no tool call when asked, so agents may not save notes or search their memory."),
+        None: _("The test of tool calls ran out of time."),
+    }[trial.calls_tools]
+    yield {
+        True: _("JSON works."),
+        False: _("It did not write the JSON that was asked for, so it may form no insights."),
+        None: _("The test of JSON ran out of time."),
+    }[trial.writes_json]
+    yield from (str(refusals.ADVICE[capability]) for capability in sorted(trial.refused))
 
 
 def diagnosis(error: ModelError) -> str:
-    """The error with the provider's own words. Only for calls that carried nobody's text."""
+    """The error for an administrator, with the provider's own words. Only for calls that carried nobody's text."""
     if not error.said:
-        return str(error)
-    return _("%(error)s It said: “%(said)s”") % {"error": error, "said": excerpt(storable(error.said), [])}
+        return error.for_administrator()
+    return _("%(error)s It said: “%(said)s”") % {
+        "error": error.for_administrator(),
+        "said": excerpt(storable(error.said), []),
+    }
 
 
 def _patiently(provider: Provider, call: Coroutine[Any, Any, T]) -> T:

@@ -5,10 +5,19 @@ from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
+from multimind.llm.capabilities import Capability
 from multimind.llm.models import Refusal
 
 SHOWN_FOR = timedelta(days=3)
+ADVICE = {
+    Capability.TOOLS: _("Its server refused tools. Enable them there, or switch off “uses tools”."),
+    Capability.SOME_TOOLS: _("Its server refused the definition of a tool, which was left out."),
+    Capability.REASONING: _("Its thinking had to be changed or switched off. Set “thinking”, or allow a longer reply."),
+    Capability.JSON: _("Its server refused the way of asking for JSON. Choose a simpler one for the provider."),
+    Capability.SAMPLING: _("Its server refused a setting such as the temperature, which was left out."),
+}
 
 
 def record(provider: str, model: str, capabilities: Iterable[str]) -> None:

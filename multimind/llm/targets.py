@@ -1,6 +1,6 @@
 """Which model answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from cryptography.fernet import InvalidToken
@@ -8,13 +8,16 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from multimind.llm.errors import ModelError
+from multimind.llm import discovery
+from multimind.llm.errors import Advice, ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
 from multimind.llm.servers import Server
-from multimind.runtime import starter
+from multimind.runtime import environment, starter
 from multimind.sealing import unseal
 
+_PICTURES = "MULTIMIND_MODEL_SEES_PICTURES"
+SEES_PICTURES = environment.flag(_PICTURES) if environment.text(_PICTURES) else None  # unset, the server's list decides
 STARTER_PROVIDER = "llama.cpp (MultiMind)"
 FALLBACK_REPLY_TOKENS = 200  # the smallest starter model often does not know when to stop
 
@@ -45,7 +48,7 @@ def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
         return target_of(best)
     configured = environment_target()
     if configured and (configured.is_local or not local_only):
-        return configured
+        return _as_listed(configured)
     if best:
         return target_of(best)
     if stand_in := starter_target():
@@ -57,7 +60,12 @@ def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
                 "Switch that off, or ask an administrator to connect a local model."
             )
         )
-    raise ModelError(_("No model is connected yet. An administrator can add a provider in the admin console."))
+    raise ModelError(
+        Advice(
+            _("No model is connected yet. An administrator can add a provider in the admin console."),
+            _("No model is connected yet."),
+        )
+    )
 
 
 def server_of(provider: Provider) -> Server:
@@ -65,9 +73,15 @@ def server_of(provider: Provider) -> Server:
         api_key = unseal(provider.sealed_key)
     except InvalidToken:
         raise ModelError(
-            _(
-                "The key for %(provider)s cannot be read, because the site's secret key has changed. "
-                "An administrator needs to enter it again."
+            Advice(
+                _(
+                    "The key for %(provider)s cannot be read, because the site's secret key has changed. "
+                    "An administrator needs to enter it again."
+                ),
+                _(
+                    "The key for %(provider)s cannot be read, because the site's secret key has changed. "
+                    "Enter it again."
+                ),
             ),
             provider=provider.name,
         ) from None
@@ -106,9 +120,26 @@ def environment_target() -> Target | None:
         model=settings.MODEL,
         context_tokens=context_tokens,
         reply_tokens=reply_tokens_for(context_tokens),
+        sees_pictures=bool(SEES_PICTURES),
         length_parameter=preset.length_parameter,
         json_mode=preset.json_mode,
         needs_reasoning_back=preset.needs_reasoning_back,
+    )
+
+
+def _as_listed(target: Target) -> Target:
+    """The environment's model, with whatever the variables leave open taken from its server."""
+    server = Server(
+        provider=target.provider, base_url=target.base_url, api_key=target.api_key, is_local=target.is_local
+    )
+    if not (listing := discovery.listing_of(server, target.model)):
+        return target
+    context_tokens = settings.CONTEXT_TOKENS or listing.context_tokens or target.context_tokens
+    return replace(
+        target,
+        context_tokens=context_tokens,
+        reply_tokens=reply_tokens_for(context_tokens),
+        sees_pictures=listing.sees_pictures if SEES_PICTURES is None else SEES_PICTURES,
     )
 
 
@@ -117,7 +148,7 @@ def starter_target() -> Target | None:
     if not starter.available():
         return None
     running = starter.connection()
-    is_fallback = starter.state().ready and not running.supports_tools
+    is_smallest = starter.FALLBACK.endswith(f"/{running.model}")
     return Target(
         provider=STARTER_PROVIDER,
         base_url=running.base_url,
@@ -126,8 +157,8 @@ def starter_target() -> Target | None:
         is_starter=True,
         model=running.model or "starter",
         context_tokens=running.context_tokens,
-        reply_tokens=FALLBACK_REPLY_TOKENS if is_fallback else reply_tokens_for(running.context_tokens),
-        supports_tools=not is_fallback,
+        reply_tokens=FALLBACK_REPLY_TOKENS if is_smallest else reply_tokens_for(running.context_tokens),
+        supports_tools=running.supports_tools or not starter.state().ready,
     )
 
 

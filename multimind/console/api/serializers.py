@@ -61,6 +61,13 @@ class ListingSerializer(serializers.Serializer):
 class VerdictSerializer(serializers.Serializer):
     ok = serializers.BooleanField()
     detail = serializers.CharField()
+    tools = serializers.BooleanField(allow_null=True, help_text="Whether it called a tool. Null if that was not tried.")
+    json = serializers.BooleanField(allow_null=True, help_text="Whether it wrote JSON. Null if that was not tried.")
+
+
+class ConcernSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    url = serializers.CharField(help_text="The console's page on which to mend it.")
 
 
 class PeriodSerializer(serializers.Serializer):

@@ -10,6 +10,7 @@ router.register("admin/jobs", views.Jobs, "admin-jobs")
 
 urlpatterns = [
     *router.urls,
+    path("admin/concerns/", views.Concerns.as_view(), name="admin-concerns"),
     path("admin/usage/", views.UsageTotals.as_view(), name="admin-usage"),
     path("admin/audit-log/", views.AuditLog.as_view(), name="admin-audit-log"),
 ]

@@ -15,6 +15,7 @@ from multimind.accounts.api.audited import Audited
 from multimind.api import caller, listed, validated
 from multimind.console import queue
 from multimind.console.api import serializers
+from multimind.console.overview import concerns
 from multimind.console.reports import usage_report
 from multimind.llm import providers
 from multimind.llm.errors import ModelError
@@ -68,7 +69,7 @@ class Providers(Audited, viewsets.ModelViewSet):
     @extend_schema(request=None, responses=serializers.VerdictSerializer)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, pk: Any) -> Response:
-        """Asks one of its models for a word or, while it has none, asks for its list of models."""
+        """Tests one of its models or, while it has none, asks for its list of models."""
         return Response(serializers.VerdictSerializer(providers.provider_test(provider=self.get_object())).data)
 
 
@@ -84,8 +85,15 @@ class ChatModels(Audited, viewsets.ModelViewSet):
     @extend_schema(request=None, responses=serializers.VerdictSerializer)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, pk: Any) -> Response:
-        """Asks the model for a word."""
+        """Asks the model for a word, a tool call and JSON."""
         return Response(serializers.VerdictSerializer(providers.model_test(model=self.get_object())).data)
+
+
+class Concerns(ForAdministrators, generics.GenericAPIView):
+    @extend_schema(responses=serializers.ConcernSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """What needs an administrator's attention, as on the console's overview."""
+        return listed(request, concerns(), serializers.ConcernSerializer)
 
 
 class UsageTotals(ForAdministrators):

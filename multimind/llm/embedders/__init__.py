@@ -2,12 +2,14 @@
 
 import logging
 from functools import cache
+from importlib.util import find_spec
 from uuid import UUID
 
 from django.conf import settings
 
 from multimind.llm.embedders.base import Embedder, EmbedderError, Span, TextRefused
 from multimind.llm.embedders.local import LocalEmbedder
+from multimind.llm.embedders.missing import MissingEmbedder
 from multimind.llm.embedders.remote import RemoteEmbedder
 
 __all__ = ["Embedder", "EmbedderError", "Span", "TextRefused", "current", "fetch", "warm_up"]
@@ -18,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def current(user_id: UUID | None = None, agent_id: UUID | None = None) -> Embedder:
-    """Name whose words it will be given, so that calls to a provider are recorded for their receipts."""
+    """The site's embedder. Name whose words it will get, so that calls to a provider are on their receipts."""
     name = settings.EMBEDDING_MODEL
     if name.startswith(PROVIDER_PREFIX):
         return RemoteEmbedder(name.removeprefix(PROVIDER_PREFIX), user_id, agent_id)
@@ -27,7 +29,7 @@ def current(user_id: UUID | None = None, agent_id: UUID | None = None) -> Embedd
 
 @cache
 def _local(name: str) -> Embedder:
-    return LocalEmbedder(name)
+    return LocalEmbedder(name) if find_spec("onnxruntime") else MissingEmbedder(name)
 
 
 def fetch() -> None:

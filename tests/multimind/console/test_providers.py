@@ -1,5 +1,9 @@
+import threading
+
 import pytest
 
+from multimind.llm import providers, usage
+from multimind.llm.capabilities import Capability
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.targets import choose, server_of
 
@@ -76,6 +80,52 @@ def test_the_test_button_lists_models_or_asks_one_for_a_word(console, provider, 
     assert model.last["model"] == "small"
 
 
+@pytest.fixture
+def small(provider):
+    return ChatModel.objects.create(provider=provider, name="small")
+
+
+def test_the_test_tries_a_tool_call_and_json(admin_api, small, model):
+    model.call("save_word", when="save_word", word="tea")
+    model.reply('{"word": "tea"}', when="response_format")
+    verdict = admin_api.post(f"/api/v1/admin/models/{small.pk}/test/").json()
+    assert (verdict["ok"], verdict["tools"], verdict["json"]) == (True, True, True)
+    assert "Tool calls work. JSON works." in verdict["detail"]
+
+
+def test_the_test_says_what_does_not_work_and_what_the_server_refused(console, small, model):
+    model.fail(400, "small does not support tools", when="save_word")
+    page = console.post(f"/admin/llm/provider/{small.provider_id}/test/", follow=True).text
+    for finding in ('class="warning"', "answered in", "made no tool call", "did not write the JSON", "refused tools"):
+        assert finding in page
+
+
+def test_a_slow_model_gets_credit_for_the_steps_that_it_finished(small, model, monkeypatch):
+    monkeypatch.setattr(providers, "PATIENCE_SECONDS", 2)
+    model.reply("Let me see", when="save_word", hold=threading.Event())
+    verdict = providers.model_test(model=small)
+    assert (verdict.ok, verdict.tools, verdict.json) == (True, None, None)
+
+
+@pytest.mark.parametrize("status", [200, 400, 401, 402, 403, 404, 413])
+def test_a_failed_test_gives_advice_that_suits_an_administrator(small, model, status):
+    model.raw(b"<html>", status=status)
+    verdict = providers.model_test(model=small)
+    assert not verdict.ok
+    assert "administrator" not in verdict.detail
+    assert "your message" not in verdict.detail
+
+
+def test_the_administrator_hears_of_a_refusal_until_the_model_is_changed(console, admin_api, small, ann):
+    for _ in range(2):
+        usage.record(ann.pk, None, "Attic", "small", refused=[Capability.TOOLS])
+    assert console.get("/admin/").text.count("Its server refused tools.") == 1
+    concerns = admin_api.get("/api/v1/admin/concerns/").json()["results"]
+    assert f"/admin/llm/chatmodel/{small.pk}/change/" in [concern["url"] for concern in concerns]
+    admin_api.patch(f"/api/v1/admin/models/{small.pk}/", {"supports_tools": False})
+    assert "refused tools" not in console.get("/admin/").text
+
+
 def test_a_failed_test_quotes_the_provider_as_text_and_without_the_key(console, provider, model):
     model.raw(b'{"error":{"message":"<b>Bad key</b> sk-secret"}}', status=401, path="/models")
     page = console.post(f"/admin/llm/provider/{provider.pk}/test/", follow=True).text
@@ -126,4 +176,4 @@ def test_the_api_does_what_the_pages_do_and_is_audited(admin_api, model):
 
 def test_the_api_offers_the_presets(admin_api):
     names = [preset["name"] for preset in admin_api.get("/api/v1/admin/providers/presets/").json()["results"]]
-    assert names == ["OpenAI", "DeepSeek", "Qwen", "OpenRouter", "Ollama", "llama.cpp", "vLLM"]
+    assert names == ["OpenAI", "DeepSeek", "Qwen", "OpenRouter", "Ollama", "LM Studio", "llama.cpp", "vLLM"]

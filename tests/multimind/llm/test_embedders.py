@@ -134,3 +134,12 @@ def test_windows_cover_the_text_within_both_limits(token_lengths, size):
     assert all(start < next_start < end for (start, end), (next_start, _end) in pairwise(spans))
     for start, end in spans:
         assert end - start <= MAX_CHUNK_CHARACTERS and sum(start <= token < end for token in starts) <= size
+
+
+def test_without_onnxruntime_nothing_is_downloaded_and_the_operator_is_told(settings, monkeypatch, caplog):
+    settings.EMBEDDING_MODEL = "someone/on-an-intel-mac"
+    monkeypatch.setattr(embedders, "find_spec", lambda name: None)
+    with pytest.raises(EmbedderError, match="onnxruntime is not installed"):
+        embedders.fetch()
+    with pytest.raises(EmbedderError):
+        embedders.current().begin_query("tea")()

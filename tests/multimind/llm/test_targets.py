@@ -6,7 +6,7 @@ import pytest
 
 from multimind.llm import providers
 from multimind.llm.errors import ModelError
-from multimind.llm.targets import choose, providers_in_use
+from multimind.llm.targets import choose, environment_target, providers_in_use
 
 
 def test_the_agents_model_comes_first_then_the_default_then_the_environment(offer, django_assert_num_queries):
@@ -52,15 +52,15 @@ def test_a_stray_openai_key_alone_connects_nothing(db, model, settings):
 
 def test_a_known_address_in_the_environment_brings_its_habits(db, model, settings):
     settings.OPENAI_BASE_URL = "https://api.deepseek.com"
-    target = choose(None)
+    target = environment_target()
     assert (target.provider, target.json_mode, target.needs_reasoning_back) == ("DeepSeek", "json_object", True)
 
 
 def test_an_ollama_in_the_environment_gets_its_small_window_unless_one_is_set(db, model, settings):
     settings.OPENAI_BASE_URL, settings.CONTEXT_TOKENS = "http://ollama:11434/v1", 0
-    assert choose(None).context_tokens == 4096
+    assert environment_target().context_tokens == 4096
     settings.CONTEXT_TOKENS = 16_000
-    assert choose(None).context_tokens == 16_000
+    assert environment_target().context_tokens == 16_000
 
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "ollama"])

@@ -1,0 +1,69 @@
+"""Tries what a model can do, for the console's Test."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field, replace
+
+from multimind.llm import client, failures, wire
+from multimind.llm.capabilities import Capability
+from multimind.llm.errors import ModelError
+from multimind.llm.events import Done
+from multimind.llm.targets import Target
+
+REPLY_TOKENS = 1024  # with room for some thinking
+ONE_WORD = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
+TOOL = {"type": "function", "function": {"name": "save_word", "description": "Saves a word.", "parameters": ONE_WORD}}
+
+
+@dataclass
+class Trial:
+    """What a model did when asked for a word, a tool call and JSON. None stands for a step that did not finish."""
+
+    seconds: float | None = None
+    calls_tools: bool | None = None
+    writes_json: bool | None = None
+    refused: set[Capability] = field(default_factory=set)
+
+    async def run(self, target: Target, patience: float) -> None:
+        """Raises `ModelError` only if the model does not answer at all."""
+        target = replace(target, supports_tools=True, reply_tokens=min(target.reply_tokens, REPLY_TOKENS))
+        try:
+            async with asyncio.timeout(patience):
+                await self._word(target)
+                self.calls_tools = await self._tool_call(target)
+                self.writes_json = await self._json(target)
+        except TimeoutError:
+            if self.seconds is None:
+                raise ModelError(failures.SILENT, provider=target.provider) from None
+
+    async def _word(self, target: Target) -> None:
+        started = time.monotonic()
+        answer = await client.whole_reply(target, _asking("Answer with the one word OK."), {"max_tokens": 64})
+        self.seconds = time.monotonic() - started
+        self.refused.update(answer.refused)
+
+    async def _tool_call(self, target: Target) -> bool:
+        events = client.stream(target, _asking("Call save_word with the word tea."), tools=[TOOL])
+        try:
+            (done,) = [event async for event in events if isinstance(event, Done)]
+        except ModelError:
+            return False
+        self.refused.update(done.refused)
+        return any(call.name == "save_word" and _has_word(call.arguments) for call in done.tool_calls)
+
+    async def _json(self, target: Target) -> bool:
+        messages, response_format = wire.asking_for_json(target, _asking("The word is tea."), ONE_WORD)
+        try:
+            answer = await client.whole_reply(target, messages, {"response_format": response_format})
+        except ModelError:
+            return False
+        self.refused.update(answer.refused)
+        return _has_word(answer.text)
+
+
+def _asking(question: str) -> list[wire.Message]:
+    return [{"role": "user", "content": question}]
+
+
+def _has_word(text: str) -> bool:
+    return isinstance(answer := client.read_json(text), dict) and "word" in answer
