@@ -2,10 +2,13 @@
 
 import logging
 import secrets
+import time
 from base64 import b32encode
 from typing import Any
 
+from allauth.account import app_settings as account_settings
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.authentication import get_authentication_records
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
@@ -24,6 +27,7 @@ from multimind.sealing import seal, unseal
 logger = logging.getLogger(__name__)
 
 OPENID = "openid_connect"
+PROVED_AT = "proved_at"  # in the session: when its person signed in with a password or a code
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -52,6 +56,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def login(self, request: HttpRequest, user: User) -> None:
         adopt_browser_preferences(request=request, user=user)
         super().login(request, user)
+        # A provider may let in whoever has the browser, without asking for anything.
+        steps = get_authentication_records(request, user)
+        if not steps or steps[-1]["method"] != "socialaccount":
+            request.session[PROVED_AT] = time.time()
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("accounts:security")
@@ -59,7 +67,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         # Someone who only signs in through a provider has nothing to be asked for, and would be shut out.
         can_be_asked = bool(self.get_reauthentication_methods(self.request.user))
-        return can_be_asked and super().is_reauthentication_required(app=app, **kwargs)
+        just_signed_in = (
+            time.time() - self.request.session.get(PROVED_AT, 0) < account_settings.REAUTHENTICATION_TIMEOUT
+        )
+        return can_be_asked and not just_signed_in and super().is_reauthentication_required(app=app, **kwargs)
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         try:
@@ -93,12 +104,12 @@ class OpenIDAdapter(DefaultSocialAccountAdapter):
         ]
 
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> User:
-        """The site has no use for a real name."""
+        """Takes only the username and the email address, since the site has no use for a real name."""
         return super().populate_user(request, sociallogin, {key: data.get(key) for key in ("username", "email")})
 
 
 def _unseal_or_void(sealed: str, what: str) -> str:
-    """A lost secret must not break the sign-in pages, nor let anyone in. In its place comes one that nobody knows."""
+    """The secret or, if it is lost, one that nobody knows: the sign-in pages must neither break nor let anyone in."""
     try:
         return unseal(sealed)
     except InvalidToken:

@@ -19,6 +19,7 @@ from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts import administration
 from multimind.accounts.http import SignedInRequest
+from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, shareable
 from multimind.errors import explain
@@ -84,11 +85,11 @@ class PersonAdmin(CopiesLinks):
         return form
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """The admin filters by any field in the address, which would spell out a password's hash or an email."""
+        """Allows only the list's own filters. Any other could spell out a password's hash or an email."""
         return lookup.partition("__")[0] in self.list_filter
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
-        """People go only through a deletion request, which erases every store and leaves a receipt."""
+        """Never: people go only through a deletion request, which erases every store and leaves a receipt."""
         return False
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
@@ -141,6 +142,13 @@ class InvitationAdmin(CopiesLinks):
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return ["__str__", self.link_column(request, "path", _("link")), "uses_left", "expires_at"]
+
+    def delete_model(self, request: HttpRequest, obj: Invitation) -> None:
+        invitation_delete(invitation=obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
+        for invitation in queryset:
+            invitation_delete(invitation=invitation)
 
 
 @admin.register(SitePolicy)

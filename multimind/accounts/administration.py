@@ -8,6 +8,7 @@ from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
+from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -16,12 +17,13 @@ from multimind.accounts.people import password_path
 
 
 def audit(by: User, subject: Model, message: str | list, action: int = CHANGE) -> None:
-    """`message` is an untranslated sentence, or the admin's list of changed fields. It never holds their values."""
-    LogEntry.objects.log_actions(by.pk, [subject], action, message)
+    """Adds to the audit log. `message` is an untranslated sentence, or a list of changed fields without values."""
+    with translation.override(None):  # each reader translates it
+        LogEntry.objects.log_actions(by.pk, [subject], action, message)
 
 
 def check_not_self(*, by: User, user: User, changes: dict[str, Any]) -> None:
-    """This also ensures that an administrator always remains."""
+    """Refuses to let administrators shut themselves out, which also ensures that one always remains."""
     if user == by and not (changes.get("is_active", True) and changes.get("is_staff", True)):
         raise ValidationError(_("You cannot deactivate yourself or give up your own role. Ask another administrator."))
 
@@ -51,6 +53,6 @@ def second_factor_remove(*, by: User, user: User) -> None:
 
 @transaction.atomic
 def provider_delete(*, provider: OpenIDProvider) -> None:
-    """Its connections go too, or a later provider of the same short name could sign in to those accounts."""
+    """Deletes it with its connections, or a later provider of that short name could sign in to those accounts."""
     SocialAccount.objects.filter(provider=provider.slug).delete()
     provider.delete()

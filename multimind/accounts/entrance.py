@@ -31,7 +31,7 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def through_provider(request: HttpRequest, provider_id: str, view: Callable) -> HttpResponse:
-    """allauth lets a failure to read the provider's configuration through as a server error."""
+    """Runs allauth's view, with an error page where the provider's configuration cannot be read."""
     try:
         return view(request, provider_id)
     except (OSError, KeyError) as error:

@@ -1,5 +1,6 @@
 """Who may sign up. Following an invitation's link leaves its token in the visitor's session."""
 
+from django.contrib.admin.models import LogEntry
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -36,8 +37,16 @@ def admit(*, request: HttpRequest, user: User) -> bool:
         if invitation.uses_left:
             invitation.save(update_fields=["uses_left"])
         else:
-            invitation.delete()
+            invitation_delete(invitation=invitation)
     elif SitePolicy.current().sign_up != SitePolicy.SignUp.OPEN:
         return False
     user.save()
     return True
+
+
+@transaction.atomic
+def invitation_delete(*, invitation: Invitation) -> None:
+    """Deletes it, and takes its label out of the audit log, since a label may be someone's name."""
+    invitation.label = ""
+    LogEntry.objects.filter(object_id=str(invitation.pk)).update(object_repr=str(invitation))
+    invitation.delete()

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
-from django.utils.timezone import now
+from django.utils.timezone import localtime, now
 from django.utils.translation import gettext_lazy as _
 
 from multimind.models import Record
@@ -85,7 +85,7 @@ class SitePolicy(models.Model):
 
 
 class ApiKey(Record):
-    """Only a digest is kept. `hint` is the key's start, by which its owner tells it from their others."""
+    """A key to the API, of which only a digest is kept. `hint` is its start, by which its owner recognises it."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
     name = models.CharField(_("name"), max_length=100)
@@ -106,14 +106,27 @@ def default_expiry() -> datetime:
     return now() + INVITATION_LIFETIME
 
 
+def validate_future(moment: datetime) -> None:
+    if moment <= now():
+        raise ValidationError(_("This time has already passed. Choose a later one."))
+
+
 class Invitation(Record):
     """A link that lets people sign up. It is deleted with its last use."""
 
+    label = models.CharField(
+        _("label"),
+        max_length=100,
+        blank=True,
+        db_default="",
+        default="",
+        help_text=_("Whom it is for, such as “Book club”. Only administrators see it."),
+    )
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     uses_left = models.PositiveSmallIntegerField(
         _("how many people may use it"), default=1, validators=[MinValueValidator(1)]
     )
-    expires_at = models.DateTimeField(_("expires"), default=default_expiry)
+    expires_at = models.DateTimeField(_("expires"), default=default_expiry, validators=[validate_future])
     for_first_administrator = models.BooleanField(default=False, editable=False)
 
     class Meta:
@@ -122,7 +135,7 @@ class Invitation(Record):
         verbose_name_plural = _("invitations")
 
     def __str__(self) -> str:
-        return str(self.id)[:8]
+        return self.label or f"{localtime(self.created_at):%Y-%m-%d %H:%M}"
 
     @property
     def path(self) -> str:

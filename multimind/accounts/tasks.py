@@ -3,6 +3,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
+from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import CacheEntry, Invitation, RequestCount
 
 
@@ -15,4 +16,5 @@ def sweep(timestamp: int) -> None:
     UserSession.objects.exclude(session_key__in=Session.objects.values("pk")).delete()
     CacheEntry.objects.filter(expires__lt=now).delete()
     RequestCount.objects.filter(minute__lt=now.timestamp() // 60 - 1).delete()
-    Invitation.objects.filter(expires_at__lt=now).delete()
+    for invitation in Invitation.objects.filter(expires_at__lt=now):
+        invitation_delete(invitation=invitation)

@@ -22,7 +22,7 @@ from multimind.privacy.models import DeletionRequest, Level
 
 
 class OnBehalfForm(forms.Form):
-    """It offers no single agent, because the console does not show whom people talk to."""
+    """Files a request for someone. It offers no single agent, because the console hides whom people talk to."""
 
     person = forms.ModelChoiceField(User.objects.order_by("username"), label=_("Person"))
     scope = forms.ChoiceField(label=_("Erase"), choices=[(s.value, s.label) for s in (Level.MEMORY, Level.ACCOUNT)])
@@ -44,7 +44,7 @@ class DeletionRequestAdmin(admin.ModelAdmin):
         return administration.queue()
 
     def get_view_on_site_url(self, obj: Any = None) -> None:
-        """The status page is the person's own."""
+        """Offers no link, because the status page is the person's own."""
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from multimind.accounts import administration
 from multimind.accounts.api.audited import Audited
+from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, person_create, shareable
 from multimind.api import caller
@@ -43,7 +44,7 @@ class SignUpLinkSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Invitation
-        fields = ["id", "link", "uses_left", "expires_at", "created_at"]
+        fields = ["id", "label", "link", "uses_left", "expires_at", "created_at"]
 
     def get_link(self, invitation: Invitation) -> str:
         return shareable(self.context["request"], invitation.path)
@@ -109,6 +110,9 @@ class Invitations(Audited, viewsets.ModelViewSet):
 
     queryset = Invitation.objects.filter(for_first_administrator=False)
     serializer_class = SignUpLinkSerializer
+
+    def remove(self, instance: Invitation) -> None:
+        invitation_delete(invitation=instance)
 
 
 class OpenIDProviders(Audited, viewsets.ModelViewSet):

@@ -1,10 +1,14 @@
+from datetime import timedelta
+
 import pytest
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.contrib.admin.models import LogEntry
 from django.test import Client
+from django.utils import timezone
 
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
+from multimind.accounts.tasks import sweep
 from multimind.sealing import unseal
 from tests.multimind.accounts.steps import choose_password, sign_in, sign_up, signed_in_as
 
@@ -77,6 +81,41 @@ def test_an_invitations_link_uses_the_sites_address_and_admits_someone(console, 
     client.get(link)
     sign_up(client, "cy")
     assert signed_in_as(client) == "cy"
+
+
+def test_an_invitation_cannot_be_made_or_changed_to_expire_in_the_past(console, root_api):
+    form = {"uses_left": 1, "expires_at_0": "2020-01-01", "expires_at_1": "12:00"}
+    assert "already passed" in console.post("/admin/accounts/invitation/add/", form).text
+    past = {"expires_at": timezone.now() - timedelta(seconds=1)}
+    assert "expires_at" in root_api.post(f"{API}/invitations/", past).json()
+    assert not Invitation.objects.exists()
+    assert root_api.patch(f"{API}/invitations/{Invitation.objects.create().pk}/", past).status_code == 400
+
+
+def test_an_invitation_is_known_by_its_label_or_else_by_when_it_was_made(console, root_api):
+    assert root_api.post(f"{API}/invitations/", {"label": "Book club"}).json()["label"] == "Book club"
+    Invitation.objects.create(created_at="2026-03-04T05:06Z")
+    page = console.get("/admin/accounts/invitation/").text
+    assert ">Book club</a>" in page
+    assert ">2026-03-04 05:06</a>" in page
+
+
+@pytest.mark.parametrize("end", ["used", "page", "list", "api", "expired"])
+def test_an_invitations_label_goes_with_it(console, root_api, client, end):
+    root_api.post(f"{API}/invitations/", {"label": "Aunt Mei"})
+    invitation, pages = Invitation.objects.get(), "/admin/accounts/invitation/"
+    ends = {
+        "used": lambda: (client.get(invitation.path), sign_up(client, "cy")),
+        "page": lambda: console.post(f"{pages}{invitation.pk}/delete/", {"post": "yes"}),
+        "list": lambda: console.post(
+            pages, {"action": "delete_selected", "_selected_action": invitation.pk, "post": 1}
+        ),
+        "api": lambda: root_api.delete(f"{API}/invitations/{invitation.pk}/"),
+        "expired": lambda: (Invitation.objects.update(expires_at=timezone.now()), sweep(timestamp=0)),
+    }
+    ends[end]()
+    assert not Invitation.objects.exists()
+    assert not LogEntry.objects.filter(object_repr__contains="Mei").exists()
 
 
 def test_the_policy_is_one_row_from_either_side(console, root_api):

@@ -47,10 +47,10 @@ def test_newcomers_from_a_provider_follow_the_sign_up_policy(client, provider, p
 def test_a_connected_account_signs_in_while_sign_up_is_closed(client, provider, ann):
     set_policy("closed")
     sign_in(client)
-    client.post(reverse("account_reauthenticate"), {"password": "correct horse"})
     visit_provider(client, "connect")
     visit_provider(other := Client())
     assert signed_in_as(other) == "ann"
+    assert other.get(reverse("privacy:erase-account")).url.startswith(reverse("account_reauthenticate"))
 
 
 def test_the_same_email_address_opens_nobodys_account(client, provider, ann):

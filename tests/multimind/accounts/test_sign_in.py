@@ -12,7 +12,7 @@ from multimind.accounts import mail
 from multimind.accounts.models import CacheEntry, OpenIDProvider
 from multimind.accounts.people import password_path
 from multimind.sealing import seal
-from tests.multimind.accounts.steps import choose_password, sign_in, signed_in_as
+from tests.multimind.accounts.steps import choose_password, set_policy, sign_in, sign_up, signed_in_as
 
 
 def code_for(secret):
@@ -76,9 +76,23 @@ def test_only_the_first_sign_in_takes_the_browsers_preferences(ann):
     assert (ann.timezone, ann.language) == ("Asia/Shanghai", "en")
 
 
+@pytest.mark.parametrize("way", ["signing in", "signing up", "a password link"])
+def test_the_password_is_not_asked_for_again_until_five_minutes_have_passed(client, ann, settings, way):
+    set_policy("open")
+    ways = {
+        "signing in": lambda: sign_in(client),
+        "signing up": lambda: sign_up(client, "cy"),
+        "a password link": lambda: choose_password(client, password_path(ann)),
+    }
+    ways[way]()
+    pages = [reverse("privacy:erase-memory"), reverse("mfa_activate_totp")]
+    assert [client.get(page).status_code for page in pages] == [200, 200]
+    settings.ACCOUNT_REAUTHENTICATION_TIMEOUT = 0
+    assert all(client.get(page).url.startswith(reverse("account_reauthenticate")) for page in pages)
+
+
 def test_a_second_factor_is_set_up_stored_encrypted_and_then_asked_for(client, ann):
     sign_in(client)
-    client.post(reverse("account_reauthenticate"), {"password": "correct horse"})
     secret = client.get(reverse("mfa_activate_totp")).context["form"].secret
     client.post(reverse("mfa_activate_totp"), {"code": code_for(secret)})
     assert secret not in str(Authenticator.objects.get(type="totp").data)
