@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.db.models import Model
 from django.utils import translation
+from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
@@ -64,7 +65,7 @@ def _label(model: type[Model] | None, name: str) -> str:
 
 class AuditAdmin(Listing):
     title = _("Audit log")
-    list_display = ["action_time", "administrator", "action_flag", "kind", "subject", "what"]
+    list_display = ["action_time", "administrator", "subject", "what"]
     list_filter = ["action_flag", "action_time", ("user", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ["user", "content_type"]
     search_fields = ["object_repr", "user__username"]
@@ -73,14 +74,11 @@ class AuditAdmin(Listing):
     def administrator(self, entry: LogEntry) -> str:
         return entry.user.get_username()
 
-    @admin.display(description=_("kind"))
-    def kind(self, entry: LogEntry) -> str:
-        return entry.content_type.name if entry.content_type else ""
-
     @admin.display(description=_("subject"))
     def subject(self, entry: LogEntry) -> str:
-        return subject(entry) or gettext("(erased)")
+        kind = entry.content_type.name if entry.content_type else ""
+        return format_html('{}<div class="quiet">{}</div>', subject(entry) or gettext("(erased)"), kind)
 
     @admin.display(description=_("details"))
     def what(self, entry: LogEntry) -> str:
-        return details(entry)
+        return details(entry) or entry.get_action_flag_display()

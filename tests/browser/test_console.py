@@ -3,7 +3,18 @@ from playwright.sync_api import expect
 
 from multimind.accounts.models import User
 from multimind.llm import usage
+from multimind.llm.models import Provider
 from multimind.llm.targets import choose
+
+# How many lines each cell's longest piece of text takes.
+LINES = """cells => cells.map(cell => {
+  const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), range = new Range(), counts = [0];
+  while (texts.nextNode()) {
+    range.selectNode(texts.currentNode);
+    counts.push(range.getClientRects().length);
+  }
+  return Math.max(...counts);
+})"""
 
 
 @pytest.fixture
@@ -37,3 +48,15 @@ def test_the_consoles_own_pages_are_accessible(page_as, root, check_accessibilit
     for url in ("/admin/", "/admin/usage/", "/admin/jobs/"):
         page.goto(url)
         check_accessibility(page)
+
+
+def test_chinese_tables_on_a_phone_keep_their_words_whole(page_as, root):
+    provider = Provider.objects.create(name="阁楼上的服务器", base_url="http://localhost:11434/v1")
+    usage.record(root.pk, None, provider.name, "通义千问", prompt_tokens=90_000_000, cached_tokens=80_000_000)
+    root.language = "zh-hans"
+    root.save()
+    page = page_as(root, phone=True, language="zh-CN")
+    for url in ("/admin/llm/provider/", "/admin/accounts/user/", "/admin/usage/", "/admin/jobs/"):
+        page.goto(url)
+        assert max(page.locator("#content th").evaluate_all(LINES)) <= 2, url
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, url

@@ -1,5 +1,7 @@
 """The front page, jobs, usage and the audit log."""
 
+import re
+
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.db import connection
@@ -119,3 +121,24 @@ def test_cached_tokens_are_shown_under_usage(console, admin_api, ann):
     rows = [report["total"], report["days"][-1], *report["people"], *report["models"]]
     assert [row["cached_tokens"] for row in rows] == [1500] * 4
     assert console.get("/admin/usage/").text.count('1,500 <span class="quiet">(75%)') == 3
+
+
+def test_the_audit_log_is_in_the_readers_language_whoever_wrote_it(console, admin_api, root, provider, ann):
+    admin_api.patch(f"/api/v1/admin/providers/{provider.pk}/", {"is_local": True, "api_key": "another"})
+    admin_api.patch(f"/api/v1/admin/people/{ann.pk}/", {"administrator": False, "active": True, "daily_tokens": 5})
+    console.post(console.get("/admin/accounts/sitepolicy/").url, {"sign_up": "closed", "grace_days": 7})
+    console.post("/admin/privacy/deletionrequest/add/", {"person": ann.pk, "scope": "memory", "confirm": "ann"})
+    root.language = "zh-hans"
+    root.save()
+    table = console.get("/admin/admin/logentry/").text.partition("<tbody>")[2].partition("</tbody>")[0]
+    words = re.findall("[A-Za-z_]+", re.sub(r"<[^>]*>|\([0-9a-f]{8}\)", " ", table))
+    assert table.count("<tr>") == 4
+    assert set(words) <= {"root", "ann", "Attic", "token"}
+
+
+def test_a_rows_history_is_its_part_of_the_audit_log(console, admin_api, provider):
+    admin_api.patch(f"/api/v1/admin/providers/{provider.pk}/", {"is_local": True})
+    admin_api.post("/api/v1/admin/invitations/", {})
+    history = f"/admin/admin/logentry/?object_id={provider.pk}"
+    assert history in console.get(f"/admin/llm/provider/{provider.pk}/change/").text
+    assert [entry.object_repr for entry in console.get(history).context["cl"].result_list] == ["Attic"]
