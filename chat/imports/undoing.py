@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
@@ -66,6 +67,22 @@ def undo_plan(run: Import) -> UndoPlan:
     items[FILE] = _emptied(documents, AgentFile)
     agents = [agent for agent in _imported_agents(run) if not _is_in_use(run, agent)]
     return UndoPlan(agents, documents, Scope(run.user, items=dict(items), cause=Cause.IMPORT_UNDONE))
+
+
+def undo_changes(run: Import, plan: UndoPlan) -> list[str]:
+    """A sentence for each agent and profile that the undo will delete or change."""
+    reached = Agent.objects.filter(pk__in=run.additions.values("agent_id")).order_by("name")
+    gone = _("The agent “%(name)s” will be deleted.")
+    kept = _("The agent “%(name)s” will stay, without what this import gave it.")
+    changes = [(gone if agent in plan.agents else kept) % {"name": agent.name} for agent in reached]
+    for document in (undo.document for undo in plan.documents):
+        if isinstance(document, ProfileTemplate):
+            changes.append(
+                _("The saved profile “%(name)s” will lose what this import gave it.") % {"name": document.name}
+            )
+        elif isinstance(document, Profile) and document.agent_id is None:
+            changes.append(_("Your shared profile will lose what this import gave it, for every agent that sees it."))
+    return changes
 
 
 def additions_erase(run: Import) -> None:

@@ -7,16 +7,18 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from chat.imports import downloads
 from chat.imports.forms import ImportForm
 from chat.imports.limits import MAX_UPLOAD_BYTES
 from chat.imports.services import import_start, import_undo, imports_of, with_agents
+from chat.imports.undoing import undo_changes, undo_plan
 from identities.models import Agent
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict
+from multimind.privacy.erasure import preview
 
 IMPORTS_PER_PAGE = 10
 FRESH_FOR = timedelta(hours=1)
@@ -59,10 +61,16 @@ def progress(request: SignedInRequest, id: UUID) -> HttpResponse:
     return render(request, "chat/imports/_progress.html", {"run": run}) if run.is_busy else HttpResponseClientRefresh()
 
 
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 def undo(request: SignedInRequest, id: UUID) -> HttpResponse:
-    with suppress(Conflict):  # a second click
-        import_undo(user=request.user, run=get_object_or_404(imports_of(request.user), pk=id))
+    run = get_object_or_404(imports_of(request.user), pk=id)
+    if request.method == "POST":
+        with suppress(Conflict):  # a second click
+            import_undo(user=request.user, run=run)
+    elif run.can_be_undone:
+        plan = undo_plan(run)
+        context = {"run": run, "changes": undo_changes(run, plan), "doomed": preview(plan.scope)}
+        return render(request, "chat/imports/undo.html", context)
     return redirect("chat:imports")
 
 

@@ -19,7 +19,9 @@ def test_importing_a_file_and_undoing_it(page_as, ann, check_accessibility):
     expect(report).to_contain_text("Scripts are not imported. claw/skills/tea/scripts/boil.py")
     check_accessibility(page)
 
-    report.get_by_role("button", name="Undo").click()
+    report.get_by_role("link", name="Undo").click()
+    expect(page.get_by_role("main")).to_contain_text("The agent “Moss” will be deleted.")
+    check_accessibility(page)
     page.get_by_role("button", name="Undo the import").click()
     expect(report).to_contain_text("Erasing")
     run_jobs()

@@ -2,6 +2,7 @@ from rest_framework import serializers
 
 from chat.imports.models import Import
 from chat.imports.records import Format
+from multimind.privacy.api.serializers import DoomedSerializer
 
 
 class UploadSerializer(serializers.Serializer):
@@ -20,6 +21,11 @@ class PreferenceSerializer(serializers.Serializer):
     name = serializers.CharField(help_text="A field of the account, or of an agent.")
     value = serializers.JSONField()
     text = serializers.CharField()
+
+
+class UndoPreviewSerializer(serializers.Serializer):
+    changes = serializers.ListField(child=serializers.CharField(), help_text="A sentence for each agent and profile.")
+    erased = DoomedSerializer(many=True)
 
 
 class ImportSerializer(serializers.Serializer):

@@ -11,11 +11,13 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from chat.imports import downloads
-from chat.imports.api.serializers import ImportSerializer, UploadSerializer
+from chat.imports.api.serializers import ImportSerializer, UndoPreviewSerializer, UploadSerializer
 from chat.imports.models import Import
 from chat.imports.services import import_start, import_undo, imports_of, with_agents
+from chat.imports.undoing import undo_changes, undo_plan
 from identities.models import Agent
 from multimind.api import caller, validated
+from multimind.privacy.erasure import preview
 
 
 def _answer(run: Import, status: int = 200) -> Response:
@@ -47,6 +49,13 @@ class OneImport(APIView):
 
 
 class Undo(APIView):
+    @extend_schema(responses=UndoPreviewSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """What undoing an import would erase, and which agents and profiles it would change."""
+        run = get_object_or_404(imports_of(caller(request)), pk=id)
+        plan = undo_plan(run)
+        return Response(UndoPreviewSerializer({"changes": undo_changes(run, plan), "erased": preview(plan.scope)}).data)
+
     @extend_schema(request=None, responses={202: ImportSerializer})
     def post(self, request: Request, id: UUID) -> Response:
         """Stop an import, and erase what it added."""

@@ -13,6 +13,7 @@ from identities.profiles import profile_of, profile_save
 from memory.blocks import block_of, block_set
 from memory.notes import notes_of, notes_write
 from multimind.documents.writing import Writer
+from multimind.privacy.models import Cause, Erasure
 from tests.chat.imports import samples
 from tests.jobs import run_jobs
 
@@ -38,6 +39,23 @@ def test_the_api_imports_reports_and_undoes(api, agent):
     assert api.get(path).data["status"] == "undone"
 
 
+def test_an_undo_names_beforehand_what_it_changes_and_afterwards_its_cause(upload, undo, api, client, ann, agent):
+    personas = samples.PERSONAS | {"default_persona": "wren.png"}
+    run = upload(samples.zipped({"personas.json": personas, "pip.json": {"Pip": {"name": "Jo"}}}))
+    changes = api.get(f"/api/v1/imports/{run.pk}/undo/").data["changes"]
+    assert sorted(changes) == [
+        "The agent “Ferryman” will be deleted.",
+        "The agent “Pip” will stay, without what this import gave it.",
+        "The saved profile “Wren” will lose what this import gave it.",
+        "Your shared profile will lose what this import gave it, for every agent that sees it.",
+    ]
+    client.force_login(ann)
+    page = client.get(f"/imports/{run.pk}/undo/").text
+    assert all(words in page for words in [*changes, "name: Jo"])
+    undo(run)
+    assert set(Erasure.objects.values_list("cause", flat=True)) == {Cause.IMPORT_UNDONE}
+
+
 def test_refusals_at_the_door(api, monkeypatch):
     assert post(api, b"").status_code == 400
     monkeypatch.setattr(limits, "MAX_WAITING_IMPORTS", 1)
@@ -51,7 +69,9 @@ def test_an_outsider_finds_nothing(upload, api_as, client, bo, agent):
     client.force_login(bo)
     answers = [
         api.get(f"/api/v1/imports/{run.pk}/"),
+        api.get(f"/api/v1/imports/{run.pk}/undo/"),
         api.post(f"/api/v1/imports/{run.pk}/undo/"),
+        client.get(f"/imports/{run.pk}/undo/"),
         api.get(f"/api/v1/agents/{agent.pk}/download/json/"),
         post(api, "[]", agent=agent.pk),
         client.get(f"/imports/{run.pk}/"),
