@@ -197,9 +197,10 @@ def _fit_history(materials: Materials, space: int, ending: int, prompt: Prompt) 
     summary = []
     if not materials.history_is_whole or sum(map(_size, lines)) > allowance:
         summary = _fit([parts.summary(materials.summary)] if materials.summary else [], allowance // 2, prompt)
-        allowance -= sum(map(_size, summary))
+        taken = sum(map(_size, summary))
+        allowance -= taken
         # One huge message must not push out all the others.
-        lines = [line.within(max(min(step, allowance * 2 // 3), HEADING_TOKENS)) for line in lines]
+        lines = [line.within(max(min((space - taken) // 2, allowance), HEADING_TOKENS)) for line in lines]
     prompt.history = lines[history.dropped(lines, allowance, step) :]
     prompt.dropped_soon = history.dropped_soon(lines, allowance, step)
     if not (materials.history_is_whole and len(prompt.history) == len(lines)):

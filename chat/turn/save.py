@@ -34,10 +34,10 @@ async def save(turn: Turn) -> None:
     """Saves the turn, retrying while the database restarts. Of one that was erased meanwhile, only usage is kept."""
     for _attempt in range(SAVE_ATTEMPTS):
         try:
-            return await in_database(_save, turn)
+            return await in_database(save_now, turn)
         except (OperationalError, InterfaceError):
             await asyncio.sleep(2)
-    await in_database(_save, turn)
+    await in_database(save_now, turn)
 
 
 async def save_sent_in_a_while(turn: Turn) -> None:
@@ -45,7 +45,7 @@ async def save_sent_in_a_while(turn: Turn) -> None:
     await asyncio.sleep(A_WHILE_SECONDS)
     running = Message.objects.filter(pk=turn.live.id, status=Message.Status.STREAMING)
     with suppress(OperationalError, InterfaceError):
-        await in_database(running.update, **_sent(turn))
+        await in_database(running.update, **sent_fields(turn))
 
 
 async def row_of(turn: Turn) -> Message:
@@ -67,7 +67,7 @@ def erasures_by(situation: Situation) -> int:
     return Erasure.objects.filter(person_id=situation.user.pk).exclude(elsewhere).count()
 
 
-def _save(turn: Turn) -> None:
+def save_now(turn: Turn) -> None:
     situation, reply = turn.request.situation, turn.reply
     with writing(situation.user.pk):
         if not reply and _is_answered(turn) and turn.request.is_worth_keeping(turn.live.text):
@@ -103,13 +103,13 @@ def _fill_in(turn: Turn, reply: Message) -> bool:
         error=str(turn.outcome.error or ""),
         caveats=turn.caveats + refused + [caveat for kind, caveat in _SHORTFALLS.items() if kind in short],
         heartbeat_at=timezone.now(),
-        **_sent(turn),
+        **sent_fields(turn),
     )
     return bool(changed)
 
 
-def _sent(turn: Turn) -> dict[str, Any]:
-    """The fields that say what was sent."""
+def sent_fields(turn: Turn) -> dict[str, Any]:
+    """The reply's fields that say what was sent."""
     if not turn.prompt:
         return {}
     record = sent.record(turn.prompt, turn.target, turn.request.situation.user)

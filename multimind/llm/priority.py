@@ -42,7 +42,7 @@ async def after_people(target: Target, call: Callable[[], Coroutine[Any, Any, T]
     """Makes a job's call. Raises `Busy`, and hangs up if it has begun, when a person is using the local provider."""
     if not target.is_local:
         return await call()
-    if await _is_in_use(target):
+    if await is_in_use(target):
         raise Busy
     work = asyncio.create_task(call())
     try:
@@ -50,7 +50,7 @@ async def after_people(target: Target, call: Callable[[], Coroutine[Any, Any, T]
             await asyncio.wait([work], timeout=LOOK_SECONDS)
             if work.done():
                 return work.result()
-            if await _is_in_use(target):
+            if await is_in_use(target):
                 raise Busy
     finally:
         work.cancel()
@@ -64,7 +64,7 @@ async def _keep_marking(target: Target) -> None:
         await asyncio.sleep(MARK_SECONDS)
 
 
-async def _is_in_use(target: Target) -> bool:
+async def is_in_use(target: Target) -> bool:
     return bool(await in_database(cache.get, _key(target)))
 
 

@@ -5,13 +5,22 @@ import json
 import pytest
 
 from identities.agents import agent_create
+from multimind.llm import priority
+from multimind.llm.targets import choose
+from multimind.loop import wait
 from tests.jobs import run_jobs
+from tests.site import wait_for
 
 
 def events_of(response):
     """The data of each server-sent event."""
     lines = b"".join(response).decode().split("\n")
     return [line[6:] if line == "data: [DONE]" else json.loads(line[6:]) for line in lines if line.startswith("data: ")]
+
+
+def wait_until_in_use():
+    """A reply marks its local provider beside its own work, so the mark can come after a very quick reply."""
+    wait_for(lambda: wait(priority.is_in_use(choose(None))))
 
 
 class Chat:

@@ -1,13 +1,22 @@
+import threading
 from datetime import UTC, datetime, time
 
 import pytest
+from django.core.cache import cache
+from django.db import connection
 
 from chat import heartbeats
 from chat.schedule import start_heartbeats
 from identities.acquaintances import acquaintance_update
 from identities.models import Acquaintance
 from multimind.accounts.models import User
+from multimind.llm.models import Usage
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Level
+from multimind.privacy.scopes import Scope
+from tests.chat.conftest import wait_until_in_use
 from tests.jobs import run_jobs
+from tests.site import wait_for
 
 
 @pytest.fixture
@@ -57,3 +66,37 @@ def test_nobody_is_reviewed_without_opting_in(ann, pip, model, beat):
 @pytest.mark.parametrize(("hour", "quiet"), [(13, False), (14, True), (23, True), (0, False)])
 def test_quiet_hours_are_in_the_persons_zone(hour, quiet):
     assert heartbeats.is_quiet(User(timezone="Asia/Shanghai"), datetime(2030, 1, 1, hour, tzinfo=UTC)) == quiet
+
+
+def test_a_review_counts_towards_the_quota_and_stops_when_it_is_spent(model, beat):
+    beat("HEARTBEAT_OK")
+    assert Usage.objects.get().prompt_tokens == 10
+    User.objects.update(daily_tokens=5)
+    beat("Hello?")
+    assert len(model.requests) == 1
+
+
+def test_a_review_that_is_running_during_an_erasure_leaves_nothing(ann, api, model, beat):
+    release = threading.Event()
+
+    def erase_meanwhile():
+        wait_for(lambda: model.requests)
+        erase(Scope(ann, Level.MEMORY))
+        connection.close()
+        release.set()
+
+    model.reply("How is your gout?", hold=release)
+    threading.Thread(target=erase_meanwhile).start()
+    beat("Unused.")
+    assert len(model.requests) == 1 and api.get("/api/v1/conversations/").data["results"] == []
+
+
+def test_a_review_waits_until_people_have_left_a_local_model_idle(api, start, model, settings, beat):
+    settings.PROVIDER_IS_LOCAL = True
+    start().say()
+    wait_until_in_use()
+    beat("Too soon.")
+    assert len(model.requests) == 1 and not unread(api)
+    cache.clear()
+    run_jobs(delayed=True)
+    assert len(unread(api)) == 1

@@ -1,14 +1,20 @@
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from random import Random
 from uuid import uuid4
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chat.models import Message, Summary
 from chat.prompt import parts
 from chat.prompt.build import Line, Materials, build
 from chat.prompt.parts import Part
 from identities.portraits import Portrait
+from memory.insights import services, upkeep
+from memory.models import Insight
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reading import blank
 from multimind.llm.errors import ModelError
@@ -109,3 +115,90 @@ def test_what_is_left_out_is_said(chat, settings, set_profile, write_file):
     reply = chat.say("word " * 5000)
     assert reply["caveats"] == ["profile_trimmed", "files_left_out", "message_cut"]
     assert "skills/long.md" in [part["title"] for part in chat.context(reply)["left_out"]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.integers(), st.sampled_from([3000, 6000, 24_000]), st.sampled_from([10, 50_000]))
+def test_the_start_changes_only_in_large_steps(seed, room, file_words):
+    chance = Random(seed)
+    materials = replace(BARE, files=[("AGENTS.md", revision(("", "word " * file_words)))], recalls=True)
+    history, before, steps = [], None, 0
+    for turn in range(60):
+        newest, now = line("word " * chance.randrange(1, room // 100)), BARE.now + timedelta(days=turn)
+        prompt = build(replace(materials, history=history, newest=newest, now=now), room)
+        if before:
+            assert prompt.messages[0] == before[0]
+            steps += prompt.messages[: len(before)] != before
+            assert prompt.history[-2:] == history[-2:] and prompt.history[0].role == "user"
+        before = prompt.messages[:-1]
+        history = [*history, newest, line("word " * chance.randrange(1, room // 100), "assistant")]
+    assert 1 <= steps <= 15
+
+
+def starts(model):
+    """Of each reply's request, the messages before the new one."""
+    return [request["messages"][:-1] for request in model.requests if "tools" in request]
+
+
+def test_a_summary_is_ready_for_each_step_and_comes_in_only_then(chat, model, settings):
+    settings.CONTEXT_TOKENS = 8000
+    for number in range(60):
+        model.reply(f"Summary {number}.", when="running summary")
+    for number in range(36):
+        chat.hear(f"Line {number}. " + "word " * 150)
+    steps = [after for before, after in pairwise(starts(model)) if after[: len(before)] != before]
+    assert 2 <= len(steps) <= 4 and len({start[0]["content"] for start in steps}) == len(steps)
+    assert len({start[1]["content"] for start in steps}) == len(steps)
+    assert all("<summary>" in start[0]["content"] for start in steps)
+    covered = set(Summary.objects.values_list("through__position", flat=True))
+    assert all(Message.objects.get(content=start[1]["content"]).position - 1 in covered for start in steps)
+
+
+def test_a_history_too_long_to_read_whole_also_keeps_its_start(start, model):
+    chat = start(messages=[{"role": r, "content": f"{n}"} for n in range(220) for r in ("user", "assistant")])
+    chat.say()
+    chat.say()
+    before, after = starts(model)
+    assert after[: len(before)] == before and len(before) > 300
+
+
+@pytest.fixture
+def insight(ann, pip):
+    return lambda text, **more: Insight.objects.create(user=ann, agent=pip, text=text, confidence="high", **more)
+
+
+def test_what_a_job_learns_waits_for_a_new_conversation_or_another_change(start, chat, set_profile, insight):
+    old = insight("Likes tea")
+    chat.say()
+    upkeep.succeed(old, text="Loves tea")
+    insight("Swims")
+    for _ in range(2):
+        assert "Likes tea" in chat.hear() and "Swims" not in chat.model.sent
+    assert "Swims" in start().hear()
+    set_profile({"name": "Annika"})
+    assert all(text in chat.hear() for text in ("Annika", "Swims", "Loves tea"))
+
+
+def test_what_the_person_does_to_an_insight_takes_effect_at_once(ann, api, pip, chat, insight):
+    tea, rain, own = insight("Likes tea"), insight("Likes rain"), {"user": ann, "agent": pip}
+    chat.say()
+    services.insight_correct(**own, insight_id=tea.pk, text="Likes coffee")
+    assert "Likes coffee" in chat.hear() and "Likes tea" not in chat.model.sent
+    upkeep.succeed(rain, text="Loves rain")
+    services.insight_remove(**own, insight_id=rain.pk)
+    assert "rain" not in chat.hear()
+    services.insight_pin(**own, insight_id=insight("Swims").pk, pinned=True)
+    assert "Swims" in chat.hear()
+    for enabled in (False, True):
+        api.patch("/api/v1/me/", {"memory_enabled": enabled})
+        assert ("Swims" in chat.hear()) == enabled
+
+
+def test_a_clients_history_is_dropped_in_steps_too(api, pip, model, settings):
+    settings.CONTEXT_TOKENS = 8000
+    messages = []
+    for number in range(30):
+        messages.append({"role": "user", "content": f"Line {number}. " + "word " * 150})
+        api.post("/v1/chat/completions", {"model": "Pip", "messages": messages, "store": False})
+        messages.append({"role": "assistant", "content": "Noted."})
+    assert 2 <= len({request["messages"][1]["content"] for request in model.requests[1:]}) <= 3

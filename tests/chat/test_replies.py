@@ -3,18 +3,22 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from chat import turns
-from chat.models import Conversation, Message
+from chat.models import Caveat, Conversation, Message
 from chat.prompt import gather
 from chat.turn import live, save
 from chat.turn.follow import wait_for as wait_for_reply
 from chat.turn.stale import fail_stale_replies
 from memory.models import Event
+from memory.notes import notes_of
+from multimind.errors import Conflict
+from multimind.llm.capabilities import Capability
 from multimind.llm.models import Usage
 from tests.chat.conftest import events_of
-from tests.fake_model import ALWAYS, delta, ending
+from tests.fake_model import ALWAYS, delta, ending, event
 from tests.jobs import run_jobs
 from tests.site import wait_for
 
@@ -145,3 +149,80 @@ def test_what_was_sent_can_be_seen_while_a_long_reply_runs(chat, monkeypatch, re
     monkeypatch.setattr(save, "A_WHILE_SECONDS", 0.5)
     reply, _release = request.getfixturevalue("held")
     assert "lighthouse" in str(wait_for(lambda: chat.context({"id": reply.pk})["parts"], seconds=20))
+
+
+def test_a_stopped_reply_counts_towards_the_quota(chat, held):
+    chat.act({"id": held[0].pk}, "stop")
+    used = Usage.objects.get()
+    assert used.prompt_tokens > 100 and used.completion_tokens > 0
+
+
+def test_a_reply_that_fails_counts_only_once_it_has_words(chat, model):
+    model.fail(401)
+    chat.post("One.")
+    assert Usage.objects.get().prompt_tokens == 0
+    model.cut("one two")
+    chat.post("Two.")
+    assert Usage.objects.get().completion_tokens > 0
+
+
+@pytest.mark.parametrize(("field", "kept_as"), [("content", "content"), ("reasoning_content", "reasoning")])
+def test_an_endless_reply_ends_at_the_size_cap(chat, model, field, kept_as):
+    model.raw(*[delta(**{field: "word " * 2000})] * 100)
+    reply = chat.say()
+    assert (reply["status"], len(reply[kept_as]), reply["caveats"]) == ("complete", live.MAX_CHARACTERS, ["length"])
+    assert Usage.objects.get().completion_tokens > 10_000
+
+
+def test_what_a_server_refused_is_a_caveat(chat, model):
+    model.fail(400, "This model does not support tools.", when='"tools"', times=ALWAYS)
+    assert chat.say()["caveats"] == ["tools"]
+    assert set(Capability.values) <= set(Caveat.values)
+
+
+def test_cached_tokens_are_counted(chat, model):
+    usage = {"prompt_tokens": 10, "completion_tokens": 1, "prompt_tokens_details": {"cached_tokens": 7}}
+    model.raw(delta(content="Yes."), delta("stop"), event({"choices": [], "usage": usage}))
+    chat.say()
+    assert Usage.objects.get().cached_tokens == 7
+
+
+def test_a_think_tag_that_never_closes_is_shown_once(chat, model):
+    model.reply("<think>Good morning.")
+    reply = chat.say()
+    assert (reply["content"], reply["reasoning"]) == ("Good morning.", "")
+
+
+def test_a_repeated_key_adds_nothing(ann, pip, model):
+    def twice(service, **arguments):
+        first = service(user=ann, key=service.__name__, **arguments)
+        wait_for(lambda: not live.running)
+        assert service(user=ann, key=service.__name__, **arguments) == first
+        return first
+
+    conversation = twice(turns.conversation_begin, agent=pip, content="One.")
+    reply = twice(turns.message_send, conversation=conversation, content="Two.")
+    reply = twice(turns.message_edit, message=reply.parent, content="Too.")
+    twice(turns.reply_regenerate, message=reply)
+    assert (Message.objects.count(), len(model.requests)) == (7, 4)
+    with pytest.raises(Conflict):
+        turns.message_send(user=ann, conversation=conversation, content="Other.", key="message_send")
+
+
+def test_what_the_agent_noted_follows_the_branch(ann, pip, chat):
+    first = chat.use("memory_write", key="pet", value="Rex")
+    chat.act(chat.messages()[0], "edit", content="Never mind.")
+    assert not notes_of(ann, pip).entries
+    chat.act(first, "switch")
+    assert notes_of(ann, pip).fields == {"pet": "Rex"}
+
+
+def test_a_turn_takes_as_many_queries_after_30_messages_as_after_4(start, monkeypatch):
+    queries, execute, counts = [], CursorWrapper._execute, []
+    monkeypatch.setattr(CursorWrapper, "_execute", lambda *given: queries.append(given[1]) or execute(*given))
+    for size in (2, 15):
+        chat = start(messages=[{"role": role, "content": "Hi."} for _ in range(size) for role in ("user", "assistant")])
+        queries.clear()
+        chat.say()
+        counts.append(sum("SKIP LOCKED" not in sql for sql in queries))
+    assert counts[0] == counts[1]

@@ -1,13 +1,26 @@
+import asyncio
+import json
+import threading
+
 import pytest
 
+from chat import turns
+from chat.models import Conversation, ToolCall
+from chat.tools.registry import TOOLS, Result, Tool
+from chat.turn import live
 from chat.turn.run import MAX_TOOL_ROUNDS
 from identities.agents import agent_create
 from identities.profiles import profile_of
 from memory.notes import notes_of
-from multimind.accounts.models import SitePolicy
+from multimind.accounts.models import SitePolicy, User
+from multimind.documents.models import Revision
 from multimind.llm.models import ChatModel, Provider
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Level
+from multimind.privacy.scopes import Scope
 from tests.fake_model import ALWAYS, delta, ending
 from tests.jobs import run_jobs
+from tests.site import wait_for
 
 
 def raw_call(name, arguments):
@@ -219,3 +232,144 @@ def test_what_a_tool_looked_up_shows_as_sent(chat, write_file):
 def test_a_call_larger_than_the_context_is_carried_out(api, pip, chat):
     assert chat.use("write_file", path="prompts/long.md", content="word " * 19_000)["status"] == "complete"
     assert "prompts/long.md" in paths(api, pip)
+
+
+def test_with_memory_off_the_agent_writes_nothing_that_outlasts_the_conversation(api, pip, chat, model, write_file):
+    write_file("prompts/debug.md", "Find causes.")
+    api.patch("/api/v1/me/", {"memory_enabled": False})
+    revisions = Revision.objects.count()
+    for tool, arguments in {
+        "update_profile": {"fields": {"name": "Ann"}},
+        "write_file": {"path": "SOUL.md", "content": "Knows Ann."},
+        "core_memory_append": {"block": "persona", "content": "Knows Ann."},
+        "promote_prompt": {"name": "debug"},
+    }.items():
+        assert chat.use(tool, **arguments)["tool_calls"][0]["status"] == "failed"
+    assert Revision.objects.count() == revisions
+    assert not offered(model) & {"update_profile", "write_file", "promote_prompt"}
+    assert chat.use("core_memory_append", block="working_context", content="Hi.")["tool_calls"][0]["status"] == "done"
+
+
+def test_a_promotion_that_would_replace_a_skill_asks_again(api, chat, write_file):
+    for path in ("prompts/a.md", "prompts/b.md", "prompts/c.md", "skills/c.md"):
+        write_file(path, f"Text of {path}")
+    chat.use("promote_prompt", name="a")
+    decide(api, "approve", always=True)
+    assert [chat.use("promote_prompt", name=name)["tool_calls"][0]["status"] for name in "bc"] == ["done", "pending"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("update_profile", {"fields": {"name": "Ann"}}),
+        ("write_file", {"path": "SOUL.md", "content": "Calm."}),
+        ("memory_write", {"key": "pet", "value": "Rex"}),
+        ("core_memory_append", {"block": "human", "content": "Swims."}),
+    ],
+)
+def test_the_model_is_told_when_a_write_changes_nothing(chat, model, tool, arguments):
+    chat.use(tool, **arguments)
+    assert result(model) == "Done."
+    chat.use(tool, **arguments)
+    assert result(model).startswith("Nothing changed")
+
+
+def test_bringing_back_a_deleted_file_is_a_change(api, pip, chat, model, write_file):
+    write_file("SOUL.md", "Calm.")
+    api.delete(f"/api/v1/agents/{pip.pk}/files/SOUL.md")
+    chat.use("write_file", path="SOUL.md", content="Calm.")
+    assert result(model) == "Done." and "SOUL.md" in paths(api, pip)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        json.dumps({"fields": json.dumps({"name": "Wren", "age": 30})}),
+        json.dumps(json.dumps({"fields": {"name": "Wren", "age": "30"}, "reason": "They said so."})),
+    ],
+)
+def test_json_inside_a_string_is_read(ann, pip, chat, model, arguments):
+    model.raw(raw_call("update_profile", arguments))
+    chat.say()
+    assert profile_of(ann, pip).current.fields == {"name": "Wren", "age": "30"}
+
+
+def test_a_string_that_looks_like_json_stays_a_string(ann, pip, chat):
+    chat.use("memory_write", key=7, value='{"a": 1}')
+    assert notes_of(ann, pip).fields == {"7": '{"a": 1}'}
+
+
+def test_a_wrong_argument_is_named_and_not_quoted(chat):
+    [call] = chat.use("update_profile", fields=["gout"])["tool_calls"]
+    assert "fields" in call["detail"] and "gout" not in str(call)
+
+
+def test_a_small_window_gets_the_most_useful_tools(ann, start, model, settings):
+    settings.CONTEXT_TOKENS = 4096
+    reply = start(agent=agent_create(user=ann, name="New agent")).say()
+    assert offered(model) >= {"update_profile", "propose_forgetting", "write_file", "search_memory", "memory_write"}
+    assert "BOOTSTRAP.md" in model.sent and reply["caveats"] == []
+
+
+def test_onboarding_waits_for_a_model_that_has_room_for_its_tools(ann, start, model, settings):
+    settings.CONTEXT_TOKENS = 1500
+    start(agent=agent_create(user=ann, name="New agent")).say()
+    assert offered(model) and "write_file" not in offered(model) and "BOOTSTRAP.md" not in model.sent
+
+
+def test_every_object_in_a_schema_names_its_properties(chat, model, write_file, adder):
+    def objects(schema):
+        if schema["type"] == "object":
+            yield schema
+            for inner in schema.get("properties", {}).values():
+                yield from objects(inner)
+
+    write_file("prompts/debug.md", "Find causes.")
+    chat.say()
+    assert offered(model) == set(TOOLS)
+    assert all(each.get("properties") for t in model.last["tools"] for each in objects(t["function"]["parameters"]))
+
+
+def test_a_packaged_skill_is_listed_and_loaded_on_demand(api, pip, chat, model, write_file):
+    write_file("skills/tea/SKILL.md", "---\nname: tea\ndescription: >\n  Makes tea.\n  Use at four.\n---\nBoil water.")
+    write_file("skills/knots.md", "Tie a bowline.")
+    heard = chat.hear()
+    assert "use_skill tea: Makes tea. Use at four." in heard and "Boil" not in heard and "bowline" in heard
+    chat.use("use_skill", name="tea")
+    assert "Boil water." in result(model)
+
+    provider = Provider.objects.create(name="Plain", base_url=model.url)
+    pip.model = ChatModel.objects.create(provider=provider, name="plain", supports_tools=False)
+    pip.save()
+    assert "Boil water." in chat.hear() and "use_skill" not in model.sent
+
+
+def test_slow_tools_hold_no_transaction_and_delay_no_other_reply(ann, start, model, monkeypatch):
+    started, release = [], threading.Event()
+
+    async def dawdle(situation, by):
+        started.append(True)
+        while not release.is_set():
+            await asyncio.sleep(0.01)
+        return Result()
+
+    monkeypatch.setitem(TOOLS, "dawdle", Tool(dawdle, {}, allowed=lambda situation: True))
+    try:
+        for _ in range(6):
+            model.call("dawdle")
+            turns.message_send(user=ann, conversation=Conversation.objects.get(pk=start().id), content="Wait.")
+        wait_for(lambda: len(started) == 6)
+        assert start().use("memory_write", key="pet", value="Rex")["content"] == "Noted."
+        erase(Scope(ann, Level.MEMORY))  # it would wait for any writer's transaction
+    finally:
+        release.set()
+        wait_for(lambda: not live.running)
+    assert ToolCall.objects.filter(tool="dawdle", status="done").count() == 6
+
+
+def test_an_approval_waits_for_tomorrow_when_the_quota_is_spent(ann, api, chat, write_file):
+    write_file("prompts/debug.md", "Find causes.")
+    chat.use("promote_prompt", name="debug")
+    User.objects.update(daily_tokens=1)
+    assert decide(api, "approve").status_code == 429
+    assert ToolCall.objects.get().status == "pending"
