@@ -30,6 +30,7 @@ from multimind.text import count_tokens
 SHARES = {"files": FILES_SHARE, "profile": PROFILE_SHARE, "knowledge": 0.15, "recall": 0.15}
 CONVERSATION_SHARE = 0.2  # the summary, the history and the new message
 MESSAGE_SHARE = 0.75  # the most that a long message can take
+STEP_SHARE = 0.6  # of the conversation's space: how much old history is dropped at a time
 MAX_NOTE_TOKENS = 3000
 MAX_RECALL_TOKENS = 3000
 LEAST_ROOM = 150
@@ -193,7 +194,7 @@ def _notes(revision: Revision, allowance: int) -> Part:
 
 def _fit_history(materials: Materials, space: int, ending: int, prompt: Prompt) -> list[Part]:
     """Keeps the newest lines that fit beside the `ending`. Returns the summary that stands in for the rest, if any."""
-    lines, allowance, step = list(materials.history), space - ending, max(space // 2, 1)
+    lines, allowance, step = list(materials.history), space - ending, max(int(space * STEP_SHARE), 1)
     summary = []
     if not materials.history_is_whole or sum(map(_size, lines)) > allowance:
         summary = _fit([parts.summary(materials.summary)] if materials.summary else [], allowance // 2, prompt)
