@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from django.utils.translation import pgettext
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -24,6 +27,11 @@ def fold(text: str) -> str:
 def storable(text: str) -> str:
     """Drops NUL and lone surrogates, which Postgres refuses, and turns CRLF into LF."""
     return _UNSTORABLE.sub("", text).replace("\r\n", "\n")
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names in a row, for a sentence in the active language."""
+    return pgettext("between the names in a list", ", ").join(names)
 
 
 def count_tokens(text: str) -> int:

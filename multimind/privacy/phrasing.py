@@ -1,8 +1,9 @@
 """Getting from "please forget what I said about my divorce", or 我关于糖尿病的记忆, to the words worth looking for."""
 
 import re
+import unicodedata
 
-import Stemmer
+from multimind.text import APOSTROPHES, fold
 
 _HAN = "\u3400-\u9fff"
 _PIECES = re.compile(rf"[{_HAN}]+|[^{_HAN}\s,;!?\"“”‘()，。；：！？、「」『』《》（）]+")
@@ -32,10 +33,11 @@ _JOINT = re.compile("关于|(?<=..)的|(?<=..)[和与跟及或](?=..)")
 
 
 def words_of(query: str) -> list[str]:
-    """A query of nothing but framing is taken as it stands."""
-    pieces = [piece.strip(".:'") for piece in _PIECES.findall(query.replace("’", "'"))]
+    """The folded words that name the topic. A query of nothing but framing is taken as it stands."""
+    query = unicodedata.normalize("NFKC", re.sub(f"[{APOSTROPHES}]", "'", query))
+    pieces = [piece.strip(".:'") for piece in _PIECES.findall(query)]
     words = [word for piece in pieces for word in _unframed(piece) if word]
-    return list(dict.fromkeys(_root(word) for word in words or pieces if word))
+    return list(dict.fromkeys(filter(None, map(fold, words or pieces))))
 
 
 def parts_of(word: str) -> list[str]:
@@ -60,11 +62,3 @@ def _unframed(piece: str) -> list[str]:
 def _peeled(phrase: str) -> str:
     phrase = _OPENING.sub("", _CLOSING.sub("", phrase))
     return "" if phrase == "的" else phrase
-
-
-def _root(word: str) -> str:
-    """The start that an English word shares with its other forms: "allergies" also finds "allergy"."""
-    if not (word.isascii() and word.isalpha()):
-        return word
-    stem = Stemmer.Stemmer("english").stemWord(word.lower()).removesuffix("i")
-    return stem if len(stem) >= 3 + (word.lower() != f"{stem}s") and word.lower().startswith(stem) else word

@@ -3,9 +3,9 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -13,19 +13,27 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
+from multimind.privacy.inflections import forms_of, root_of
 from multimind.privacy.phrasing import parts_of, words_of
 from multimind.privacy.registry import Match, stores
-from multimind.text import excerpt, storable
+from multimind.spellings import LETTERS, LONG_WORD, any_spelling
+from multimind.text import excerpt, fold, storable
 
 MAX_MATCHES_PER_KIND = 500
 MAX_WEAK_MATCHES = 100
 MAX_QUERY_CHARACTERS = 500
 MAX_WORDS = 12
+SHORT_WORD = 3  # letters; even loosely, "ex" is no mention in "exam"
+DISTINCT_ROOT = 6  # letters; such a root may lie inside a word, as in "prediabetic", where "rent" may not
 
 
 @dataclass(frozen=True)
 class Topic:
-    """Text is about the topic when it holds all of `words`, anywhere and in any case, or one of them if `loose`."""
+    """Text is about the topic when it holds all of `words`, each whole or inflected, however spelt.
+
+    A `loose` topic needs only one of them, and takes it for the start of a longer word. Chinese has no gaps between
+    words, so it matches anywhere.
+    """
 
     words: list[str]
     agent_id: UUID | None = None
@@ -43,11 +51,12 @@ class Topic:
         return replace(self, words=[part for word in self.words for part in parts_of(word)][:MAX_WORDS], loose=True)
 
     def occurs_in(self, *fields: str) -> Q:
-        def anywhere(word: str) -> Q:
-            lookup, value = ("iregex", _pattern(word)) if _is_short(word) else ("icontains", word)
-            return reduce(operator.or_, (Q(**{f"{name}__{lookup}": value}) for name in fields))
+        def anywhere(pattern: str) -> Q:
+            return reduce(operator.or_, (Q(**{f"{name}__regex": pattern}) for name in fields))
 
-        return reduce(operator.or_ if self.loose else operator.and_, map(anywhere, self.words))
+        # Postgres runs these several times faster than it does lookarounds.
+        patterns = self._patterns("(?:^|[^{}])", "(?:$|[^{}])")
+        return reduce(operator.or_ if self.loose else operator.and_, map(anywhere, patterns))
 
     def newest(self, rows: QuerySet, agent_field: str = "agent_id") -> QuerySet:
         """One more than a search shows, by which it knows that it hit its cap."""
@@ -59,21 +68,30 @@ class Topic:
         """The newest of these rows that mention the topic."""
         return self.newest(rows.filter(self.occurs_in(*fields)), agent_field)
 
-    @property
+    @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(_pattern, self.words)), re.IGNORECASE)
+        return re.compile("|".join(self._patterns("(?<![{}])", "(?![{}])")))
 
     def quote(self, text: str) -> str:
-        return excerpt(text, self.words)
+        return excerpt(text, [], around=self.pattern)
+
+    def _patterns(self, no_before: str, no_after: str) -> Iterator[str]:
+        """One for each word. The arguments say that none of a class of characters comes before, and after."""
+        for word in map(fold, self.words):
+            start, end = _class_of(word[0]), _class_of(word[-1])
+            before, after = start and no_before.format(start), end and no_after.format(end)
+            if len(word) > LONG_WORD:
+                yield any_spelling(word[:LONG_WORD])
+            elif self.loose and len(word) > SHORT_WORD:
+                root = root_of(word)
+                yield (before if len(root) < DISTINCT_ROOT else "") + any_spelling(root)
+            else:
+                yield f"{before}(?:{'|'.join(map(any_spelling, forms_of(word)))}){after}"
 
 
-def _is_short(word: str) -> bool:
-    """Such a word counts only when whole: "ex" is not a mention in "next"."""
-    return word.isascii() and word.isalpha() and len(word) <= 3
-
-
-def _pattern(word: str) -> str:
-    return f"(?<![a-z]){word}s?(?![a-z])" if _is_short(word) else re.escape(word)
+def _class_of(character: str) -> str:
+    """The characters that would make a word with this one at its edge part of a longer word."""
+    return next((each for each in (LETTERS, "0-9０-９") if re.match(f"[{each}]", character)), "")
 
 
 class Findings(list[Match]):
@@ -85,12 +103,11 @@ class Findings(list[Match]):
 
 
 def search(user: User, topic: Topic, *, weaker: bool = True) -> Findings:
-    """The matches and then, if `weaker`, the best of those that have only some of the words."""
+    """The matches and then, if `weaker`, the best of those that have only some of the words, or related ones."""
     found = _matches(user, topic)
     capped = max(Counter(match.kind for match in found).values(), default=0) > MAX_MATCHES_PER_KIND
-    loose = topic.loosened()
-    if weaker and not capped and len(loose.words) > 1:
-        seen = {match.id for match in found}
+    if weaker and not capped:
+        loose, seen = topic.loosened(), {match.id for match in found}
         rest = [replace(match, weak=True) for match in _matches(user, loose) if match.id not in seen]
         found += _best(rest, loose)
     return Findings(found, topic, capped)
@@ -102,7 +119,7 @@ def _matches(user: User, topic: Topic) -> list[Match]:
 
 def _best(matches: list[Match], topic: Topic) -> list[Match]:
     """A rare word says more than a common one."""
-    held = [{word.lower() for word in topic.pattern.findall(match.text)} for match in matches]
+    held = [{fold(word) for word in topic.pattern.findall(match.text)} for match in matches]
     spread = Counter(word for words in held for word in words)
     scores = [sum(1 / spread[word] for word in words) for words in held]
     ranked = sorted(zip(scores, matches, strict=True), key=lambda pair: -pair[0])

@@ -14,15 +14,15 @@ def turns_found(user, query, agent_id=None):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ("Please forget what I said about my divorce.", ["divorc"]),
-        ("everything related to the user's allergies", ["allerg"]),
-        ("my sister’s cats", ["sister", "cat"]),
-        ("my IT job", ["IT", "job"]),
+        ("Please forget what I said about my divorce.", ["divorce"]),
+        ("everything related to the user's allergies", ["allergies"]),
+        ("my sister’s cats", ["sister", "cats"]),
+        ("my IT job", ["it", "job"]),
         ("ann@example.com", ["ann@example.com"]),
         ("the", ["the"]),
         ("我关于糖尿病的记忆", ["糖尿病"]),
         ("请帮我删除我关于糖尿病的记忆。", ["糖尿病"]),
-        ("请帮我删除我关于 Tom 的记忆", ["Tom"]),
+        ("请帮我删除我关于 Tom 的记忆", ["tom"]),
         ("把我之前跟你说过的离婚的事情都忘掉吧", ["离婚"]),
         ("我妈妈的手术和住院", ["妈妈", "手术", "住院"]),
         ("目的地", ["目的地"]),
@@ -56,6 +56,53 @@ def test_a_run_of_chinese_is_also_tried_in_parts(ann, say):
 def test_a_short_word_counts_only_when_whole(ann, say):
     say("See you next week.", "我的ex打来了")
     assert turns_found(ann, "my ex") == [("我的ex打来了", False)]
+
+
+@pytest.mark.parametrize(
+    ("query", "ticked", "offered", "unrelated"),
+    [
+        ("my rent", ["Rent is due.", "We rented it.", "renting"], ["A rental."], ["currently", "parents", "different"]),
+        ("allergies", ["An allergy."], ["I am allergic."], ["All good."]),
+        ("diabetes", ["我的diabetes很稳定"], ["diabetic", "prediabetes"], ["diary"]),
+        ("my car", ["Two cars.", "The car’s door."], [], ["caring", "cared", "career", "scar"]),
+        ("moving", ["We move.", "We moved."], [], ["movie", "remove"]),
+        ("my children", ["One child."], [], ["chill"]),
+        ("4417", ["Card no.4417"], ["44170"], ["144"]),
+        ("房租", ["这个月的房租涨了"], [], ["租房"]),
+    ],
+)
+def test_only_whole_words_and_their_inflections_are_ticked(ann, say, query, ticked, offered, unrelated):
+    say(*ticked, *offered, *unrelated)
+
+    assert dict(turns_found(ann, query)) == dict.fromkeys(ticked, False) | dict.fromkeys(offered, True)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("O’Rourke", "O'Rourke", "o‘rourke"),
+        ("José", "jose", "Jose\u0301", "JOSÉ"),
+        ("oﬃce", "office", "oﬀice", "ofﬁce", "of\u00adfice"),
+        ("Ｐｉｐ１２", "pip12"),
+        ("Größe", "GROSSE"),
+        ("Łódź", "Lodz"),
+        ("Москва", "МОСКВА"),
+        ("⼯资", "工资"),
+    ],
+)
+def test_any_spelling_finds_every_other(ann, say, spellings):
+    said = [f"So {spelling} then" for spelling in spellings]
+    say(*said, "So what then")
+
+    for query in spellings:
+        assert dict(turns_found(ann, query)) == dict.fromkeys(said, False)
+
+
+@pytest.mark.parametrize("query", ["ﬃ" * 500, "ss" * 250, "糖尿病" * 160, "a^b]c-d\\ " * 50])
+def test_the_longest_queries_are_answered(ann, say, query):
+    say(query)
+
+    assert [weak for _text, weak in turns_found(ann, query)] in ([False], [True])
 
 
 @pytest.mark.parametrize("query", ["100%", "a_b", "c++", "[x", "\\d"])
