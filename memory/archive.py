@@ -8,7 +8,7 @@ from uuid import UUID
 
 from identities.models import Agent
 from memory.embedding import embedding_start
-from memory.index import catalogue, keywords
+from memory.index import catalogue, keywords, spares
 from memory.index.terms import terms
 from memory.insights import upkeep
 from memory.models import Chunk, Event, Shelf
@@ -122,5 +122,6 @@ def _add(shelf: Shelf, events: list[Event]) -> None:
 def _remove(shelf: Shelf, slots: list[int]) -> None:
     events = shelf.events.filter(slot__in=slots)
     keywords.remove(shelf.pk, slots)
+    spares.set_aside(events)
     Chunk.objects.filter(event__in=events).delete()
     events.delete()

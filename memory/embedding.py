@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from identities.acquaintances import acquaintance_of
 from identities.models import Agent
 from memory import tasks
-from memory.index import catalogue, vectors
+from memory.index import catalogue, spares, vectors
 from memory.models import Chunk, Event, Shelf
 from multimind.accounts.models import User
 from multimind.jobs import Priority, enqueue
@@ -76,9 +76,11 @@ def events_embed(shelf: Shelf, source_ids: Sequence[UUID] = ()) -> bool:
     if source_ids:
         lacking = lacking.filter(pk__in=source_ids)
     if batch := _batch(lacking.order_by("-slot")[:BATCH_EVENTS]):
+        chunks = spares.chunks_of(batch, embedder.key)
+        read_before = {chunk.event_id for chunk in chunks}
         try:
             embedder.fetch()
-            chunks = _chunks(batch, embedder)
+            chunks += _chunks([event for event in batch if event.pk not in read_before], embedder)
         except EmbedderError as error:
             logger.warning("Embedding is put off. %s", error)
             return False
@@ -117,5 +119,6 @@ def _save(shelf: Shelf, events: list[Event], chunks: list[Chunk], embedder: Embe
         unchanged = {id for id, archived_at in present if archived_at == read_at[id]}
         Chunk.objects.filter(event__in=unchanged).delete()
         Chunk.objects.bulk_create(chunk for chunk in chunks if chunk.event_id in unchanged)
+        spares.discard([event for event in events if event.pk in unchanged])
         Event.objects.filter(pk__in=unchanged).update(embedder=embedder.key)
         catalogue.refresh(shelf.pk, (event.slot for event in events), embedder.key)

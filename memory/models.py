@@ -145,6 +145,19 @@ class Chunk(models.Model):
         indexes = [models.Index(fields=["shelf", "slot"], name="chunk_slot")]
 
 
+class SpareChunk(models.Model):
+    """A chunk of a turn that left the current branch, kept so that coming back embeds nothing. No search reads it."""
+
+    source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    message_ids = ArrayField(models.UUIDField())  # which wording of the turn it stands for
+    length = models.PositiveIntegerField()  # of that wording, since a reply can go on after an approval
+    embedder = models.PositiveIntegerField()
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    side = models.PositiveSmallIntegerField(choices=Chunk.Side)
+    vector = HalfVectorField()
+
+
 class Keyword(models.Model):
     """Which events in one block of slots use a term, and how often: packed `index.keywords.POSTING`s."""
 

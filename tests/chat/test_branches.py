@@ -1,7 +1,7 @@
 import random
 
 from chat.models import Message
-from memory.models import Event
+from memory.models import Chunk, Event, SpareChunk
 from tests.jobs import run_jobs
 
 
@@ -80,3 +80,28 @@ def test_what_the_agent_noted_follows_the_branch(api, start, chat, model, set_pr
     chat.act(typo, "switch")
     heard = start().hear("Good day.")
     assert heard.count("Olso") == 3 and "Bergen" not in heard and "Swims." in heard
+
+
+def test_a_branch_comes_back_as_it_was_left_and_is_not_embedded_again(chat, model, settings):
+    settings.EMBEDDING_MODEL = "provider:fake"
+    chat.say("One.")
+    model.reply("Older.")
+    older = chat.say("Two.")
+    chat.say("Three.")
+    chat.act(older, "regenerate")
+    chat.act(older, "switch")
+    run_jobs()
+    left, first = chat.texts(), chat.messages()[0]
+    chat.act(first, "edit", content="Other.")
+    run_jobs()
+    model.embedded.clear()
+
+    chat.act(first, "switch")
+    run_jobs()
+
+    assert chat.texts() == left and "Three." in left
+    assert sorted(Chunk.objects.values_list("event__said", flat=True)) == ["One.", "Three.", "Two."]
+    assert model.embedded == []
+
+    chat.api.delete(chat.url)
+    assert not SpareChunk.objects.exists()
