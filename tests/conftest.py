@@ -8,6 +8,7 @@ from django.test import TransactionTestCase
 from rest_framework.test import APIClient
 
 from identities.models import Agent
+from multimind.accounts.keys import key_create
 from multimind.accounts.models import User
 
 pytest_plugins = ["tests.fake_model"]
@@ -60,7 +61,8 @@ def api_as():
     def make(user):
         client = APIClient()
         client.default_format = "json"
-        client.force_authenticate(user)
+        _key, secret = key_create(user=user, name="Tests")
+        client.credentials(HTTP_AUTHORIZATION=f"Bearer {secret}")
         return client
 
     return make

@@ -48,7 +48,7 @@ def confide(ann, agent, say):
         insight = Insight.objects.create(user=user, agent=agent, text=f"Worries about {word}", confidence="high")
         Evidence.objects.create(insight=insight, source_id=message.source_id)
         Summary.objects.create(conversation=conversation, through=message, text=f"They spoke of {word}.")
-        Attachment.objects.create(message=message, name="a.txt", media_type="text/plain", data=b"", text=word)
+        Attachment.objects.create(message=message, name="a.txt", media_type="text/plain", data=word.encode(), text=word)
         ToolCall.objects.create(message=message, tool="search_memory", arguments={"query": word}, status="done")
         usage.record(user.pk, agent.pk, "Cloud", "big")
         return message

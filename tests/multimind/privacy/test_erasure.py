@@ -6,7 +6,7 @@ from django.db import connection
 
 from chat import groups
 from chat.conversations import conversation_create, conversation_delete
-from chat.models import Message
+from chat.models import Attachment, Message
 from identities.agents import agent_create
 from identities.models import Agent
 from identities.profiles import profile_of, profile_update
@@ -153,3 +153,9 @@ def test_an_erasure_waits_for_a_writer_and_takes_what_it_wrote(transactional_db,
         notes_write(by=Writer(ann, Author.AGENT, message.source_id), agent=agent, notes={"health": "gout"})
     eraser.join()
     assert tables_with("gout") == set()
+
+
+def test_the_search_for_traces_reads_bytes_too(say):
+    Attachment.objects.create(message=say("Hello."), name="a", data=b"\xff\x00" + "痛风".encode())
+
+    assert tables_with("痛风") == {"chat_attachment"}
