@@ -1,22 +1,34 @@
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from identities.stores import doomed_agents, readable_folder
 from memory import memory_md
 from memory.models import Block, Notebook
 from memory.notes import NOTE
+from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
 from multimind.documents.models import Entry
 from multimind.documents.reading import load
-from multimind.documents.stores import document_holdings, doomed_entries, entry_matches, entry_origins, exported
+from multimind.documents.stores import (
+    document_holdings,
+    doomed_entries,
+    entry_matches,
+    entry_origins,
+    exported,
+    tied_lines,
+    ties,
+)
 from multimind.privacy.export import json_lines, text_file
-from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, register
-from multimind.privacy.scopes import Scope
+from multimind.privacy.models import Kept
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, register
+from multimind.privacy.scopes import KEPT_AGENT, Scope
 from multimind.privacy.topics import Topic
 
 BLOCK_LINE = "block_line"
+_IN_PERSONA = Q(entry__document__block__name=Block.Name.PERSONA)
 
 
 @register
@@ -29,12 +41,24 @@ class Blocks(Store):
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
         working = Block.objects.filter(scope.all_memory(), name=Block.Name.WORKING_CONTEXT)
-        lines = doomed_entries(BLOCK_LINE, Block, scope) | Entry.objects.filter(
-            user=scope.user, document__in=working.values("id")
-        )
-        human = scope.all_memory() & Q(user=scope.user)
+        lines = _doomed_lines(scope) | Entry.objects.filter(user=scope.user, document__in=working.values("id"))
         persona = Q(name=Block.Name.PERSONA, agent__in=doomed_agents(scope))
-        yield from document_holdings(BLOCK_LINE, lines, Block.objects.filter(human | persona))
+        yield Holding("", ties(Block, scope).filter(_kept(scope)))
+        yield from document_holdings(BLOCK_LINE, lines, Block.objects.filter(_all_own(scope) | persona))
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        touched = Block.objects.filter(Q(pk__in=_doomed_lines(scope).values("document")) | _all_own(scope))
+        yield from memory_changes(scope, touched.filter(name=Block.Name.HUMAN))
+        personas = touched.filter(name=Block.Name.PERSONA).exclude(agent__in=doomed_agents(scope))
+        for name in personas.values_list("agent__name", flat=True):
+            yield Effect(gettext("The persona of %(agent)s changes.") % {"agent": name})
+
+    def kept(self, scope: Scope) -> Iterator[Kept]:
+        if ties(Block, scope).filter(_kept(scope)).exists():
+            yield Kept.AGENT_FILES
+
+    def self_written(self, scope: Scope) -> Iterator[str]:
+        return tied_lines(ties(Block, scope).filter(_IN_PERSONA))
 
     def origins(self, scope: Scope) -> Iterable[Origin]:
         return entry_origins(BLOCK_LINE, Block, scope)
@@ -61,6 +85,10 @@ class Notes(Store):
         notebooks = Notebook.objects.filter(scope.all_memory(), user=scope.user)
         return document_holdings(NOTE, doomed_entries(NOTE, Notebook, scope), notebooks)
 
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        touched = Q(pk__in=doomed_entries(NOTE, Notebook, scope).values("document"))
+        return memory_changes(scope, Notebook.objects.filter(touched | _all_own(scope)))
+
     def origins(self, scope: Scope) -> Iterable[Origin]:
         return entry_origins(NOTE, Notebook, scope)
 
@@ -73,3 +101,15 @@ class Notes(Store):
         for notebook in notebooks:
             path = f"{readable_folder(notebook.agent)}/{memory_md.PATH}"
             yield text_file(path, [memory_md.render(notebook.current.fields)])
+
+
+def _all_own(scope: Scope) -> Q:
+    return scope.all_memory() & Q(user=scope.user)
+
+
+def _kept(scope: Scope) -> Q:
+    return _IN_PERSONA & Q(source__agent_id__in=scope.picked(KEPT_AGENT))
+
+
+def _doomed_lines(scope: Scope) -> QuerySet[Entry]:
+    return doomed_entries(BLOCK_LINE, Block, scope, kept=_kept(scope))

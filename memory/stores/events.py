@@ -5,11 +5,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from memory.index import catalogue, keywords
-from memory.models import Chunk, Drawer, Event, Keyword, Shelf
+from memory.models import Chunk, Drawer, Event, Keyword, Shelf, SpareChunk
+from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level
-from multimind.privacy.registry import ExportFile, Holding, Match, Store, register
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Store, register
 from multimind.privacy.scopes import EVENT, Scope
 from multimind.privacy.topics import Topic
 
@@ -19,11 +20,12 @@ KEYWORD = "keyword"
 
 @register
 class Events(Store):
-    models = (Shelf, Event, Chunk, Keyword, Drawer)
+    models = (Shelf, Event, Chunk, SpareChunk, Keyword, Drawer)
     kinds = {EVENT: _("Remembered turns"), CHUNK: _("Search vectors"), KEYWORD: _("Keyword entries")}
     searchable = (EVENT,)
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
+        yield Holding("", _spares(scope))
         if scope.level == Level.ITEMS:
             events = _picked(scope)
             touched = [id for shelf, slots in _slots(events).items() for id in keywords.without(shelf, slots)]
@@ -44,12 +46,16 @@ class Events(Store):
             return super().erase(scope)
         events, counts = _picked(scope), Counter[str]()
         doomed = _slots(events)
+        _spares(scope).delete()
         counts[CHUNK] = Chunk.objects.filter(event__in=events).delete()[0]
         counts[EVENT] = events.delete()[0]
         for shelf_id, slots in doomed.items():
             counts[KEYWORD] += keywords.remove(shelf_id, slots)
             catalogue.refresh(shelf_id, slots)
         return counts
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        return memory_changes(scope, _picked(scope))
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         for event in topic.among(Event.objects.filter(user=user), "said", "replied"):
@@ -63,6 +69,10 @@ class Events(Store):
 
 def _picked(scope: Scope) -> QuerySet[Event]:
     return Event.objects.filter(source__in=scope.forgotten_turns)
+
+
+def _spares(scope: Scope) -> QuerySet[SpareChunk]:
+    return SpareChunk.objects.filter(source__in=scope.forgotten_turns)
 
 
 def _slots(events: QuerySet[Event]) -> dict[int, list[int]]:

@@ -7,10 +7,11 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.insights.upkeep import analyse_afresh
 from memory.models import Event, Evidence, Insight, InsightQuerySet
+from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Exclusion, Level, Source
-from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, earliest, register
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 
@@ -34,6 +35,9 @@ class Insights(Store):
             others = Event.objects.filter(pk__in=_sources(bereft)).exclude(source__in=scope.forgotten_turns)
             analyse_afresh(others)
         return super().erase(scope)
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        return memory_changes(scope, _doomed(scope))
 
     def origins(self, scope: Scope) -> Iterable[Origin]:
         return earliest(_picked(scope))

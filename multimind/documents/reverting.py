@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from multimind.documents.models import Author, Document, Entry, Revision
+from multimind.documents.reading import history
 
 
 def take_back(revisions: QuerySet[Revision]) -> None:
@@ -20,6 +21,33 @@ def take_back(revisions: QuerySet[Revision]) -> None:
 def put_back(revisions: QuerySet[Revision]) -> None:
     """For turns that are on the current branch again."""
     _apply(revisions.filter(taken_back=True).order_by("document", "number"), backwards=False)
+
+
+def bring_back_older(fields: QuerySet[Entry]) -> None:
+    """Before these values of fields are erased, makes the ones that they replaced current again."""
+    going = set(fields.values_list("pk", flat=True))
+    for document in Document.objects.select_for_update().filter(pk__in=fields.values("document")).order_by("pk"):
+        current, *earlier = history(document)
+        standing = [
+            entry.id if entry.id not in going else _replaced_by(entry, earlier, going) for entry in current.entries
+        ]
+        if set(standing) - {None, *current.entry_ids}:
+            _add_revision(document, [id for id in standing if id], current, Author.USER)
+
+
+def _replaced_by(field: Entry, earlier: list[Revision], going: set[UUID]) -> UUID | None:
+    """The field's last value that stays, unless the field was removed in between."""
+    for revision in earlier:
+        value = next((entry.id for entry in revision.entries if entry.name == field.name), None)
+        if value not in going:
+            return value
+    return None
+
+
+def _add_revision(document: Document, ids: list[UUID], current: Revision, author: Author) -> None:
+    document.version += 1
+    document.save(update_fields=["version"])
+    document.revisions.create(number=document.version, author=author, entry_ids=ids, marks=current.marks)
 
 
 def _apply(revisions: QuerySet[Revision], *, backwards: bool) -> None:
@@ -44,9 +72,7 @@ def _apply(revisions: QuerySet[Revision], *, backwards: bool) -> None:
                 ids = patch(ids, old, new, entries)
         document.revisions.filter(pk__in=[change.pk for change in changes]).update(taken_back=backwards)
         if ids != current.entry_ids:
-            document.version += 1
-            document.save(update_fields=["version"])
-            document.revisions.create(number=document.version, author=Author.AGENT, entry_ids=ids, marks=current.marks)
+            _add_revision(document, ids, current, Author.AGENT)
 
 
 def _patch_fields(ids: list[UUID], old: list[UUID], new: list[UUID], entries: Mapping[UUID, Entry]) -> list[UUID]:

@@ -1,34 +1,53 @@
 """What the stores of profiles, files, blocks and notes have in common."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
 from multimind.accounts.models import User
 from multimind.documents.models import Document, Entry, EntrySource, Revision
-from multimind.privacy.registry import WHOLE_ROW, Holding, Match, Origin, earliest
-from multimind.privacy.scopes import Scope
+from multimind.documents.reading import load
+from multimind.privacy.registry import Holding, Match, Origin, earliest
+from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
 
 # Every store of documents lists these beside its own subclass of `Document`.
 DOCUMENT_MODELS = (Document, Entry, EntrySource, Revision)
 
 
-def doomed_entries(kind: str, model: type[Document], scope: Scope, *, derived: bool = True) -> QuerySet[Entry]:
+def doomed_entries(
+    kind: str, model: type[Document], scope: Scope, *, derived: bool = True, kept: Q = NOTHING
+) -> QuerySet[Entry]:
     """The entries in this kind of document that the person picked or, if `derived`, came from forgotten turns.
 
-    In a group, a line that another member's turn reworded still came from the first turn.
+    The ties to turns that match `kept` do not count. In a group, a line that another member's turn reworded still
+    came from the first turn.
     """
     doomed = Q(pk__in=scope.picked(kind), user=scope.user)
     if derived:
-        doomed |= Q(pk__in=EntrySource.objects.filter(source__in=scope.forgotten_turns).values("entry"))
+        doomed |= Q(pk__in=ties(model, scope).exclude(pk__in=ties(model, scope).filter(kept)).values("entry"))
     return Entry.objects.filter(doomed, document__in=model._default_manager.values("id"))
 
 
-def document_holdings(kind: str, entries: QuerySet[Entry], whole: QuerySet) -> Iterator[Holding]:
+def ties(model: type[Document], scope: Scope) -> QuerySet[EntrySource]:
+    """What ties the entries in this kind of document to the scope's turns. An entry that is kept loses its tie."""
+    documents = model._default_manager.values("id")
+    return EntrySource.objects.filter(source__in=scope.forgotten_turns, entry__document__in=documents)
+
+
+def tied_lines(ties: QuerySet[EntrySource]) -> Iterator[str]:
+    """The tied lines that their documents hold now."""
+    tied = set(ties.values_list("entry", flat=True))
+    for document in load(Document.objects.filter(entries__in=tied).distinct().order_by("created_at")):
+        yield from (entry.text for entry in document.current.entries if entry.id in tied)
+
+
+def document_holdings(
+    kind: str, entries: QuerySet[Entry], whole: QuerySet, shown_by: Callable[[Entry], str] = str
+) -> Iterator[Holding]:
     """Holdings for some entries, and for documents that go whole."""
-    yield Holding(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by=WHOLE_ROW)
+    yield Holding(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by=shown_by)
     yield Holding("", whole)
 
 

@@ -14,7 +14,7 @@ from multimind.errors import Conflict
 from multimind.jobs import Priority, enqueue
 from multimind.privacy import ledger
 from multimind.privacy.erasure import erase
-from multimind.privacy.models import DeletionRequest, Level
+from multimind.privacy.models import Cause, DeletionRequest, Level
 from multimind.privacy.registry import known_agent
 from multimind.privacy.scopes import Scope
 
@@ -37,7 +37,7 @@ def check_an_administrator_remains(user: User) -> None:
 
 @transaction.atomic
 def deletion_request(
-    *, user: User, scope: Level, agent_id: UUID | None = None, by_administrator: bool = False
+    *, user: User, scope: Level, agent_id: UUID | None = None, by_administrator: bool = False, keep_agent: bool = False
 ) -> DeletionRequest:
     """An account is locked until it is erased, which is after the site's grace period."""
     agent_id = deletion_scope(user, scope, agent_id).agent_id
@@ -45,12 +45,11 @@ def deletion_request(
     if scope == Level.ACCOUNT:
         check_an_administrator_remains(user)
         User.objects.filter(pk=user.pk).update(locked=True)
-    if twin := DeletionRequest.objects.open().filter(person_id=user.pk, scope=scope, agent_id=agent_id).first():
+    asked = {"person_id": user.pk, "scope": scope, "agent_id": agent_id, "keep_agent": keep_agent and bool(agent_id)}
+    if twin := DeletionRequest.objects.open().filter(**asked).first():
         return twin
     request = DeletionRequest.objects.create(
-        person_id=user.pk,
-        scope=scope,
-        agent_id=agent_id,
+        **asked,
         by_administrator=by_administrator,
         due_at=timezone.now() + grace,
     )
@@ -82,7 +81,9 @@ def deletion_carry_out(request_id: UUID) -> None:
             # A second job for a long erasure must not wait for it, holding one of the worker's places.
             for request in due.select_for_update(skip_locked=True):
                 if user := User.objects.filter(pk=request.person_id).first():
-                    request.erasure = erase(Scope(user, Level(request.scope), request.agent_id))
+                    cause = Cause.ADMINISTRATOR if request.by_administrator else Cause.REQUEST
+                    scope = Scope(user, Level(request.scope), request.agent_id, cause=cause)
+                    request.erasure = erase(scope.keeping_agent(request.keep_agent))
                 request.status = Status.DONE
                 request.save()
     except Exception:

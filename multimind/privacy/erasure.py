@@ -1,6 +1,7 @@
 """The one way that personal data is erased."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,8 +12,8 @@ from multimind.accounts.models import User
 from multimind.privacy import ledger
 from multimind.privacy.locks import erasing
 from multimind.privacy.models import DeletionRequest, Erasure
-from multimind.privacy.registry import WHOLE_ROW, Holding, kind_names, stores
-from multimind.privacy.scopes import Scope
+from multimind.privacy.registry import Effect, Holding, kind_names, stores
+from multimind.privacy.scopes import CONVERSATION, Scope
 from multimind.text import excerpt
 
 PREVIEW_QUOTES = 20
@@ -26,8 +27,41 @@ class Doomed:
     quotes: list[str]
 
 
-def preview(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> list[Doomed]:
-    """What `erase` would take."""
+class Preview(list[Doomed]):
+    """What an erasure would take, by kind, with sentences on what else it `changes` and on what `stays`."""
+
+    def __init__(self, kinds: Iterable[Doomed], effects: Iterable[Effect]) -> None:
+        super().__init__(kinds)
+        effects = dict.fromkeys(effects)
+        self.changes = [effect.text for effect in effects if not effect.stays]
+        self.stays = [effect.text for effect in effects if effect.stays]
+        self.keepable: list[str] = []  # the agent's own lines, where keeping them is on offer
+        self.unless_kept: list[str] = []  # the changes that keeping them avoids
+
+
+def preview(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> Preview:
+    return Preview(_kinds(scope, quotes), _effects(scope))
+
+
+def _effects(scope: Scope) -> list[Effect]:
+    return [effect for store in reversed(stores()) for effect in store.effects(scope)]
+
+
+def preview_with_offer(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> Preview:
+    """Where the scope's agent wrote into itself during these turns, it shows the erasure that keeps those lines."""
+    if not (lines := self_written_lines(scope)):
+        return preview(scope, quotes=quotes)
+    shown = preview(scope.keeping_agent(), quotes=quotes)
+    shown.keepable = lines
+    shown.unless_kept = [change for change in Preview((), _effects(scope)).changes if change not in shown.changes]
+    return shown
+
+
+def self_written_lines(scope: Scope) -> list[str]:
+    return [excerpt(line, [], 160) for store in reversed(stores()) for line in store.self_written(scope)]
+
+
+def _kinds(scope: Scope, quotes: int) -> list[Doomed]:
     by_kind: dict[str, Holding] = {}
     for store in stores():
         for holding in store.holdings(scope):
@@ -42,10 +76,10 @@ def preview(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> list[Doomed]:
 
 
 def _quotes(holding: Holding, limit: int) -> list[str]:
-    if not holding.shown_by:
+    if not (shown_by := holding.shown_by):
         return []
     rows = holding.rows.order_by("created_at")[:limit]
-    texts = map(str, rows) if holding.shown_by == WHOLE_ROW else rows.values_list(holding.shown_by, flat=True)
+    texts = map(shown_by, rows) if callable(shown_by) else rows.values_list(shown_by, flat=True)
     return [excerpt(text, [], 160) for text in texts if text.strip()]
 
 
@@ -58,6 +92,7 @@ def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
     user_id = scope.user.pk
     with erasing(user_id):
         beyond_reach = {name: places for store in stores() for name, places in store.beyond_reach(scope).items()}
+        kept = sorted({name for store in stores() for name in store.kept(scope)})
         counts: Counter[str] = Counter()
         for store in stores():
             counts += store.erase(scope)
@@ -71,6 +106,10 @@ def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
         erasure.receipt = {
             "id": str(erasure.id),
             "erased_at": erasure.created_at.isoformat(),
+            "cause": scope.cause,
+            "scope": "conversations" if scope.picked(CONVERSATION) else scope.level,
+            "agent": str(scope.agent_id) if scope.agent_id else None,
+            "kept": kept,
             "counts": {kind: count for kind, count in counts.items() if kind},
             "remaining": _check_again(scope),
             "beyond_reach": beyond_reach | {"backups": True},

@@ -1,7 +1,8 @@
 """Forgetting the things that a person picked."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -31,10 +32,17 @@ def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messag
 
 
 def forget(*, scope: Scope, topic: topics.Topic | None = None) -> Erasure:
-    """After a search, the receipt also tells how many mentions of its topic are left. The topic is not stored."""
-    erasure = erase(scope)
+    """After a search, the receipt also tells how many mentions of its topic are left. The topic is not stored.
+
+    A search of one agent is repeated for the others, so that the receipt can name those that still mention it.
+    """
+    erasure = erase(replace(scope, agent_id=topic.agent_id) if topic else scope)
     if topic:
-        left = topics.search(scope.user, topic, weaker=False)
-        erasure.receipt["mentions_left"] = len({match.id for match in left})
+        left = topics.search(scope.user, replace(topic, agent_id=None), weaker=False)
+        by_agent = Counter({match.id: match.agent_id for match in left}.values())
+        erasure.receipt["mentions_left"] = by_agent.pop(topic.agent_id, 0) if topic.agent_id else by_agent.total()
+        erasure.receipt["mentions_elsewhere"] = [
+            {"agent": id and str(id), "count": count} for id, count in by_agent.most_common() if topic.agent_id
+        ]
         erasure.save(update_fields=["receipt"])
     return erasure

@@ -12,7 +12,7 @@ from multimind.privacy.topics import MAX_QUERY_CHARACTERS, Topic
 
 class ControlsForm(forms.ModelForm):
     class Meta(PreferencesForm.Meta):
-        fields = ["memory_enabled", "keep_days"]
+        fields = ["memory_enabled"]
 
 
 class SearchForm(forms.Form):
@@ -49,7 +49,7 @@ class ItemsField(forms.Field):
 
 class ChoiceForm(forms.Form):
     items = ItemsField()
-    keep_messages = forms.BooleanField(required=False)
+    keep_messages = forms.NullBooleanField()
     confirmed = forms.BooleanField(required=False)
 
 

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
@@ -48,6 +49,14 @@ class Cause(models.TextChoices):
     IMPORT_UNDONE = "import_undone", _("You undid an import")
 
 
+class Kept(models.TextChoices):
+    """What can stay of something erased, as its receipt says it."""
+
+    MESSAGES = "messages", _("The messages stay in their conversations, and are still sent to the model there.")
+    COPIES = "copies", _("What you had copied to other agents, profiles or templates stays, as your own.")
+    AGENT_FILES = "agent_files", _("The agent keeps its name, and what it wrote into its own files and persona.")
+
+
 class Erasure(Record):
     """A line of the ledger: enough to repeat an erasure after a restore, and its receipt. It holds no text."""
 
@@ -57,6 +66,12 @@ class Erasure(Record):
     agent_id = models.UUIDField(null=True)
     items = models.JSONField(default=dict)
     receipt = models.JSONField(default=dict)
+
+    @property
+    def scope_name(self) -> str:
+        return (
+            gettext("Whole conversations") if self.receipt.get("scope") == "conversations" else self.get_level_display()
+        )
 
 
 class DeletionRequestQuerySet(models.QuerySet["DeletionRequest"]):

@@ -1,10 +1,10 @@
 """Where personal data lives. Each app describes its own in a `stores` module."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 from uuid import UUID
 
 from django.apps import apps
@@ -13,14 +13,13 @@ from django.http import Http404
 from django.utils.text import capfirst
 
 from multimind.accounts.models import User
+from multimind.privacy.models import Kept
 from multimind.privacy.scopes import Scope
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
     from multimind.privacy.topics import Topic
-
-WHOLE_ROW = "__str__"
 
 # An agent's id, or None for what any agent may be shown, and a time.
 Origin = tuple[UUID | None, datetime]
@@ -32,8 +31,16 @@ class Holding:
 
     kind: str
     rows: QuerySet
-    shown_by: str = ""  # the field that a preview quotes, or `WHOLE_ROW`
+    shown_by: str | Callable[[Any], str] = ""  # the field that a preview quotes, or a function that words a row
     blanked: Mapping[str, object] | None = None  # when set, the rows stay and these fields are overwritten
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A sentence on what an erasure does to an agent, a profile or a group."""
+
+    text: str
+    stays: bool = False  # it tells of something that is kept
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,18 @@ class Store:
 
     def agents(self, user: User) -> Iterable[KnownAgent]:
         """Answered by the app that keeps agents, which this one may not import."""
+        return ()
+
+    def effects(self, scope: Scope) -> Iterable[Effect]:
+        """Names each other place that changes, and what stays although it came from the scope."""
+        return ()
+
+    def kept(self, scope: Scope) -> Iterable[Kept]:
+        """For the receipt: what came from the scope and stays. Asked before anything is erased."""
+        return ()
+
+    def self_written(self, scope: Scope) -> Iterable[str]:
+        """The lines that the scope's agent wrote into itself during the scope's turns, which the person may keep."""
         return ()
 
     def origins(self, scope: Scope) -> Iterable[Origin]:

@@ -1,7 +1,7 @@
 """What one erasure covers."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -43,6 +43,13 @@ class Scope:
     def all_memory(self, agent_field: str = "agent_id") -> Q:
         """The same, for rows that count as memory."""
         return ~NOTHING if self.level == Level.MEMORY else self.everything(agent_field)
+
+    def keeping(self, agent_ids: Iterable[UUID]) -> "Scope":
+        """The same scope, less what these agents wrote into their own files and personas."""
+        return replace(self, items={**self.items, KEPT_AGENT: list(agent_ids)})
+
+    def keeping_agent(self, keep: bool = True) -> "Scope":
+        return self.keeping([self.agent_id]) if keep and self.agent_id else self
 
     @property
     def keeps_copies(self) -> bool:

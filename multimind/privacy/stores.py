@@ -2,7 +2,7 @@ from collections.abc import Iterable, Iterator
 
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
-from multimind.privacy.models import DeletionRequest, Erasure, Exclusion, Source
+from multimind.privacy.models import DeletionRequest, Erasure, Exclusion, Kept, Source
 from multimind.privacy.registry import ExportFile, Holding, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 
@@ -18,6 +18,10 @@ class Sources(Store):
         kept = scope.forgotten_turns.exclude(exclusion=Exclusion.MEMORY)
         yield Holding("", kept, blanked={"exclusion": Exclusion.MEMORY})
 
+    def kept(self, scope: Scope) -> Iterator[Kept]:
+        if scope.forgotten_turns.exclude(pk__in=scope.erased_turns).exists():
+            yield Kept.MESSAGES
+
     def origins(self, scope: Scope) -> Iterable[Origin]:
         return earliest(scope.forgotten_turns)
 
@@ -27,5 +31,5 @@ class Sources(Store):
         receipts = Erasure.objects.filter(person_id=user.pk).order_by("created_at")
         yield json_lines("receipts.jsonl", receipts.values_list("receipt", flat=True).iterator())
         requests = DeletionRequest.objects.filter(person_id=user.pk).order_by("created_at")
-        fields = ("id", "scope", "agent_id", "status", "by_administrator", "created_at", "due_at")
+        fields = ("id", "scope", "agent_id", "status", "keep_agent", "by_administrator", "created_at", "due_at")
         yield json_lines("deletion-requests.jsonl", requests.values(*fields))

@@ -1,13 +1,17 @@
 from rest_framework import serializers
 
-from multimind.privacy.models import DeletionRequest, Level
+from multimind.privacy.models import Cause, DeletionRequest, Kept, Level
 from multimind.privacy.topics import MAX_QUERY_CHARACTERS
+
+
+def _sentences(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), help_text=help_text)
 
 
 class SearchSerializer(serializers.Serializer):
     query = serializers.CharField(max_length=MAX_QUERY_CHARACTERS)
     agent = serializers.UUIDField(required=False, allow_null=True)
-    weaker = serializers.BooleanField(default=False, help_text="Also list matches that have only some of the words.")
+    weaker = serializers.BooleanField(default=False, help_text="Also list what has only some words, or related ones.")
 
 
 class ItemSerializer(serializers.Serializer):
@@ -43,12 +47,32 @@ class DoomedSerializer(serializers.Serializer):
     quotes = serializers.ListField(child=serializers.CharField())
 
 
+class PreviewSerializer(serializers.Serializer):
+    results = DoomedSerializer(many=True)
+    next = serializers.URLField(allow_null=True)
+    changes = _sentences("Each other agent, profile or group that will change, in words.")
+    stays = _sentences("The copies that will stay, in words.")
+    self_written = _sentences("What the agent wrote into itself during these turns, which `keep_agent` keeps.")
+
+
+class MentionsSerializer(serializers.Serializer):
+    agent = serializers.UUIDField(allow_null=True, help_text="Null for the shared profile and templates.")
+    count = serializers.IntegerField()
+
+
 class ReceiptSerializer(serializers.Serializer):
+    """Receipts from release 1.0 have no `cause`, `scope`, `agent` or `kept`."""
+
     id = serializers.UUIDField()
     erased_at = serializers.DateTimeField()
+    cause = serializers.ChoiceField(Cause.choices, required=False)
+    scope = serializers.CharField(required=False, help_text="`items`, `conversations`, `memory`, `agent` or `account`.")
+    agent = serializers.UUIDField(required=False, allow_null=True, help_text="The one agent that it was about.")
+    kept = serializers.ListField(child=serializers.ChoiceField(Kept.choices), required=False)
     counts = serializers.DictField(child=serializers.IntegerField())
     remaining = serializers.IntegerField(help_text="Rows found on checking again afterwards.")
     mentions_left = serializers.IntegerField(required=False, help_text="After a search: what it still finds.")
+    mentions_elsewhere = MentionsSerializer(many=True, required=False, help_text="After a search of one agent.")
     beyond_reach = serializers.JSONField(
         help_text="`providers` that were sent it, `replies` that recalled it, `backups`."
     )
@@ -61,6 +85,7 @@ class ForgottenSerializer(serializers.Serializer):
 class DeletionScopeSerializer(serializers.Serializer):
     scope = serializers.ChoiceField(Level.choices[1:])
     agent = serializers.UUIDField(required=False, allow_null=True, help_text="For the scope `agent`.")
+    keep_agent = serializers.BooleanField(default=False, help_text="For that scope: keep the agent's name and files.")
 
 
 class NewDeletionRequestSerializer(DeletionScopeSerializer):

@@ -16,7 +16,8 @@ from multimind.accounts.models import User
 from multimind.api import caller, listed, validated
 from multimind.privacy import deletions, topics
 from multimind.privacy.api import serializers
-from multimind.privacy.erasure import preview, receipts_of
+from multimind.privacy.api.previews import PAGING, preview_response
+from multimind.privacy.erasure import receipts_of
 from multimind.privacy.export import export_download
 from multimind.privacy.forgetting import forget, scope_of_items
 from multimind.privacy.models import DeletionRequest, Level
@@ -44,11 +45,11 @@ class Search(APIView):
 
 
 class Preview(GenericAPIView):
-    @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.DoomedSerializer(many=True))
+    @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.PreviewSerializer, parameters=PAGING)
     def post(self, request: Request) -> Response:
         """What would go with these items. Nothing is erased."""
         scope = _chosen(caller(request), validated(serializers.ChoiceSerializer, request.data))
-        return listed(request, preview(scope), serializers.DoomedSerializer)
+        return preview_response(request, scope)
 
 
 class Forget(APIView):
@@ -96,17 +97,21 @@ class DeletionRequests(GenericAPIView):
             raise PermissionDenied(_("Use an API key, or the privacy centre, which asks for your password."))
         if asked["scope"] == Level.ACCOUNT and asked.get("confirm") != user.username:
             raise ValidationError({"confirm": _("Type your username to confirm.")})
-        filed = deletions.deletion_request(user=user, scope=Level(asked["scope"]), agent_id=asked.get("agent"))
+        filed = deletions.deletion_request(
+            user=user, scope=Level(asked["scope"]), agent_id=asked.get("agent"), keep_agent=asked["keep_agent"]
+        )
         return Response(serializers.DeletionRequestSerializer(filed).data, 201)
 
 
 class DeletionPreview(GenericAPIView):
-    @extend_schema(request=serializers.DeletionScopeSerializer, responses=serializers.DoomedSerializer(many=True))
+    @extend_schema(
+        request=serializers.DeletionScopeSerializer, responses=serializers.PreviewSerializer, parameters=PAGING
+    )
     def post(self, request: Request) -> Response:
         """What a deletion request would take, in counts. Nothing is erased."""
         asked = validated(serializers.DeletionScopeSerializer, request.data)
         scope = deletions.deletion_scope(caller(request), Level(asked["scope"]), asked.get("agent"))
-        return listed(request, preview(scope, quotes=0), serializers.DoomedSerializer)
+        return preview_response(request, scope.keeping_agent(asked["keep_agent"]), quotes=0)
 
 
 class OneDeletionRequest(APIView):

@@ -10,9 +10,11 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from multimind.accounts.models import User
+from multimind.privacy.models import Kept
 from multimind.privacy.registry import KnownAgent, Match, kind_names, known_agents
 from multimind.privacy.scopes import EVENT, TURN
 from multimind.privacy.topics import Findings
+from multimind.spellings import LETTERS
 
 register = template.Library()
 
@@ -46,7 +48,8 @@ def marked(text: str, matches: Iterable[Match]) -> str | SafeString:
     if not isinstance(matches, Findings):
         return text
     pairs, end = [], 0
-    for found in re.finditer(f"(?:{matches.topic.loosened().pattern.pattern})[a-z]*", text, re.IGNORECASE):
+    patterns = (topic.pattern.pattern for topic in (matches.topic, matches.topic.loosened()))
+    for found in re.finditer(f"(?:{'|'.join(patterns)})[{LETTERS}]*", text):
         pairs.append((text[end : found.start()], found[0]))
         end = found.end()
     return format_html("{}{}", format_html_join("", "{}<mark>{}</mark>", pairs), text[end:])
@@ -57,3 +60,8 @@ def named_counts(receipt: Mapping[str, Any]) -> list[tuple[Any, int]]:
     """In the stores' order, which Postgres does not keep in JSON."""
     counts = receipt.get("counts", {})
     return [(name, counts[kind]) for kind, name in kind_names().items() if counts.get(kind)]
+
+
+@register.filter
+def what_was_kept(receipt: Mapping[str, Any]) -> list[Any]:
+    return [Kept(name).label for name in receipt.get("kept", ())]

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from multimind.accounts.decorators import allowed_when_locked
+from multimind.accounts.forms import ExpiryForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update
 from multimind.llm import embedders
@@ -27,13 +28,14 @@ RECENT_RECEIPTS = 3
 
 def centre(request: SignedInRequest) -> HttpResponse:
     user = request.user
-    form = ControlsForm(request.POST or None, instance=user)
+    form = ControlsForm(request.POST if request.method == "POST" else None, instance=user)
     if form.is_valid():
         preferences_update(user=user, **form.cleaned_data)
         messages.success(request, _("Settings saved."))
         return redirect("privacy:centre")
     context = {
         "form": form,
+        "expiry": ExpiryForm(instance=user),
         "agents": known_agents(user).values(),
         "waiting": DeletionRequest.objects.open().filter(person_id=user.pk),
         "erasures": receipts_of(user)[:RECENT_RECEIPTS],

@@ -15,13 +15,13 @@ from django.views.decorators.http import require_POST
 
 from multimind.accounts.decorators import allowed_when_locked
 from multimind.accounts.http import SignedInRequest
-from multimind.accounts.models import SitePolicy
+from multimind.accounts.models import SitePolicy, User
 from multimind.errors import Conflict, explain
 from multimind.privacy import deletions
-from multimind.privacy.erasure import preview
+from multimind.privacy.erasure import preview, preview_with_offer
 from multimind.privacy.forms import AccountDeletionForm
 from multimind.privacy.models import DeletionRequest, Level
-from multimind.privacy.registry import known_agent
+from multimind.privacy.registry import known_agent, known_agents
 from multimind.privacy.scopes import Scope
 
 
@@ -32,14 +32,15 @@ def ask(request: SignedInRequest, level: Level, agent_id: UUID | None = None) ->
     form = AccountDeletionForm(data, user=user) if level == Level.ACCOUNT else forms.Form(data)
     if form.is_valid():
         try:
-            return redirect(deletions.deletion_request(user=user, scope=level, agent_id=agent_id))
+            keep = "keep_agent" in request.POST
+            return redirect(deletions.deletion_request(user=user, scope=level, agent_id=agent_id, keep_agent=keep))
         except ValidationError as error:
             form.add_error(None, error)
     context = {
         "form": form,
         "level": level,
         "agent": agent,
-        "doomed": preview(Scope(user, level, agent_id), quotes=0),
+        "doomed": (preview_with_offer if agent else preview)(Scope(user, level, agent_id), quotes=0),
         "grace_days": SitePolicy.current().grace_days,
     }
     return render(request, "privacy/delete.html", context)
@@ -53,7 +54,9 @@ def status(request: HttpRequest, id: UUID) -> HttpResponse:
         if request.user.is_authenticated:
             raise Http404
         return redirect_to_login(request.path)
-    return render(request, "privacy/status.html", {"deletion": deletion})
+    agents = known_agents(request.user) if isinstance(request.user, User) else {}
+    agent = agents.get(deletion.agent_id) if deletion.agent_id else None
+    return render(request, "privacy/status.html", {"deletion": deletion, "agent": agent})
 
 
 @allowed_when_locked

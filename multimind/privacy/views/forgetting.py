@@ -1,28 +1,34 @@
 """Searching for a topic, confirming a choice, and receipts. A topic travels only by POST, to stay out of addresses."""
 
+from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
+from cryptography.fernet import InvalidToken
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy import forgetting, topics
 from multimind.privacy.erasure import preview, receipts_of
 from multimind.privacy.forms import ChoiceForm, SearchForm
 from multimind.privacy.registry import known_agents
-from multimind.privacy.scopes import TURN
+from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.sealing import seal, unseal
 
 RECEIPTS_PER_PAGE = 30
+TOPIC_COOKIE = "topic"
+TOPIC_SECONDS = 600
 
 
 def search(request: SignedInRequest) -> HttpResponse:
     form = SearchForm(request.POST or None, user=request.user, initial={"agent": request.GET.get("agent")})
     matches = topics.search(request.user, form.topic) if form.is_valid() else None
-    return render(request, "privacy/forget.html", {"form": form, "matches": matches})
+    return render(request, "privacy/forget.html", {"form": form, "matches": matches, "next": _way_back(request)})
 
 
 def confirm(request: SignedInRequest) -> HttpResponse:
@@ -38,25 +44,50 @@ def confirm(request: SignedInRequest) -> HttpResponse:
 
 
 def _ask(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpResponse:
-    items = form.cleaned_data["items"]
-    context = {"form": form, "next": back, "doomed": preview(forgetting.scope_of_items(request.user, items))}
-    if any(kind == TURN for kind, _id in items):
-        from_memory = preview(forgetting.scope_of_items(request.user, items, keep_messages=True))
-        context |= {"has_messages": True, "doomed_in_memory": from_memory}
+    kinds = {kind for kind, _id in form.cleaned_data["items"]}
+    context = {"form": form, "next": back, "doomed": preview(_scope(request, form, keep_messages=False))}
+    if kinds & {TURN, EVENT}:
+        from_memory = preview(_scope(request, form, keep_messages=True))
+        context |= {"has_messages": True, "doomed_in_memory": from_memory, "from_memory_only": TURN not in kinds}
     return render(request, "privacy/confirm.html", context)
 
 
+def _scope(request: SignedInRequest, form: ChoiceForm, *, keep_messages: bool | None) -> Scope:
+    """Once the person has said what happens to the messages, that holds for turns and for the memories of them."""
+    items = [
+        (TURN if kind == EVENT and keep_messages is False else kind, id) for kind, id in form.cleaned_data["items"]
+    ]
+    return forgetting.scope_of_items(request.user, items, keep_messages=bool(keep_messages))
+
+
 def _erase(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpResponse:
-    choice, searched = form.cleaned_data, SearchForm(request.POST, user=request.user)
-    scope = forgetting.scope_of_items(request.user, choice["items"], keep_messages=choice["keep_messages"])
-    erasure = forgetting.forget(scope=scope, topic=searched.topic if searched.is_valid() else None)
-    return redirect(reverse("privacy:receipt", args=[erasure.pk], query={"next": back} if back else None))
+    searched = SearchForm(request.POST, user=request.user)
+    topic = searched.topic if searched.is_valid() else None
+    scope = _scope(request, form, keep_messages=form.cleaned_data["keep_messages"])
+    erasure = forgetting.forget(scope=scope, topic=topic)
+    address = reverse("privacy:receipt", args=[erasure.pk])
+    response = redirect(f"{address}?{urlencode({'next': back})}" if back else address)
+    if topic and (erasure.receipt["mentions_left"] or erasure.receipt["mentions_elsewhere"]):
+        # The receipt offers to search again, and the site stores no topic. So the browser holds it for a while.
+        options: dict[str, Any] = {"httponly": True, "samesite": "Strict", "secure": request.is_secure()}
+        response.set_cookie(TOPIC_COOKIE, seal(topic.query), max_age=TOPIC_SECONDS, path=address, **options)
+    return response
 
 
 def receipt(request: SignedInRequest, id: UUID) -> HttpResponse:
     erasure = get_object_or_404(receipts_of(request.user), pk=id)
-    agent = known_agents(request.user).get(erasure.agent_id) if erasure.agent_id else None
-    return render(request, "privacy/receipt.html", {"erasure": erasure, "agent": agent, "next": _way_back(request)})
+    agents = {str(id): agent for id, agent in known_agents(request.user).items()}
+    context = {
+        "erasure": erasure,
+        "agent": agents.get(str(erasure.agent_id)),
+        "elsewhere": [
+            (agents.get(row["agent"]), row["count"]) for row in erasure.receipt.get("mentions_elsewhere", ())
+        ],
+        "next": _way_back(request),
+    }
+    with suppress(InvalidToken):
+        context["query"] = unseal(request.COOKIES.get(TOPIC_COOKIE, ""))
+    return render(request, "privacy/receipt.html", context)
 
 
 def receipts(request: SignedInRequest) -> HttpResponse:

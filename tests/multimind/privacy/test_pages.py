@@ -31,9 +31,8 @@ def ticked(response):
 def test_the_centre_shows_each_agents_switches_and_saves_the_controls(page, ann, agent):
     acquaintance_update(user=ann, agent=agent, local_only=True)
     assert "Local models only" in page.get(reverse("privacy:centre")).text
-    assert page.post(reverse("privacy:centre"), {"keep_days": 0}).context["form"].errors
-    page.post(reverse("privacy:centre"), {"keep_days": 30})
-    assert User.objects.values_list("memory_enabled", "keep_days").get() == (False, 30)
+    page.post(reverse("privacy:centre"), {})
+    assert not User.objects.get().memory_enabled
 
 
 def test_anyone_can_read_which_providers_the_site_uses(client, db, settings):

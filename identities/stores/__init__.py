@@ -1,0 +1,6 @@
+# Profiles point at agents, so their store is registered, and erased, first.
+from identities.stores.profiles import PROFILE_VALUE, TEMPLATE  # isort: skip
+from identities.stores.agents import FILE, FILE_LINE, doomed_agents
+from identities.stores.folders import readable_folder
+
+__all__ = ["FILE", "FILE_LINE", "PROFILE_VALUE", "TEMPLATE", "doomed_agents", "readable_folder"]

@@ -1,0 +1,174 @@
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from identities import paths
+from identities.acquaintances import CHOICES, has_heartbeat
+from identities.agents import AGENT
+from identities.models import Acquaintance, Agent, AgentFile, Avatar
+from identities.stores.folders import readable_folder
+from multimind.accounts.models import User
+from multimind.documents.models import Author, Entry
+from multimind.documents.reading import load
+from multimind.documents.stores import (
+    doomed_entries,
+    entry_matches,
+    entry_origins,
+    exported,
+    tied_lines,
+    ties,
+)
+from multimind.privacy.export import json_lines, text_file
+from multimind.privacy.models import Kept, Level
+from multimind.privacy.registry import Effect, ExportFile, Holding, KnownAgent, Match, Origin, Store, earliest, register
+from multimind.privacy.scopes import KEPT_AGENT, NOTHING, Scope
+from multimind.privacy.topics import Topic
+from multimind.text import listed
+
+FILE_LINE = "file_line"
+FILE = "file"
+
+# Matches the ties of lines that an agent wrote into its own files, and not of their copies in its duplicates.
+_AT_HOME = Q(entry__document__agentfile__agent=F("source__agent_id"))
+
+
+def doomed_agents(scope: Scope) -> QuerySet[Agent]:
+    owned = Agent.objects.owned_by(scope.user)
+    return owned if scope.level == Level.ACCOUNT else owned.filter(pk__in=scope.picked(AGENT))
+
+
+@register
+class Agents(Store):
+    models = (Agent, Avatar, AgentFile, Acquaintance)
+    kinds = {AGENT: _("Agents"), FILE: _("Agent files"), FILE_LINE: _("Lines in agent files")}
+    searchable = (FILE, FILE_LINE)
+
+    def holdings(self, scope: Scope) -> Iterator[Holding]:
+        agents = doomed_agents(scope)
+        lines = _doomed_lines(scope)
+        files = AgentFile.objects.filter(agent__owner=scope.user)
+        whole = files.filter(Q(agent__in=agents) | Q(pk__in=[*scope.picked(FILE), *self._emptied(lines)]))
+        yield Holding("", ties(AgentFile, scope).filter(_kept_copies(scope) | _kept_at_home(scope)))
+        yield Holding("", _unnamed(scope, lines), blanked={"name": gettext("Unnamed agent")})
+        yield Holding(FILE_LINE, lines, shown_by="text")
+        yield Holding(FILE, whole, shown_by="path")
+
+        # The person's choices for an agent outlast their data, unless the agent is out of their reach too.
+        still_usable = Agent.objects.usable_by(scope.user).exclude(pk__in=agents)
+        met = Acquaintance.objects.filter(scope.everything(), user=scope.user)
+        yield Holding("", met if scope.level == Level.ACCOUNT else met.exclude(agent__in=still_usable))
+
+        yield Holding("", Avatar.objects.filter(agent__in=agents))
+        retired = {"owner": None, "published": False, "description": "", "greeting": "", "avatar_changed_at": None}
+        yield Holding(AGENT, agents, shown_by="name", blanked=retired)
+        yield Holding("", Agent.objects.filter(owner=None, acquaintances=None))
+
+    def _emptied(self, lines: QuerySet[Entry]) -> list[UUID]:
+        """Files with nothing left in any revision. They go whole, since the agent may have chosen their names."""
+        touched = set(lines.values_list("document", flat=True))
+        surviving = Entry.objects.filter(document__in=touched, text__regex=r"\S").exclude(pk__in=lines)
+        return list(touched - set(surviving.values_list("document", flat=True)))
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        for agent in doomed_agents(scope).filter(published=True):
+            yield Effect(gettext("Nobody else can talk to %(agent)s any more.") % {"agent": agent.name})
+        lines = _doomed_lines(scope)
+        unnamed = set(_unnamed(scope, lines))
+        for agent, words in _by_agent(scope, Q(pk__in=lines.values("document")) | Q(pk__in=scope.picked(FILE))):
+            yield Effect(gettext("The files of %(agent)s change: %(files)s.") % words)
+            if agent in unnamed:
+                yield Effect(gettext("%(agent)s loses the name that it chose, and becomes “Unnamed agent”.") % words)
+            if agent.published:
+                yield Effect(gettext("%(agent)s is published, so it changes for everyone who talks to it.") % words)
+        copies = ties(AgentFile, scope).filter(_kept_copies(scope)).values("entry__document")
+        for _agent, words in _by_agent(scope, Q(pk__in=copies)):
+            yield Effect(gettext("%(agent)s keeps its copy of these files: %(files)s.") % words, stays=True)
+
+    def kept(self, scope: Scope) -> Iterator[Kept]:
+        if ties(AgentFile, scope).filter(_kept_copies(scope)).exists():
+            yield Kept.COPIES
+        if ties(AgentFile, scope).filter(_kept_at_home(scope)).exists():
+            yield Kept.AGENT_FILES
+
+    def self_written(self, scope: Scope) -> Iterator[str]:
+        return tied_lines(ties(AgentFile, scope).filter(_AT_HOME))
+
+    def origins(self, scope: Scope) -> Iterator[Origin]:
+        yield from entry_origins(FILE_LINE, AgentFile, scope)
+        yield from earliest(AgentFile.objects.filter(pk__in=scope.picked(FILE), agent__owner=scope.user))
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        yield from entry_matches(FILE_LINE, AgentFile, user, topic)
+        for file in topic.among(AgentFile.objects.filter(agent__owner=user, path__contains="/"), "path"):
+            yield Match(FILE, file.id, file.path, file.agent_id, file.created_at)
+
+    def agents(self, user: User) -> Iterator[KnownAgent]:
+        met = {acquaintance.agent_id: acquaintance for acquaintance in Acquaintance.objects.filter(user=user)}
+        for agent in Agent.objects.known_to(user):
+            choices = {name: getattr(met.get(agent.id) or Acquaintance(), name) for name in CHOICES}
+            choices["heartbeat_enabled"] = choices["heartbeat_enabled"] and has_heartbeat(agent)
+            yield KnownAgent(agent.id, agent.name, agent.emoji, agent.is_usable_by(user), **choices)
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        agents = Agent.objects.filter(Q(owner=user) | Q(acquaintances__user=user)).distinct()
+        choices = {row.pop("agent"): row for row in Acquaintance.objects.filter(user=user).values("agent", *CHOICES)}
+
+        def row(agent: Agent) -> dict[str, Any]:
+            owned = agent.owner_id == user.pk
+            details = ("description", "emoji", "greeting", "published", "created_at") if owned else ()
+            basics = {"id": agent.id, "name": agent.name, "owned": owned, "choices": choices.get(agent.id, {})}
+            return basics | {name: getattr(agent, name) for name in details}
+
+        yield json_lines("agents.jsonl", map(row, agents))
+        files = load(AgentFile.objects.filter(agent__owner=user).select_related("agent").order_by("created_at"))
+        yield json_lines(
+            "agent-files.jsonl",
+            (
+                {
+                    "agent_id": f.agent_id,
+                    "path": f.path,
+                    "deleted": f.deleted,
+                    "enabled": f.enabled,
+                    **exported(f, user),
+                }
+                for f in files
+            ),
+        )
+        for file in files:
+            if not file.deleted:
+                yield text_file(f"{readable_folder(file.agent)}/{file.path}", [file.current.text])
+        for avatar in Avatar.objects.filter(agent__owner=user):
+            yield ExportFile(f"avatars/{avatar.agent_id}.png", [bytes(avatar.png)])
+
+
+def _kept_copies(scope: Scope) -> Q:
+    return ~_AT_HOME if scope.keeps_copies else NOTHING
+
+
+def _kept_at_home(scope: Scope) -> Q:
+    return _AT_HOME & Q(source__agent_id__in=scope.picked(KEPT_AGENT))
+
+
+def _doomed_lines(scope: Scope) -> QuerySet[Entry]:
+    """Files say who the agent is, so they outlast the erasure of its memory."""
+    kept = _kept_copies(scope) | _kept_at_home(scope)
+    return doomed_entries(FILE_LINE, AgentFile, scope, derived=scope.level != Level.MEMORY, kept=kept)
+
+
+def _unnamed(scope: Scope, lines: QuerySet[Entry]) -> QuerySet[Agent]:
+    """The agents that named themselves in one of these lines of `IDENTITY.md`."""
+    naming = lines.filter(document__agentfile__path=paths.IDENTITY, author=Author.AGENT)
+    named = naming.filter(document__agentfile__agent=OuterRef("pk"), text__contains=OuterRef("name"))
+    return Agent.objects.owned_by(scope.user).filter(Exists(named))
+
+
+def _by_agent(scope: Scope, files: Q) -> Iterator[tuple[Agent, dict[str, str]]]:
+    """Each of the person's agents that stays and has such files, with its name and their paths."""
+    own = AgentFile.objects.filter(files, agent__owner=scope.user).exclude(agent__in=doomed_agents(scope))
+    for agent, group in groupby(own.select_related("agent").order_by("agent", "path"), lambda file: file.agent):
+        yield agent, {"agent": agent.name, "files": listed(file.path for file in group)}

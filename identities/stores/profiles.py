@@ -1,0 +1,150 @@
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from identities import user_md
+from identities.fields import label_of
+from identities.models import Profile, ProfileTemplate
+from identities.stores.folders import readable_folder
+from multimind.accounts.models import User
+from multimind.documents.models import Entry, EntrySource, Revision
+from multimind.documents.reading import load
+from multimind.documents.reverting import bring_back_older
+from multimind.documents.stores import (
+    DOCUMENT_MODELS,
+    document_holdings,
+    doomed_entries,
+    entry_matches,
+    entry_origins,
+    exported,
+    ties,
+)
+from multimind.privacy.export import json_lines, text_file
+from multimind.privacy.models import Kept, Level
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, register
+from multimind.privacy.scopes import NOTHING, Scope
+from multimind.privacy.topics import Topic
+from multimind.text import listed
+
+PROFILE_VALUE = "profile_value"
+TEMPLATE = "profile_template"
+
+# Matches the ties of values that the person copied from one agent's profile to anywhere else.
+_COPIED = ~Q(Exists(Profile.objects.filter(pk=OuterRef("entry__document"), agent=OuterRef("source__agent_id"))))
+
+
+@register
+class Profiles(Store):
+    models = (Profile, ProfileTemplate, *DOCUMENT_MODELS)
+    kinds = {PROFILE_VALUE: _("Profile details")}
+    searchable = (PROFILE_VALUE,)
+
+    def holdings(self, scope: Scope) -> Iterator[Holding]:
+        yield Holding("", _kept_ties(scope))
+        whole = Profile.objects.filter(scope.everything(), user=scope.user)
+        yield from document_holdings(PROFILE_VALUE, _doomed_values(scope), whole, _labelled)
+        templates = ProfileTemplate.objects.filter(user=scope.user)
+        yield Holding(
+            "", templates if scope.level == Level.ACCOUNT else templates.filter(pk__in=scope.picked(TEMPLATE))
+        )
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        """A field's name can be as telling as its value, so it also leaves the marks that list it."""
+        profiles = Profile.objects.filter(user=scope.user).values("id")
+        names = Entry.objects.filter(document__in=profiles).values_list("name", flat=True)
+        before = set(names.all())
+        if scope.level != Level.ACCOUNT and not scope.keeps_copies:
+            bring_back_older(Entry.objects.filter(pk__in=ties(Profile, scope).filter(_COPIED).values("entry")))
+        counts = super().erase(scope)
+        if gone := before - set(names.all()):
+            for revision in Revision.objects.filter(document__in=profiles).exclude(marks={}):
+                marks = {mark: [name for name in listed if name not in gone] for mark, listed in revision.marks.items()}
+                revision.marks = {mark: listed for mark, listed in marks.items() if listed}
+                revision.save(update_fields=["marks"])
+        return counts
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        if scope.level == Level.ACCOUNT:
+            return
+        values = _doomed_values(scope)
+        for words in _places(scope, values):
+            yield Effect(gettext("%(place)s changes: %(fields)s.") % words)
+        for words in _inheritors(scope, values):
+            yield Effect(
+                gettext("%(agent)s sees this in your shared profile, and so loses it too: %(fields)s.") % words
+            )
+        copies = Entry.objects.filter(pk__in=_kept_ties(scope).values("entry")).exclude(pk__in=values)
+        for words in _places(scope, copies):
+            yield Effect(gettext("%(place)s keeps what you copied there: %(fields)s.") % words, stays=True)
+
+    def kept(self, scope: Scope) -> Iterator[Kept]:
+        if _kept_ties(scope).exists():
+            yield Kept.COPIES
+
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return entry_origins(PROFILE_VALUE, Profile, scope)
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        yield from entry_matches(PROFILE_VALUE, Profile, user, topic)
+        if not topic.agent_id:
+            saved = Entry.objects.filter(document__in=ProfileTemplate.objects.filter(user=user).values("id"))
+            for entry in topic.among(saved, "name", "text"):
+                yield Match(PROFILE_VALUE, entry.id, topic.quote(str(entry)), None, entry.created_at)
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        profiles = load(Profile.objects.filter(user=user, version__gt=0).select_related("agent").order_by("created_at"))
+        yield json_lines("profiles.jsonl", ({"agent_id": p.agent_id, **exported(p, user)} for p in profiles))
+        templates = ProfileTemplate.objects.filter(user=user)
+        yield json_lines("profile-templates.jsonl", ({"name": t.name, **exported(t, user)} for t in templates))
+        for profile in profiles:
+            folder = readable_folder(profile.agent) if profile.agent else "readable"
+            markdown = user_md.render(profile.current.fields, chinese=user.language == "zh-hans")
+            yield text_file(f"{folder}/{user_md.PATH}", [markdown])
+
+
+def _labelled(value: Entry) -> str:
+    return f"{label_of(value.name)}: {value.text}"
+
+
+def _kept_ties(scope: Scope) -> QuerySet[EntrySource]:
+    return (ties(Profile, scope) | ties(ProfileTemplate, scope)).filter(_kept(scope))
+
+
+def _kept(scope: Scope) -> Q:
+    return _COPIED if scope.keeps_copies else NOTHING
+
+
+def _doomed_values(scope: Scope) -> QuerySet[Entry]:
+    in_profiles, in_templates = (
+        doomed_entries(PROFILE_VALUE, model, scope, kept=_kept(scope)) for model in (Profile, ProfileTemplate)
+    )
+    return in_profiles | in_templates
+
+
+def _places(scope: Scope, values: QuerySet[Entry]) -> Iterator[dict[str, str]]:
+    """For each profile or template that holds some of these values, its name and theirs."""
+    holding = {"user": scope.user, "pk__in": values.values("document")}
+    profiles = Profile.objects.filter(**holding).exclude(scope.everything()).select_related("agent")
+    for document in (*profiles.order_by("created_at"), *ProfileTemplate.objects.filter(**holding).order_by("name")):
+        names = values.filter(document=document.id).order_by("name").values_list("name", flat=True).distinct()
+        yield {"place": _name_of(document), "fields": listed(map(label_of, names))}
+
+
+def _name_of(document: Profile | ProfileTemplate) -> str:
+    if isinstance(document, ProfileTemplate):
+        return gettext("The template “%(name)s”") % {"name": document.name}
+    if document.agent:
+        return gettext("Your profile with %(agent)s") % {"agent": document.agent.name}
+    return gettext("Your shared profile")
+
+
+def _inheritors(scope: Scope, values: QuerySet[Entry]) -> Iterator[dict[str, str]]:
+    """For each agent that is shown some of these values through the shared profile, its name and theirs."""
+    shared = Profile.objects.filter(user=scope.user, agent=None).values("id")
+    going = set(values.filter(document__in=shared).values_list("name", flat=True))
+    for profile in load(Profile.objects.filter(user=scope.user).select_related("agent")):
+        if profile.agent and (seen := [name for name in profile.current.marks.get("inherit", ()) if name in going]):
+            yield {"agent": profile.agent.name, "fields": listed(map(label_of, seen))}
