@@ -1,5 +1,9 @@
 """What each person allows each agent."""
 
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from identities import paths
 from identities.models import Acquaintance, Agent
 from multimind.accounts.models import User
 from multimind.privacy.locks import writing
@@ -19,7 +23,14 @@ def meet(user: User, agent: Agent) -> None:
     Acquaintance.objects.bulk_create([Acquaintance(user=user, agent=agent)], ignore_conflicts=True)
 
 
+def has_heartbeat(agent: Agent) -> bool:
+    return agent.files.filter(path=paths.HEARTBEAT, deleted=False).exists()
+
+
 def acquaintance_update(*, user: User, agent: Agent, **choices: bool) -> Acquaintance:
+    starts_heartbeat = choices.get("heartbeat_enabled") and not acquaintance_of(user, agent).heartbeat_enabled
+    if starts_heartbeat and not has_heartbeat(agent):
+        raise ValidationError({"heartbeat_enabled": _("This agent has no HEARTBEAT.md, so it has nothing to review.")})
     with writing(user.pk):
         meet(user, agent)
         Acquaintance.objects.filter(user=user, agent=agent).update(**choices)

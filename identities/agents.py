@@ -1,6 +1,6 @@
 """Making, changing and deleting agents."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -16,19 +16,29 @@ from multimind.console import audit
 from multimind.documents.models import Author
 from multimind.documents.reading import load
 from multimind.documents.writing import Writer, copies, lines
+from multimind.errors import Conflict
+from multimind.idempotency import claim
 from multimind.privacy.erasure import erase
 from multimind.privacy.locks import writing
-from multimind.privacy.models import Erasure, Level
+from multimind.privacy.models import Cause, Erasure, Level
 from multimind.privacy.scopes import Scope
+from multimind.text import storable
 
 AGENT = "agent"  # the kind of item that deletes an agent
+TEXTS = ("name", "emoji", "description", "greeting", "prompt")
 
 
-def agent_create(*, user: User, prompt: str = "", onboarding: bool = True, **details: Any) -> Agent:
+def agent_create(
+    *, user: User, prompt: str = "", onboarding: bool = True, idempotency_key: str = "", **details: Any
+) -> Agent:
     """`details` are the model's fields. Without a prompt the agent starts from templates, and with `BOOTSTRAP.md`."""
     agent = Agent(owner=user, **details)
     agent.full_clean()
     with writing(user.pk):
+        if idempotency_key:
+            agent.id, made = claim(Agent, user, idempotency_key, owner_id=user.pk, name=agent.name)
+            if made:
+                return made
         agent.save()
         if prompt.strip():
             file_write(by=Writer(user), agent=agent, path=paths.AGENTS, content=prompt)
@@ -38,33 +48,53 @@ def agent_create(*, user: User, prompt: str = "", onboarding: bool = True, **det
     return agent
 
 
-def agent_from_starter(*, user: User, key: str) -> Agent:
+def agent_from_starter(*, user: User, key: str, idempotency_key: str = "") -> Agent:
     starter = seeds.starter(key)
     details: dict[str, Any] = {
         name: str(getattr(starter, name)) for name in ("name", "emoji", "description", "greeting")
     }
-    return agent_create(user=user, prompt=starter.prompt, **details)
+    return agent_create(user=user, prompt=starter.prompt, idempotency_key=idempotency_key, **details)
 
 
-def agent_update(*, user: User, agent: Agent, prompt: str | None = None, **details: Any) -> Agent:
+def agent_update(
+    *, user: User, agent: Agent, prompt: str | None = None, seen: Mapping[str, str] | None = None, **details: Any
+) -> Agent:
+    """`seen` holds the texts that the person was looking at. If one has changed since, nothing is saved."""
     require_owner(user, agent)
     for name, value in details.items():
         setattr(agent, name, value)
     agent.full_clean()
     with writing(user.pk):
+        if seen and changed_since(Agent.objects.select_for_update(no_key=True).get(pk=agent.pk), seen):
+            raise Conflict(_("This was changed elsewhere in the meantime. Look at the newer version, then save again."))
         agent.save(update_fields=list(details))
         if prompt is not None:
             file_write(by=Writer(user), agent=agent, path=paths.AGENTS, content=prompt)
     return agent
 
 
-def agent_duplicate(*, user: User, agent: Agent) -> Agent:
+def changed_since(agent: Agent, seen: Mapping[str, str]) -> dict[str, str]:
+    """The present text of each of the agent's `TEXTS` that is no longer as it was seen."""
+    now = texts_of(agent)
+    return {name: now[name] for name, text in seen.items() if storable(text).strip() != now[name].strip()}
+
+
+def texts_of(agent: Agent) -> dict[str, str]:
+    return {name: getattr(agent, name) for name in TEXTS if name != "prompt"} | {
+        "prompt": prompts_of([agent]).get(agent.pk, "")
+    }
+
+
+def agent_duplicate(*, user: User, agent: Agent, idempotency_key: str = "") -> Agent:
     """A private copy of its details and files as they are now, and nothing that it knows of anyone."""
     name = _("%(name)s (copy)") % {"name": agent.name[:90]}
     details = {field: getattr(agent, field) for field in ("description", "emoji", "greeting", "model")}
     with writing(user.pk):
+        id, made = claim(Agent, user, idempotency_key, owner_id=user.pk)
+        if made:
+            return made
         copy = agent_create(
-            user=user, name=name, onboarding=False, avatar_changed_at=agent.avatar_changed_at, **details
+            id=id, user=user, name=name, onboarding=False, avatar_changed_at=agent.avatar_changed_at, **details
         )
         for avatar in Avatar.objects.filter(agent=agent):
             Avatar.objects.create(agent=copy, png=avatar.png)
@@ -95,7 +125,7 @@ def published_agents() -> QuerySet[Agent]:
 def agent_scope(user: User, agent: Agent) -> Scope:
     """What deleting an agent erases: its files, and everything that its owner had with it."""
     require_owner(user, agent)
-    return Scope(user, Level.AGENT, agent.pk, {AGENT: [agent.pk]})
+    return Scope(user, Level.AGENT, agent.pk, {AGENT: [agent.pk]}, Cause.AGENT_DELETED)
 
 
 def agent_delete(*, user: User, agent: Agent) -> Erasure:

@@ -49,6 +49,7 @@ class Draft:
     version: int
     rows: list[Row]
     origins: list[UUID] = field(default_factory=list)  # the profiles and templates that values were copied from
+    unshared: list[str] = field(default_factory=list)  # the inherited fields whose rows were removed
 
     @classmethod
     def of(cls, user: User, agent: Agent | None) -> "Draft":
@@ -91,9 +92,18 @@ class Draft:
         self.rows.insert(max(place + step, 0), row)
         return row
 
+    def remove(self, place: int) -> None:
+        row = self.rows.pop(place)
+        if row.shared:
+            self.unshared.append(row.name)
+
+    @property
+    def inherit(self) -> list[str]:
+        ticked = profile_of(self.user, self.agent).current.marks.get("inherit", ())
+        return [name for name in ticked if name not in self.unshared]
+
     def show_inherited(self) -> None:
-        if self.agent:
-            inherit = profile_of(self.user, self.agent).current.marks.get("inherit", ())
+        if inherit := self.inherit:
             for name, text in profile_of(self.user, None).current.fields.items():
                 if name in inherit:
                     self.row(name).shared = text
@@ -131,6 +141,7 @@ class Draft:
                 agent=self.agent,
                 fields=self.fields,
                 important=self.important,
+                inherit=self.inherit,
                 version=self.version,
                 copied=copies(list(Entry.objects.filter(own_documents, document__in=self.origins))),
             )

@@ -73,6 +73,8 @@ def file_write_lines(
             manifests.parse(content)
 
         file, _created = AgentFile.objects.get_or_create(agent=agent, path=path)
+        if version and (file.deleted or not file.version):
+            raise Conflict(_("This file was deleted in the meantime. Save it with version 0 to bring it back."))
         lock(file, expected_version=None if file.deleted else version)
         revise(file, values, by=by)
         file.deleted, file.enabled = False, not imported_code and (file.enabled or by.author == Author.USER)
@@ -119,10 +121,12 @@ def skill_replaced_by(agent: Agent, name: str) -> AgentFile | None:
     return next(iter(load(agent.files.filter(path=f"skills/{name}.md", deleted=False))), None)
 
 
-def draft_promote(*, by: Writer, agent: Agent, name: str) -> AgentFile:
-    """Moves `prompts/NAME.md` to `skills/`, where it is always sent."""
+def draft_promote(*, by: Writer, agent: Agent, name: str, replace: bool = True) -> AgentFile:
+    """Moves `prompts/NAME.md` to `skills/`, where it is always sent. It may `replace` a skill of that name."""
     with _editing(by, agent):
         draft = file_at(agent, f"prompts/{name}.md")
+        if not replace and (taken := skill_replaced_by(agent, name)):
+            raise Conflict(_("There is already a file called %(path)s.") % {"path": taken.path})
         values = copies(draft.current.entries)
         # The lines keep their own sources: the turn that asked for the move did not write them.
         skill = file_write_lines(by=Writer(by.user), agent=agent, path=f"skills/{name}.md", values=values)

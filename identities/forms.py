@@ -8,6 +8,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from identities.acquaintances import CHOICES
+from identities.agents import TEXTS
 from identities.drafts import Draft, Row
 from identities.models import Acquaintance, Agent
 from multimind import pictures
@@ -46,7 +47,7 @@ class AgentForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         # An agent can rename itself or edit its instructions while this form is open. Only what was typed is saved.
         for name in self.DETAILS:
-            self.fields[name].show_hidden_initial = name != "model"
+            self.fields[name].show_hidden_initial = True
 
     def clean_greeting(self) -> str:
         return storable(self.cleaned_data["greeting"])
@@ -61,6 +62,20 @@ class AgentForm(forms.ModelForm):
     @property
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.DETAILS if name in self.changed_data}
+
+    @property
+    def seen(self) -> dict[str, str]:
+        """What the page showed, of the texts that were changed on it."""
+        shown = {name: self.data.get(self[name].html_initial_name) for name in TEXTS if name in self.changed_data}
+        return {name: text for name, text in shown.items() if text is not None}
+
+    def caught_up(self, newer: dict[str, str]) -> "AgentForm":
+        """The same input, as if typed over these newer texts."""
+        data = QueryDict(mutable=True)
+        data.update(self.data)
+        for name, text in newer.items():
+            data[self[name].html_initial_name] = text
+        return AgentForm(data, initial=self.initial)
 
 
 class ChoicesForm(forms.ModelForm):
@@ -92,6 +107,7 @@ def draft_from(data: QueryDict, user: User, agent: Agent | None) -> Draft:
             for place, (name, text) in enumerate(zip(data.getlist("name"), data.getlist("text"), strict=True))
         ]
         draft = Draft(user, agent, posted_number(data, "version"), rows, [UUID(id) for id in data.getlist("origin")])
+        draft.unshared = data.getlist("unshared")
         draft.show_inherited()
         return draft
     raise BadRequest

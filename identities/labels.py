@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from multimind.text import storable
 
@@ -88,3 +88,22 @@ def labelled_values(text: str) -> dict[str, str]:
         if label and value:
             values.setdefault(label.casefold(), value)
     return values
+
+
+def left_out(text: str, kept: Mapping[str, str], *, name_of: Callable[[str], str] = str) -> list[str]:
+    """The lines of a file that none of the values read from it holds. `name_of` gives a label's or heading's name."""
+    held = {_bare(line) for value in kept.values() for line in value.split("\n")}
+
+    def is_held(line: str) -> bool:
+        if not (found := _BOLD_LABEL.fullmatch(line) or _plain_label(line)):
+            return line.startswith("#") and name_of(line.lstrip("# ")) in kept
+        # A label in bold without a value is a blank to fill in.
+        is_blank = found.re is _BOLD_LABEL or name_of(found["label"].strip()) in kept
+        return _bare(found["value"]) in held if found["value"].strip() else is_blank
+
+    lines = storable(text).removeprefix("\ufeff").split("\n")
+    return [line for line in lines if _bare(line) and _bare(line) not in held and not is_held(line)]
+
+
+def _bare(line: str) -> str:
+    return line.strip().lstrip("-*+\\ ")

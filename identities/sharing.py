@@ -1,5 +1,7 @@
 """The grid of shared fields by agents."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from identities.models import Agent, Profile
@@ -31,3 +33,17 @@ def grid(user: User) -> list[SharedField]:
 
     shared = profiles.get(None) or blank()
     return [SharedField(name, text, [cell(agent, name) for agent in agents]) for name, text in shared.fields.items()]
+
+
+@contextmanager
+def cleared_ticks(user: User) -> Iterator[list[tuple[Agent, str]]]:
+    """Afterwards, the list holds each agent and field whose tick the enclosed change cleared."""
+    before, cleared = _ticks(user), list[tuple[Agent, str]]()
+    yield cleared
+    after = _ticks(user)
+    cleared += [tick for tick in before if tick not in after]
+
+
+def _ticks(user: User) -> list[tuple[Agent, str]]:
+    profiles = load(Profile.objects.filter(user=user).select_related("agent").order_by("created_at"))
+    return [(p.agent, name) for p in profiles if p.agent for name in p.current.marks.get("inherit", ())]

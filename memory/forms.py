@@ -21,6 +21,7 @@ class NoteForm(forms.Form):
         label=pgettext_lazy("of a note", "Key"), max_length=notes.MAX_KEY, help_text=_("A word or two to find it by.")
     )
     value = forms.CharField(label=_("Note"), widget=_text(5))
+    version = forms.IntegerField(widget=forms.HiddenInput, min_value=0, required=False)
 
     def __init__(self, *args: Any, taken: Any, **kwargs: Any) -> None:
         """With an initial `key`, it edits that note. Otherwise it adds one, whose key must not be `taken`."""

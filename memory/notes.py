@@ -12,8 +12,9 @@ from identities.models import Agent
 from memory.models import Notebook
 from multimind.accounts.models import User
 from multimind.documents.models import Entry, Revision
-from multimind.documents.reading import load
+from multimind.documents.reading import load, revision_at
 from multimind.documents.writing import Value, Writer, lock, revise, writing_as
+from multimind.errors import Conflict
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
@@ -35,10 +36,22 @@ def notes_of(user: User, agent: Agent) -> Revision:
     return load([notebook_with(user, agent)])[0].current
 
 
-def notes_write(*, by: Writer, agent: Agent, notes: Mapping[str, str]) -> Revision:
-    """Sets these notes and keeps the rest. An empty value removes its note."""
+def notes_write(*, by: Writer, agent: Agent, notes: Mapping[str, str], version: int | None = None) -> Revision:
+    """Sets these notes and keeps the rest. An empty value removes its note.
+
+    `version` is the one that the person was looking at. Only a change to one of these notes makes it stale.
+    """
     with _editing(by, agent) as notebook:
-        return _revise(notebook, notebook.current.fields | _cleaned(notes), by)
+        now, written = notebook.current.fields, _cleaned(notes)
+        seen = now if version is None else revision_at(notebook, min(version, notebook.version)).fields
+        if any(seen.get(key) != now.get(key) for key in written):
+            raise Conflict(_("This was changed elsewhere in the meantime. Look at the newer version, then save again."))
+        return _revise(notebook, now | written, by)
+
+
+def notes_restore(*, by: Writer, agent: Agent, number: int) -> Revision:
+    with _editing(by, agent) as notebook:
+        return _revise(notebook, revision_at(notebook, number or -1).fields, by)
 
 
 def notes_replace(*, by: Writer, agent: Agent, notes: Mapping[str, str], version: int | None = None) -> Revision:
@@ -51,7 +64,7 @@ def note_erase(*, user: User, agent: Agent, key: str) -> Erasure:
     ids = list(Entry.objects.filter(document=notebook_with(user, agent).id, name=key).values_list("id", flat=True))
     if not ids:
         raise Http404
-    return erase(Scope(user, items={NOTE: ids}))
+    return erase(Scope(user, agent_id=agent.pk, items={NOTE: ids}))
 
 
 @contextmanager

@@ -22,6 +22,7 @@ of_one_agent = [
     path("memory/insights/<uuid:insight_id>/pin/", insights.pin, name="insight-pin"),
     path("memory/blocks/<slug:name>/", blocks.save, name="block"),
     path("memory/blocks/<slug:name>/history/", blocks.history, name="block-history"),
+    path("memory/notes/history/", notes.history, name="notes-history"),
     path("memory/notes/new/", notes.write, name="note-new"),
     path("memory/notes/<uuid:note_id>/", notes.write, name="note"),
     path("memory/notes/<uuid:note_id>/erase/", notes.erase, name="note-erase"),

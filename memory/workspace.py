@@ -9,7 +9,8 @@ from django.http import Http404
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from identities import files, paths, profiles, user_md
+from identities import files, labels, paths, profiles, user_md
+from identities.fields import canonical
 from identities.models import Agent
 from memory import memory_md, notes
 from memory.activity import activity
@@ -71,6 +72,19 @@ def write(*, user: User, agent: Agent, path: str, content: str, version: int | N
     else:
         files.file_write(by=Writer(user), agent=agent, path=path, content=content, version=version)
     return read(user, agent, path)
+
+
+def left_out(path: str, content: str) -> list[str]:
+    """The lines that saving this would drop. Only `USER.md` and `MEMORY.md` drop any."""
+    if len(content) > MAX_VIEW_CHARACTERS:
+        return []
+    if path.casefold() == user_md.PATH.casefold():
+        dropped = labels.left_out(content, user_md.parse(content), name_of=canonical)
+    elif path.casefold() == memory_md.PATH.casefold():
+        dropped = labels.left_out(content, memory_md.parse(content))
+    else:
+        return []
+    return [line for line in dropped if line.strip().casefold() != f"# {path}".casefold()]
 
 
 def delete(*, user: User, agent: Agent, path: str) -> None:

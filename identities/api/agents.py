@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
@@ -16,9 +17,10 @@ from identities.avatars import avatar_response, avatar_set
 from identities.models import Acquaintance, Agent
 from multimind import pictures
 from multimind.api import caller, listed, validated
+from multimind.idempotency import IDEMPOTENCY_KEY, key_of
 from multimind.llm.models import ChatModel
-from multimind.privacy.api.serializers import DoomedSerializer
-from multimind.privacy.erasure import preview
+from multimind.privacy.api.previews import PAGING, preview_response
+from multimind.privacy.api.serializers import PreviewSerializer
 
 
 class AgentInputSerializer(serializers.ModelSerializer):
@@ -30,6 +32,24 @@ class AgentInputSerializer(serializers.ModelSerializer):
     class Meta:
         model = Agent
         fields = ["name", "description", "emoji", "greeting", "prompt", "model", "published"]
+
+
+class AgentChangeSerializer(AgentInputSerializer):
+    seen = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="Texts as the caller last read them, such as `prompt`. If one has changed since, the answer is 409.",
+    )
+
+    class Meta(AgentInputSerializer.Meta):
+        fields = [*AgentInputSerializer.Meta.fields, "seen"]
+
+    def validate_seen(self, seen: dict[str, str]) -> dict[str, str]:
+        if not set(seen) <= set(agents.TEXTS):
+            raise serializers.ValidationError(
+                _("Use only these names: %(names)s.") % {"names": ", ".join(agents.TEXTS)}
+            )
+        return seen
 
 
 class AgentSerializer(serializers.ModelSerializer):
@@ -81,10 +101,11 @@ class Agents(GenericAPIView):
         usable = Agent.objects.usable_by(caller(request))
         return listed(request, usable, AgentSerializer, prompts=agents.prompts_of(usable))
 
-    @extend_schema(request=AgentInputSerializer, responses={201: AgentSerializer})
+    @extend_schema(request=AgentInputSerializer, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request) -> Response:
         """Make an agent. Without a prompt, it starts with an onboarding talk."""
-        agent = agents.agent_create(user=caller(request), **validated(AgentInputSerializer, request.data))
+        given = validated(AgentInputSerializer, request.data)
+        agent = agents.agent_create(user=caller(request), idempotency_key=key_of(request), **given)
         return _shown(request, agent, 201)
 
 
@@ -105,10 +126,10 @@ class OneAgent(APIView):
             agent.description, agent.greeting, agent.model = "", "", None
         return _shown(request, agent)
 
-    @extend_schema(request=AgentInputSerializer, responses=AgentSerializer)
+    @extend_schema(request=AgentChangeSerializer, responses=AgentSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
         """Change or publish an agent."""
-        agent, changes = known_agent(request.user, id), validated(AgentInputSerializer, request.data, partial=True)
+        agent, changes = known_agent(request.user, id), validated(AgentChangeSerializer, request.data, partial=True)
         return _shown(request, agents.agent_update(user=caller(request), agent=agent, **changes))
 
     @extend_schema(responses={204: None})
@@ -119,18 +140,20 @@ class OneAgent(APIView):
 
 
 class DeletionPreview(GenericAPIView):
-    @extend_schema(responses=DoomedSerializer(many=True))
+    @extend_schema(responses=PreviewSerializer, parameters=PAGING)
     def get(self, request: Request, id: UUID) -> Response:
         """What deleting this agent would erase."""
         scope = agents.agent_scope(caller(request), known_agent(request.user, id))
-        return listed(request, preview(scope), DoomedSerializer)
+        return preview_response(request, scope)
 
 
 class Duplicate(APIView):
-    @extend_schema(request=None, responses={201: AgentSerializer})
+    @extend_schema(request=None, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, id: UUID) -> Response:
         """Make a private copy of an agent's files."""
-        return _shown(request, agents.agent_duplicate(user=caller(request), agent=usable_agent(request.user, id)), 201)
+        original = usable_agent(request.user, id)
+        copy = agents.agent_duplicate(user=caller(request), agent=original, idempotency_key=key_of(request))
+        return _shown(request, copy, 201)
 
 
 class AgentAvatar(APIView):
@@ -176,7 +199,8 @@ class Starters(GenericAPIView):
 
 
 class FromStarter(APIView):
-    @extend_schema(request=None, responses={201: AgentSerializer})
+    @extend_schema(request=None, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, key: str) -> Response:
         """Make an agent from a starter."""
-        return _shown(request, agents.agent_from_starter(user=caller(request), key=key), 201)
+        agent = agents.agent_from_starter(user=caller(request), key=key, idempotency_key=key_of(request))
+        return _shown(request, agent, 201)

@@ -1,5 +1,6 @@
 """The same views serve a profile with one agent and, without an `id`, the shared profile."""
 
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +15,8 @@ from identities import profiles
 from identities.access import agent_or_shared
 from identities.costs import profile_cost
 from identities.fields import MAX_FIELDS, MAX_NAME, flatten
+from identities.models import Agent
+from identities.sharing import cleared_ticks
 from multimind.api import caller, listed, validated
 from multimind.documents.models import Revision
 from multimind.documents.reading import history
@@ -33,10 +36,21 @@ class WithFields(serializers.Serializer):
         return {"fields": serializers.DictField(required=False, allow_null=True), **super().get_fields()}
 
 
+class ClearedTickSerializer(serializers.Serializer):
+    agent = serializers.UUIDField()
+    name = serializers.CharField()
+
+
 class ProfileSerializer(WithFields):
     important = _names("Fields that are never trimmed.")
     inherit = _names("The shared fields that this agent may see.")
     version = serializers.IntegerField(required=False, help_text="When given and stale, the answer is 409.")
+
+
+class SavedProfileSerializer(ProfileSerializer):
+    unshared = ClearedTickSerializer(
+        many=True, help_text="The shared fields that agents stopped seeing by this change."
+    )
 
 
 class ProfileVersionSerializer(WithFields, RevisionSerializer):
@@ -57,9 +71,15 @@ class CostSerializer(serializers.Serializer):
     trimmed = serializers.ListField(child=serializers.CharField(), help_text="What does not fit when space is short.")
 
 
-def profile_response(revision: Revision) -> Response:
+def profile_response(revision: Revision, **more: Any) -> Response:
     marks: dict[str, Any] = {"important": [], "inherit": []} | revision.marks
-    return Response({"fields": revision.fields if revision.number else None, **marks, "version": revision.number})
+    return Response(
+        {"fields": revision.fields if revision.number else None, **marks, "version": revision.number} | more
+    )
+
+
+def _saved_response(revision: Revision, cleared: Iterable[tuple[Agent, str]]) -> Response:
+    return profile_response(revision, unshared=[{"agent": agent.pk, "name": name} for agent, name in cleared])
 
 
 class OneProfile(APIView):
@@ -69,10 +89,13 @@ class OneProfile(APIView):
         """The profile. Its `fields` are null until first set."""
         return profile_response(profiles.profile_of(caller(request), agent_or_shared(request.user, id)).current)
 
+    @extend_schema(responses=SavedProfileSerializer)
     def put(self, request: Request, id: UUID | None = None) -> Response:
         """Replace whichever of `fields`, `important` and `inherit` is given."""
         agent, given = agent_or_shared(request.user, id), validated(ProfileSerializer, request.data)
-        return profile_response(profiles.profile_save(by=Writer(caller(request)), agent=agent, **given))
+        with cleared_ticks(caller(request)) as cleared:
+            saved = profiles.profile_save(by=Writer(caller(request)), agent=agent, **given)
+        return _saved_response(saved, cleared)
 
 
 class Versions(GenericAPIView):
@@ -84,11 +107,13 @@ class Versions(GenericAPIView):
 
 
 class Restore(APIView):
-    @extend_schema(request=None, responses=ProfileSerializer)
+    @extend_schema(request=None, responses=SavedProfileSerializer)
     def post(self, request: Request, number: int, id: UUID | None = None) -> Response:
         """Add a version equal to this one."""
         agent = agent_or_shared(request.user, id)
-        return profile_response(profiles.profile_restore(by=Writer(caller(request)), agent=agent, number=number))
+        with cleared_ticks(caller(request)) as cleared:
+            restored = profiles.profile_restore(by=Writer(caller(request)), agent=agent, number=number)
+        return _saved_response(restored, cleared)
 
 
 class Copy(APIView):

@@ -1,9 +1,9 @@
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -11,13 +11,15 @@ from django.views.decorators.http import require_POST
 
 from identities import agents, seeds
 from identities.access import known_agent, usable_agent
-from identities.acquaintances import CHOICES, acquaintance_of, acquaintance_update
+from identities.acquaintances import CHOICES, acquaintance_of, acquaintance_update, has_heartbeat
 from identities.avatars import avatar_response, avatar_set
 from identities.files import require_owner
 from identities.forms import AgentForm, ChoicesForm
 from identities.models import Agent
 from multimind.accounts.http import SignedInRequest
+from multimind.documents.diffs import line_changes
 from multimind.errors import explain
+from multimind.idempotency import key_of
 from multimind.privacy.erasure import preview
 
 
@@ -42,20 +44,30 @@ def new(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def from_starter(request: SignedInRequest, key: str) -> HttpResponse:
-    return redirect("chat:new", agents.agent_from_starter(user=request.user, key=key).pk)
+    return redirect(
+        "chat:new", agents.agent_from_starter(user=request.user, key=key, idempotency_key=key_of(request)).pk
+    )
 
 
 def settings(request: SignedInRequest, id: UUID) -> HttpResponse:
-    agent, form = known_agent(request.user, id), None
+    agent = known_agent(request.user, id)
+    context: dict[str, Any] = {
+        "agent": agent,
+        "choices": ChoicesForm(instance=acquaintance_of(request.user, agent)),
+        "has_heartbeat": has_heartbeat(agent),
+    }
     if request.method == "POST" or agent.owner_id == request.user.pk:
         require_owner(request.user, agent)
-        shown = model_to_dict(agent, AgentForm.DETAILS) | {"prompt": agents.prompts_of([agent]).get(agent.pk, "")}
-        form = AgentForm(request.POST or None, request.FILES or None, initial=shown)
+        shown = agents.texts_of(agent) | {"model": agent.model_id}
+        form = context["form"] = AgentForm(request.POST or None, request.FILES or None, initial=shown)
+        if form.is_valid() and (newer := agents.changed_since(agent, form.seen)):
+            changes = [line for name, text in newer.items() for line in line_changes(text, form.cleaned_data[name])]
+            context |= {"form": form.caught_up(newer), "stale": True, "changes": changes}
+            return render(request, "identities/settings.html", context, status=409)
         if form.is_valid() and _save(request, form, agent):
             messages.success(request, _("Saved. It applies from the next message."))
             return redirect("identities:agent", id)
-    choices_form = ChoicesForm(instance=acquaintance_of(request.user, agent))
-    return render(request, "identities/settings.html", {"agent": agent, "form": form, "choices": choices_form})
+    return render(request, "identities/settings.html", context)
 
 
 def _save(request: SignedInRequest, form: AgentForm, agent: Agent | None) -> Agent | None:
@@ -63,10 +75,10 @@ def _save(request: SignedInRequest, form: AgentForm, agent: Agent | None) -> Age
     try:
         with transaction.atomic():
             if agent:
-                agents.agent_update(user=request.user, agent=agent, **form.changes)
+                agents.agent_update(user=request.user, agent=agent, seen=form.seen, **form.changes)
             else:
                 details = {name: form.cleaned_data[name] for name in form.DETAILS}
-                agent = agents.agent_create(user=request.user, **details)
+                agent = agents.agent_create(user=request.user, idempotency_key=key_of(request), **details)
             if form.cleaned_data["picture"] or form.cleaned_data["remove_picture"]:
                 avatar_set(user=request.user, agent=agent, picture=form.cleaned_data["picture"])
     except ValidationError as error:
@@ -81,7 +93,10 @@ def choices(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, name = known_agent(request.user, id), request.POST.get("choice", "")
     if name not in CHOICES:
         return HttpResponse(status=400)
-    acquaintance_update(user=request.user, agent=agent, **{name: name in request.POST})
+    try:
+        acquaintance_update(user=request.user, agent=agent, **{name: name in request.POST})
+    except ValidationError as error:
+        return HttpResponse(explain(error), content_type="text/plain; charset=utf-8", status=400)
     messages.success(request, _("Saved. It applies from the next message."))
     return HttpResponse(status=204)
 
@@ -92,7 +107,9 @@ def avatar(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def duplicate(request: SignedInRequest, id: UUID) -> HttpResponse:
-    copy = agents.agent_duplicate(user=request.user, agent=usable_agent(request.user, id))
+    copy = agents.agent_duplicate(
+        user=request.user, agent=usable_agent(request.user, id), idempotency_key=key_of(request)
+    )
     messages.success(request, _("This is your own copy. It knows nothing about anyone yet."))
     return redirect("identities:agent", copy.pk)
 

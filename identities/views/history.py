@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from identities.access import agent_or_shared
 from identities.forms import posted_number
 from identities.profiles import profile_of, profile_restore
+from identities.views.ticks import telling_of_cleared_ticks
 from multimind.accounts.http import SignedInRequest
 from multimind.documents.timeline import timeline
 from multimind.documents.writing import Writer
@@ -17,7 +18,8 @@ def profile_history(request: SignedInRequest, id: UUID | None = None) -> HttpRes
     agent = agent_or_shared(request.user, id)
     if request.method == "POST":
         number = posted_number(request.POST, "restore")
-        profile_restore(by=Writer(request.user), agent=agent, number=number)
+        with telling_of_cleared_ticks(request):
+            profile_restore(by=Writer(request.user), agent=agent, number=number)
         messages.success(request, _("Version %(number)d is restored.") % {"number": number})
         return redirect(request.path)
     profile = profile_of(request.user, agent)

@@ -20,6 +20,7 @@ from identities.drafts import Draft, Row
 from identities.forms import draft_from
 from identities.models import Profile
 from identities.profiles import profile_of
+from identities.views.ticks import telling_of_cleared_ticks
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
 
@@ -35,7 +36,7 @@ def profile(request: SignedInRequest, id: UUID) -> HttpResponse:
 def save(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     draft = _posted(request, id)
     try:
-        with transaction.atomic():
+        with telling_of_cleared_ticks(request), transaction.atomic():
             draft.save()
             if name := request.POST.get("template_name", "").strip():
                 profile_templates.template_save(user=request.user, name=name, origin=draft.agent)
@@ -69,7 +70,7 @@ def _step(draft: Draft, step: str, argument: str) -> Row | None:
         case "up" | "down":
             return draft.move(int(argument), -1 if step == "up" else 1)
         case "remove":
-            del draft.rows[int(argument)]
+            draft.remove(int(argument))
         case "suggest":
             rows = [draft.row(str(name)) for name in profile_templates.SUGGESTIONS[argument].fields]
             return rows[0]

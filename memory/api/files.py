@@ -27,6 +27,16 @@ class FileSerializer(PathSerializer, TextSerializer):
     writable = serializers.BooleanField()
 
 
+class SavedFileSerializer(FileSerializer):
+    left_out = serializers.ListField(
+        child=serializers.CharField(), help_text="The lines of `USER.md` or `MEMORY.md` that no field or note holds."
+    )
+
+
+class PromotionSerializer(serializers.Serializer):
+    replace = serializers.BooleanField(default=True, help_text="When false, a skill of that name makes it a 409.")
+
+
 class FileRestoreSerializer(PathSerializer):
     version = serializers.IntegerField()
 
@@ -71,11 +81,12 @@ class OneFile(APIView):
         """One file."""
         return Response(FileSerializer(workspace.read(caller(request), usable_agent(request.user, id), path)).data)
 
-    @extend_schema(request=TextSerializer, responses=FileSerializer)
+    @extend_schema(request=TextSerializer, responses=SavedFileSerializer)
     def put(self, request: Request, id: UUID, path: str) -> Response:
         """Write a file. It applies from the next message."""
         agent, given = usable_agent(request.user, id), validated(TextSerializer, request.data)
-        return Response(FileSerializer(workspace.write(user=caller(request), agent=agent, path=path, **given)).data)
+        saved = workspace.write(user=caller(request), agent=agent, path=path, **given)
+        return Response({**FileSerializer(saved).data, "left_out": workspace.left_out(path, given["content"])})
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: UUID, path: str) -> Response:
@@ -115,11 +126,11 @@ class FilesCost(APIView):
 
 
 class Promote(APIView):
-    @extend_schema(request=None, responses=FileSerializer)
+    @extend_schema(request=PromotionSerializer, responses=FileSerializer)
     def post(self, request: Request, id: UUID, name: str) -> Response:
         """Move `prompts/NAME.md` to `skills/`."""
-        agent = usable_agent(request.user, id)
-        skill = files.draft_promote(by=Writer(caller(request)), agent=agent, name=name)
+        agent, given = usable_agent(request.user, id), validated(PromotionSerializer, request.data)
+        skill = files.draft_promote(by=Writer(caller(request)), agent=agent, name=name, **given)
         return Response(FileSerializer(workspace.read(caller(request), agent, skill.path)).data)
 
 

@@ -5,10 +5,13 @@ from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from identities.access import known_agent
 from memory import notes
 from multimind.api import caller, listed, validated
+from multimind.documents.reading import history
+from multimind.documents.serializers import RevisionSerializer
 from multimind.documents.writing import Writer
 
 
@@ -20,17 +23,29 @@ class NoteSerializer(KeySerializer):
     value = serializers.CharField(source="text")
 
 
+class NewNoteSerializer(NoteSerializer):
+    version = serializers.IntegerField(
+        required=False, min_value=0, help_text="Of the notes. If this one has changed since, the answer is 409."
+    )
+
+
+class NotesVersionSerializer(RevisionSerializer):
+    notes = NoteSerializer(source="entries", many=True)
+
+
 class Notes(GenericAPIView):
     @extend_schema(responses=NoteSerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
         """The notes that this agent keeps about the caller."""
         return listed(request, notes.notes_of(caller(request), known_agent(request.user, id)).entries, NoteSerializer)
 
-    @extend_schema(request=NoteSerializer, responses={201: NoteSerializer})
+    @extend_schema(request=NewNoteSerializer, responses={201: NoteSerializer})
     def post(self, request: Request, id: UUID) -> Response:
         """Write a note, or replace the one with this key."""
-        agent, note = known_agent(request.user, id), validated(NoteSerializer, request.data)
-        notes.notes_write(by=Writer(caller(request)), agent=agent, notes={note["name"]: note["text"]})
+        agent, note = known_agent(request.user, id), validated(NewNoteSerializer, request.data)
+        notes.notes_write(
+            by=Writer(caller(request)), agent=agent, notes={note["name"]: note["text"]}, version=note.get("version")
+        )
         return Response(NoteSerializer(note).data, 201)
 
     @extend_schema(parameters=[KeySerializer], responses={204: None})
@@ -39,3 +54,19 @@ class Notes(GenericAPIView):
         agent, key = known_agent(request.user, id), validated(KeySerializer, request.query_params)["name"]
         notes.note_erase(user=caller(request), agent=agent, key=key)
         return Response(status=204)
+
+
+class NoteVersions(GenericAPIView):
+    @extend_schema(responses=NotesVersionSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """The versions of the notes, newest first."""
+        notebook = notes.notebook_with(caller(request), known_agent(request.user, id))
+        return listed(request, history(notebook), NotesVersionSerializer)
+
+
+class RestoreNotes(APIView):
+    @extend_schema(request=None, responses=NotesVersionSerializer)
+    def post(self, request: Request, id: UUID, number: int) -> Response:
+        """Bring back all the notes as they were in this version."""
+        restored = notes.notes_restore(by=Writer(caller(request)), agent=known_agent(request.user, id), number=number)
+        return Response(NotesVersionSerializer(restored).data)

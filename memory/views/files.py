@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -17,7 +17,7 @@ from identities.access import usable_agent
 from identities.costs import files_cost
 from identities.forms import posted_number
 from identities.models import Agent
-from memory import tree, workspace
+from memory import memory_md, tree, workspace
 from memory.forms import NewFileForm
 from memory.workspace import WorkspaceFile
 from multimind.accounts.http import SignedInRequest
@@ -43,16 +43,26 @@ def browse(request: SignedInRequest, id: UUID) -> HttpResponse:
 def save(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, path = usable_agent(request.user, id), request.GET.get("path", "")
     typed, version = storable(request.POST.get("content", "")), posted_number(request.POST, "version")
+    left_out = workspace.left_out(path, typed)
+    if left_out and left_out != request.POST.getlist("left_out"):
+        return _editor(request, agent, WorkspaceFile(path, typed, version, True), 409, left_out=left_out)
     try:
         file = workspace.write(user=request.user, agent=agent, path=path, content=typed, version=version)
     except Conflict:
-        newer = workspace.read(request.user, agent, path)
-        file = WorkspaceFile(path, typed, newer.version, True)
-        return _editor(request, agent, file, 409, stale=True, changes=list(line_changes(newer.content, typed)))
+        return _conflict(request, agent, path, typed)
     except ValidationError as error:
         return _editor(request, agent, WorkspaceFile(path, typed, version, True), 400, error=explain(error))
     messages.success(request, _("Saved. It applies from the next message."))
     return _editor(request, agent, file, 200)
+
+
+def _conflict(request: SignedInRequest, agent: Agent, path: str, typed: str) -> HttpResponse:
+    try:
+        newer = workspace.read(request.user, agent, path)
+    except Http404:
+        return _editor(request, agent, WorkspaceFile(path, typed, 0, True), 409, stale="deleted")
+    file = WorkspaceFile(path, typed, newer.version, True)
+    return _editor(request, agent, file, 409, stale=True, changes=list(line_changes(newer.content, typed)))
 
 
 def new(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -76,7 +86,8 @@ def act(request: SignedInRequest, id: UUID, action: str) -> HttpResponse:
             case "start":
                 files.file_start(user=user, agent=agent, kind=path)
             case "promote":
-                path = files.draft_promote(by=Writer(user), agent=agent, name=paths.short_name(path)).path
+                name, was_told = paths.short_name(path), "replace" in request.POST
+                path = files.draft_promote(by=Writer(user), agent=agent, name=name, replace=was_told).path
                 messages.success(request, _("It is a skill now, and is sent with every message."))
             case "enable":
                 capabilities.capability_enable(user=user, agent=agent, name=paths.capability_name(path))
@@ -86,7 +97,7 @@ def act(request: SignedInRequest, id: UUID, action: str) -> HttpResponse:
                 messages.success(request, _("Deleted. You can restore it from “Deleted files”."))
                 path = ""
     except ValidationError as error:
-        return _refused(request, agent, error, path if action == "enable" else "")
+        return _refused(request, agent, error, path if action in ("enable", "promote") else "")
     return redirect(_address(agent, path))
 
 
@@ -94,6 +105,8 @@ def history(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, path = usable_agent(request.user, id), request.GET.get("path", "")
     if path == user_md.PATH:
         return redirect("identities:profile-history", id)
+    if path == memory_md.PATH:
+        return redirect("memory:notes-history", id)
     files.require_owner(request.user, agent)
     try:
         file = files.file_at(agent, path, or_deleted=True)
@@ -128,6 +141,8 @@ def _context(user: User, agent: Agent, file: WorkspaceFile) -> dict[str, Any]:
             "missing": [path for path in paths.TOP_LEVEL if path not in listed],
             "deleted": files.deleted_files(user, agent),
         }
+    if owned and file.path.startswith("prompts/"):
+        context["replaced"] = files.skill_replaced_by(agent, paths.short_name(file.path))
     if owned and not states.get(capability, True):
         context["to_review"] = [f for f in files.files_of(agent) if paths.capability_name(f.path) == capability]
     return context

@@ -1,5 +1,6 @@
 """A note is addressed by the id of its present value, so that its key stays out of addresses."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -12,32 +13,56 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from identities.access import known_agent
+from identities.forms import posted_number
 from identities.models import Agent
 from memory import notes
 from memory.forms import NoteForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
+from multimind.documents.diffs import line_changes
 from multimind.documents.models import Entry
+from multimind.documents.timeline import timeline
 from multimind.documents.writing import Writer
-from multimind.errors import explain
+from multimind.errors import Conflict, explain
 
 
 def write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> HttpResponse:
     agent = known_agent(request.user, id)
-    kept = notes.notes_of(request.user, agent).fields
+    now = notes.notes_of(request.user, agent)
     key = _key_of(request.user, agent, note_id) if note_id else ""
-    form = NoteForm(request.POST or None, taken=kept, initial={"key": key, "value": kept.get(key)} if key else {})
+    initial = {"version": now.number} | ({"key": key, "value": now.fields.get(key)} if key else {})
+    form = NoteForm(request.POST or None, taken=now.fields, initial=initial)
+    context: dict[str, Any] = {"form": form, "heading": _("Edit this note") if key else _("New note")}
     if form.is_valid():
+        key, value, version = (form.cleaned_data[name] for name in ("key", "value", "version"))
         try:
-            note = {form.cleaned_data["key"]: form.cleaned_data["value"]}
-            notes.notes_write(by=Writer(request.user), agent=agent, notes=note)
+            notes.notes_write(by=Writer(request.user), agent=agent, notes={key: value}, version=version)
+        except Conflict:
+            context |= {
+                "form": NoteForm({"key": key, "value": value, "version": now.number}, taken=(), initial=initial),
+                "stale": key in now.fields or "deleted",
+                "changes": list(line_changes(now.fields.get(key, ""), value)),
+            }
+            return render(request, "_form_dialog.html", context, status=409)
         except ValidationError as error:
             form.add_error("value", explain(error))
         else:
             messages.success(request, _("Saved. It applies from the next message."))
             return trigger_client_event(HttpResponse(status=204), "notes-changed")
-    context = {"form": form, "heading": _("Edit this note") if key else _("New note")}
     return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
+
+
+def history(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    if request.method == "POST":
+        number = posted_number(request.POST, "restore")
+        notes.notes_restore(by=Writer(request.user), agent=agent, number=number)
+        messages.success(request, _("Version %(number)d is restored.") % {"number": number})
+        return redirect(request.path)
+    notebook = notes.notebook_with(request.user, agent)
+    page, steps = timeline(notebook, request.GET.get("page"))
+    context = {"agent": agent, "page": page, "steps": steps, "current": notebook.version}
+    return render(request, "memory/notes_history.html", context)
 
 
 @require_POST
