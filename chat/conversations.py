@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat import branches
 from chat.digests import first_words
 from chat.groups import require_host
-from chat.models import Conversation, Membership, Message, Role
+from chat.models import Attachment, Conversation, Membership, Message, Role
 from chat.situation import Situation
 from chat.tasks import queue_archiving
 from identities.acquaintances import meet
@@ -23,14 +23,12 @@ from multimind.accounts.models import User
 from multimind.idempotency import claim
 from multimind.privacy.erasure import erase
 from multimind.privacy.locks import erasing, writing
-from multimind.privacy.models import Erasure, Source
-from multimind.privacy.scopes import TURN, Scope
+from multimind.privacy.models import Cause, Erasure, Source
+from multimind.privacy.scopes import CONVERSATION, TURN, Scope
+from multimind.spellings import LONG_WORD, any_spelling
 from multimind.text import storable
 
-CONVERSATION = "conversation"  # the kind of item that takes a person out of a conversation
 MAX_SEARCH_WORDS = 12
-# The hour to spare covers the wait for the job that erases them.
-TEMPORARY_LIFE = timedelta(hours=23)
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,14 @@ class PastMessage:
 
 
 def conversation_create(
-    *, user: User, agent: Agent, title: str = "", share_profile: bool = False, key: str = "", **options: Any
+    *,
+    user: User,
+    agent: Agent,
+    title: str = "",
+    share_profile: bool = False,
+    past: Sequence[PastMessage] = (),
+    key: str = "",
+    **options: Any,
 ) -> Conversation:
     """`options` are the model's fields, such as `temporary` and `group`. A repeat of `key` gets the same one."""
     conversation = Conversation(agent=agent, title=title, title_author=user if title else None, **options)
@@ -57,6 +62,8 @@ def conversation_create(
         meet(user, agent)
         conversation.save()
         Membership.objects.create(conversation=conversation, user=user, share_profile=share_profile)
+        if conversation_load(user=user, conversation=conversation, messages=past) and title:
+            conversation_update(user=user, conversation=conversation, title=title)
     return conversation
 
 
@@ -107,31 +114,35 @@ def conversation_update(
 
 
 def conversations_mentioning(conversations: QuerySet[Conversation], query: str) -> QuerySet[Conversation]:
-    """Those in which every word occurs. Matching inside words is what makes Chinese work."""
-    for word in query.split()[:MAX_SEARCH_WORDS]:
-        said = Message.objects.filter(conversation=OuterRef("pk"), current=True, content__icontains=word)
-        conversations = conversations.filter(Q(title__icontains=word) | Exists(said))
-    return conversations
+    """Those with every word in a title, a message, or the name of the agent or an attachment.
+
+    Each gets a `match_id`: its first message with one of the words. Matching inside words is what makes Chinese work.
+    """
+    patterns = [any_spelling(word[:LONG_WORD]) for word in storable(query).split()[:MAX_SEARCH_WORDS]]
+
+    def saying(pattern: str) -> QuerySet[Message]:
+        attached = Attachment.objects.filter(message=OuterRef("pk"), name__regex=pattern)
+        return Message.objects.filter(
+            Q(content__regex=pattern) | Exists(attached), conversation=OuterRef("pk"), current=True
+        )
+
+    for pattern in patterns:
+        conversations = conversations.filter(
+            Q(title__regex=pattern) | Q(agent__name__regex=pattern) | Exists(saying(pattern))
+        )
+    first = saying("|".join(patterns)).order_by("position").values("pk")[:1]
+    return conversations.annotate(match_id=Subquery(first)) if patterns else conversations
 
 
-def conversations_scope(user: User, ids: Sequence[UUID]) -> Scope:
+def conversations_scope(user: User, ids: Sequence[UUID], cause: Cause = Cause.CONVERSATION_DELETED) -> Scope:
     """What deleting these erases: the person's turns, and what came of them. In a group, the others' words stay."""
     turns = Message.objects.filter(conversation__in=ids, user=user).values_list("source", flat=True).distinct()
-    return Scope(user, items={CONVERSATION: ids, TURN: list(turns)})
+    agents = list(Conversation.objects.filter(pk__in=ids).values_list("agent", flat=True).distinct())
+    only_agent = agents[0] if len(agents) == 1 else None
+    return Scope(user, agent_id=only_agent, items={CONVERSATION: ids, TURN: list(turns)}, cause=cause)
 
 
-def conversation_delete(*, user: User, conversation: Conversation) -> Erasure:
+def conversation_delete(*, user: User, conversation: Conversation, keep_agent: bool = False) -> Erasure:
+    """With `keep_agent`, what the agent wrote into its own files and persona there stays."""
     with erasing(user.pk):
-        return erase(conversations_scope(user, [conversation.pk]))
-
-
-def conversations_expire() -> None:
-    """Erases temporary conversations, and those idle for longer than their person chose. Pinned ones stay."""
-    now = timezone.now()
-    idle = Q(pinned=False, conversation__updated_at__lt=Value(now) - F("user__keep_days") * Value(timedelta(days=1)))
-    over = Q(conversation__temporary=True, conversation__created_at__lt=now - TEMPORARY_LIFE)
-    due = Membership.objects.filter(idle | over)
-    for user in User.objects.filter(pk__in=due.values("user")):
-        with erasing(user.pk):
-            if ids := list(due.filter(user=user).values_list("conversation", flat=True)):
-                erase(conversations_scope(user, ids))
+        return erase(conversations_scope(user, [conversation.pk]).keeping_agent(keep_agent))

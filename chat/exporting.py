@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from chat import transcript
-from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
+from chat.models import Attachment, Conversation, GroupNotice, Membership, Message, Summary, ToolCall
 from identities.stores import readable_folder
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
@@ -17,7 +17,18 @@ from multimind.privacy.registry import ExportFile
 
 _CONVERSATION = ("id", "agent_id", "origin", "temporary", "group", "created_at", "updated_at")
 _MESSAGE = (
-    *("id", "conversation_id", "parent_id", "source_id", "position", "current", "role", "content", "reasoning"),
+    *(
+        "id",
+        "conversation_id",
+        "parent_id",
+        "source_id",
+        "position",
+        "current",
+        "left_at",
+        "role",
+        "content",
+        "reasoning",
+    ),
     *("status", "error", "caveats", "versions", "recalled", "created_at"),
 )
 _CALL = ("tool", "arguments", "status", "detail", "created_at")
@@ -48,6 +59,8 @@ def files(user: User) -> Iterator[ExportFile]:
     yield json_lines("messages.jsonl", (_message(message, revised) for message in messages.iterator(1000)))
     summaries = Summary.objects.filter(conversation__in=conversations, conversation__group=False).order_by("created_at")
     yield json_lines("summaries.jsonl", summaries.values("conversation_id", "through_id", "text", "created_at"))
+    notices = GroupNotice.objects.filter(user=user)
+    yield json_lines("group-notices.jsonl", notices.values("conversation_id", "kind", "created_at"))
     for attachment in Attachment.objects.filter(message__user=user).defer("text").iterator(5):
         yield ExportFile(_path(attachment), [bytes(attachment.data)])
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from chat.group_notices import tell_of_hidden
 from chat.models import Conversation
 from chat.tasks import queue_archiving
 from memory.models import Block
@@ -13,6 +14,7 @@ from multimind.documents.reverting import put_back, take_back
 
 def branch_changed(user: User, conversation: Conversation, moved: Collection[UUID]) -> None:
     """Follows up on a person's change of branch. `moved` are the turns that joined or left it."""
+    tell_of_hidden(user, conversation, moved)
     memory_follow(user, conversation, moved)
 
 

@@ -7,10 +7,12 @@ from django.core import signing
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import F
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from chat import branches
-from chat.models import Conversation, Membership
+from chat.group_notices import removals_of, tell_of_leaving
+from chat.models import Conversation, GroupNotice, Membership
 from identities.acquaintances import meet
 from multimind.accounts.models import User
 from multimind.privacy.locks import writing
@@ -53,6 +55,7 @@ def invitation_accept(*, user: User, token: str, share_profile: bool = False) ->
         if conversation.memberships.exclude(user=user).count() >= MAX_MEMBERS:
             raise ValidationError(_("A group has at most %(limit)d members.") % {"limit": MAX_MEMBERS})
         meet(user, conversation.agent)
+        removals_of(user).filter(conversation=conversation).update(dismissed=True)
         Membership.objects.update_or_create(
             conversation=conversation, user=user, defaults={"share_profile": share_profile}
         )
@@ -68,5 +71,8 @@ def member_remove(*, user: User, conversation: Conversation, member_id: UUID) ->
             Conversation.objects.filter(pk=conversation.pk).update(invitation_round=F("invitation_round") + 1)
         elif conversation.memberships.count() == 1:
             raise ValidationError(_("You are the only member. Delete the conversation instead."))
-        if not conversation.memberships.filter(user=member_id).delete()[0]:
-            raise Http404
+        membership = get_object_or_404(conversation.memberships.select_related("user"), user=member_id)
+        membership.delete()
+        tell_of_leaving(
+            conversation, membership.user, GroupNotice.Kind.LEFT if member_id == user.pk else GroupNotice.Kind.REMOVED
+        )

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from procrastinate.contrib.django import app
 
 from chat import heartbeats
-from chat.conversations import conversations_expire
+from chat.expiry import conversations_expire
 from chat.turn.stale import fail_stale_replies
 from multimind.jobs import Priority, enqueue
 from multimind.llm.priority import RETRY_SECONDS, Busy

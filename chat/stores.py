@@ -2,22 +2,25 @@ from collections import Counter
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Replace
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from chat import branches, exporting
-from chat.conversations import CONVERSATION
 from chat.following import memory_follow
+from chat.group_notices import silences_agent, tell_of_leaving
 from chat.models import Attachment, Conversation, GroupNotice, Membership, Message, Summary, ToolCall
+from identities.models import AgentFile
+from identities.stores import doomed_agents
 from memory.models import Block
 from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reverting import take_back
 from multimind.privacy.models import Level, Source
-from multimind.privacy.registry import ExportFile, Holding, Match, Origin, Store, earliest, register
-from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, earliest, register
+from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scope
 from multimind.privacy.topics import Topic
 
 MESSAGE = "message"
@@ -42,7 +45,7 @@ class Conversations(Store):
 
     def holdings(self, scope: Scope) -> Iterator[Holding]:
         user, messages = scope.user, _doomed_messages(scope)
-        leaving = scope.everything() | Q(pk__in=scope.picked(CONVERSATION))
+        leaving = _leaving(scope)
         left = Conversation.objects.filter(leaving)
 
         covers_doomed = messages.filter(
@@ -63,6 +66,7 @@ class Conversations(Store):
         yield Holding("", ToolCall.objects.filter(message__in=messages))
         memberships = Membership.objects.filter(user=user, conversation__in=left)
         touched = {*memberships.values_list("conversation", flat=True), *_conversations_of(messages)}
+        yield Holding("", GroupNotice.objects.filter(user=user, conversation__in=left))
         yield Holding(MESSAGE, messages, shown_by="content")
         yield Holding(CONVERSATION, memberships)
 
@@ -73,16 +77,18 @@ class Conversations(Store):
         working = Block.objects.filter(conversation_id__in=left.values("pk")).values("id")
         yield Holding(BLOCK_LINE, Entry.objects.filter(user=user, document__in=working), shown_by="text")
         yield Holding("", Block.objects.filter(conversation_id__in=empty.values("pk")))
+        yield Holding("", GroupNotice.objects.filter(conversation__in=empty))
         yield Holding("", empty)
 
     def erase(self, scope: Scope) -> Counter[str]:
         if scope.level != Level.ACCOUNT:
-            changes = Revision.objects.filter(source_id__in=scope.forgotten_turns.values("pk"))
-            take_back(changes.filter(document__agentfile=None) if scope.level == Level.MEMORY else changes)
+            take_back(_undone_changes(scope))
+        for group in _groups_left(scope):
+            tell_of_leaving(group, scope.user, named=False)
 
         messages = _doomed_messages(scope)
         # Where a person erases a conversation of their own whole, no tree is left to mend.
-        whole = Q(group=False) & (scope.everything() | Q(pk__in=scope.picked(CONVERSATION)))
+        whole = Q(group=False) & _leaving(scope)
         mended = Conversation.objects.filter(pk__in=_conversations_of(messages)).exclude(whole)
         mended_now = list(mended.order_by("pk").select_for_update(no_key=True))
         branches.splice_out(messages.filter(conversation__in=mended_now))
@@ -92,6 +98,27 @@ class Conversations(Store):
             last = branches.leaf(conversation)
             memory_follow(scope.user, conversation, branches.make_current(conversation, last.pk if last else None))
         return counts
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        own = Conversation.objects.filter(group=True, memberships__user=scope.user).select_related("agent")
+        left = set(_groups_left(scope))
+        files = Attachment.objects.filter(pk__in=scope.picked(ATTACHMENT), message__user=scope.user)
+        said_in = {*_conversations_of(_doomed_messages(scope)), *files.values_list("message__conversation", flat=True)}
+        deleted = set(doomed_agents(scope))
+        for group in own.order_by("created_at"):
+            words = {"group": group.title or gettext("Untitled"), "agent": group.agent.name}
+            if group in left:
+                yield Effect(gettext("You leave the group “%(group)s”.") % words)
+            if group.pk in said_in:
+                yield Effect(gettext("In the group “%(group)s”, this disappears for everyone.") % words)
+            if group.agent in deleted or (group in left and silences_agent(group, scope.user.pk)):
+                yield Effect(gettext("%(agent)s stops answering in the group “%(group)s”.") % words)
+        # A former member no longer knows a group's title.
+        for group in (
+            Conversation.objects.filter(group=True, pk__in=said_in).exclude(pk__in=own).select_related("agent")
+        ):
+            words = {"agent": group.agent.name}
+            yield Effect(gettext("In a group with %(agent)s that you have left, this disappears for everyone.") % words)
 
     def origins(self, scope: Scope) -> Iterator[Origin]:
         own = Conversation.objects.filter(memberships__user=scope.user)
@@ -124,6 +151,26 @@ class Conversations(Store):
         return exporting.files(user)
 
 
+def _leaving(scope: Scope) -> Q:
+    """Matches the conversations that the person is taken out of."""
+    return scope.everything() | Q(pk__in=scope.picked(CONVERSATION))
+
+
+def _groups_left(scope: Scope) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(_leaving(scope), group=True, memberships__user=scope.user).select_related(
+        "agent"
+    )
+
+
+def _undone_changes(scope: Scope) -> QuerySet[Revision]:
+    """What the agent changed during the forgotten turns, less what it keeps of itself."""
+    changes = Revision.objects.filter(source_id__in=scope.forgotten_turns.values("pk"))
+    kept = scope.picked(KEPT_AGENT)
+    personas = Block.objects.filter(name=Block.Name.PERSONA, agent__in=kept)
+    files = AgentFile.objects.all() if scope.level == Level.MEMORY else AgentFile.objects.filter(agent__in=kept)
+    return changes.exclude(document__in=personas.values("id")).exclude(document__in=files.values("id"))
+
+
 def _doomed_messages(scope: Scope) -> QuerySet[Message]:
     return Message.objects.filter(source__in=scope.erased_turns)
 
@@ -135,7 +182,9 @@ def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:
 def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
     """One for each turn, whether the topic is in its words, the model's reasoning or a tool call, on any branch."""
     messages = Message.objects.filter(topic.occurs_in("content", "reasoning"), user=user)
-    calls = ToolCall.objects.annotate(given=Cast("arguments", TextField()))
+    calls = ToolCall.objects.annotate(
+        given=Replace(Cast("arguments", TextField()), Value("\\n"), Value(" "), output_field=TextField())
+    )
     calls = calls.filter(topic.occurs_in("given", "detail"), message__user=user)
     mentioned = messages.values("source").union(calls.order_by().values("message__source"))
     turns = list(topic.newest(Source.objects.filter(pk__in=mentioned)))

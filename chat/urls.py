@@ -1,12 +1,14 @@
 from django.urls import include, path
 
-from chat.views import calls, conversations, groups, knowledge, messages, pages, sidebar, stream, window
+from chat.views import calls, conversations, expiry, groups, knowledge, messages, pages, sidebar, stream, window
 
 app_name = "chat"
 
 urlpatterns = [
     path("", pages.home, name="home"),
     path("chat/list/", sidebar.conversation_list, name="list"),
+    path("chat/expiry/", expiry.expiry, name="expiry"),
+    path("chat/removals/<uuid:id>/dismiss/", groups.dismiss_removal, name="dismiss-removal"),
     path("chat/new/<uuid:id>/", pages.new, name="new"),
     path("chat/new/<uuid:id>/send/", messages.send_first, name="send-first"),
     path("chat/new/<uuid:id>/panel/", knowledge.panel_before_start, name="new-panel"),

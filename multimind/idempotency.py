@@ -12,6 +12,7 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
 
 from multimind.accounts.models import User
 from multimind.errors import Conflict
@@ -22,12 +23,12 @@ M = TypeVar("M", bound=Model)
 HEADER = "Idempotency-Key"
 FIELD = "idempotency_key"
 MAX_KEY = 255
-PARAMETER = OpenApiParameter(
+IDEMPOTENCY_KEY = OpenApiParameter(
     HEADER, str, OpenApiParameter.HEADER, description="A repeat with the same key gets what the first request made."
 )
 
 
-def key_of(request: HttpRequest) -> str:
+def key_of(request: HttpRequest | Request) -> str:
     """A program sends it as a header, and a page's form as a field."""
     key = request.headers.get(HEADER) or request.POST.get(FIELD, "")
     if len(key) > MAX_KEY:

@@ -2,7 +2,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.http import Http404, StreamingHttpResponse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -23,6 +22,9 @@ from memory.models import Block
 from multimind.api import caller, listed, validated
 from multimind.documents.serializers import TextSerializer
 from multimind.documents.writing import Writer
+from multimind.idempotency import IDEMPOTENCY_KEY, key_of
+from multimind.privacy.api.previews import PAGING, preview_response
+from multimind.privacy.api.serializers import PreviewSerializer
 
 MAX_PAST_MESSAGES = 50_000
 
@@ -74,6 +76,12 @@ class ConversationFilter(serializers.Serializer):
     q = serializers.CharField(required=False, allow_blank=True, help_text="Words that occur in it.")
 
 
+class KeepAgentSerializer(serializers.Serializer):
+    keep_agent = serializers.BooleanField(
+        required=False, help_text="Keep what the agent wrote into itself there. By default, only a published one does."
+    )
+
+
 def conversation_response(request: Request, id: UUID, status: int = 200) -> Response:
     return Response(ConversationSerializer(own_conversation(request.user, id)).data, status)
 
@@ -88,17 +96,17 @@ class Conversations(GenericAPIView):
         )
         return listed(request, own.filter(**wanted), ConversationSerializer)
 
-    @extend_schema(request=NewConversationSerializer, responses={201: ConversationSerializer})
+    @extend_schema(
+        request=NewConversationSerializer, responses={201: ConversationSerializer}, parameters=[IDEMPOTENCY_KEY]
+    )
     def post(self, request: Request) -> Response:
         """Start a conversation."""
         user, given = caller(request), validated(NewConversationSerializer, request.data)
         agent = usable_agent(user, given.pop("agent"))
         past = [conversations.PastMessage(**message) for message in given.pop("messages", ())]
-        title = given.pop("title", None) or None
-        with transaction.atomic():
-            conversation = conversations.conversation_create(user=user, agent=agent, **given)
-            conversations.conversation_load(user=user, conversation=conversation, messages=past)
-            conversations.conversation_update(user=user, conversation=conversation, title=title)
+        conversation = conversations.conversation_create(
+            user=user, agent=agent, past=past, key=key_of(request), **given
+        )
         return conversation_response(request, conversation.pk, 201)
 
 
@@ -116,11 +124,26 @@ class OneConversation(APIView):
         conversations.conversation_update(user=caller(request), conversation=conversation, **changes)
         return conversation_response(request, id)
 
-    @extend_schema(responses={204: None})
+    @extend_schema(parameters=[KeepAgentSerializer], responses={204: None})
     def delete(self, request: Request, id: UUID) -> Response:
         """Erase a conversation and what came from it. From a group, the caller leaves and takes their words."""
-        conversations.conversation_delete(user=caller(request), conversation=own_conversation(request.user, id))
+        conversation = own_conversation(request.user, id)
+        keep = _keeps_agent(request, conversation)
+        conversations.conversation_delete(user=caller(request), conversation=conversation, keep_agent=keep)
         return Response(status=204)
+
+
+class DeletionPreview(GenericAPIView):
+    @extend_schema(parameters=[KeepAgentSerializer, *PAGING], responses=PreviewSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """What deleting this conversation would erase."""
+        conversation = own_conversation(request.user, id)
+        scope = conversations.conversations_scope(caller(request), [conversation.pk])
+        return preview_response(request, scope.keeping_agent(_keeps_agent(request, conversation)))
+
+
+def _keeps_agent(request: Request, conversation: Conversation) -> bool:
+    return validated(KeepAgentSerializer, request.query_params.dict()).get("keep_agent", conversation.agent.published)
 
 
 class Markdown(APIView):

@@ -7,9 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat import groups
+from chat import group_notices, groups
 from chat.access import own_conversation
 from chat.api.conversations import ConversationSerializer, conversation_response
+from chat.models import GroupNotice
 from multimind.api import caller, listed, validated
 
 
@@ -56,4 +57,44 @@ class OneMember(APIView):
     def delete(self, request: Request, id: UUID, member_id: UUID) -> Response:
         """Leave a group or, as its host, remove a member. Their words stay."""
         groups.member_remove(user=caller(request), conversation=own_conversation(request.user, id), member_id=member_id)
+        return Response(status=204)
+
+
+class GroupNoticeSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    kind = serializers.ChoiceField(GroupNotice.Kind.choices)
+    content = serializers.SerializerMethodField()
+    hidden = serializers.UUIDField(source="hidden_id", allow_null=True, help_text="Switch to it to show them again.")
+    created_at = serializers.DateTimeField()
+
+    def get_content(self, notice: GroupNotice) -> str:
+        return group_notices.wording(notice)
+
+
+class RemovalSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    conversation = serializers.UUIDField(source="conversation_id")
+    agent = serializers.UUIDField(source="conversation.agent_id")
+    created_at = serializers.DateTimeField()
+
+
+class Notices(GenericAPIView):
+    @extend_schema(responses=GroupNoticeSerializer(many=True))
+    def get(self, request: Request, id: UUID) -> Response:
+        """What members did to a group, oldest first: who left, was removed, or hid others' messages."""
+        return listed(request, group_notices.notices_of(own_conversation(request.user, id)), GroupNoticeSerializer)
+
+
+class Removals(GenericAPIView):
+    @extend_schema(responses=RemovalSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The groups that the caller was removed from."""
+        return listed(request, group_notices.removals_of(caller(request)), RemovalSerializer)
+
+
+class OneRemoval(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        """Dismiss the news of a removal."""
+        group_notices.removal_dismiss(user=caller(request), id=id)
         return Response(status=204)

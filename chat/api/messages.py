@@ -13,10 +13,12 @@ from chat.access import own_conversation, own_message, visible_message
 from chat.api import serializers
 from chat.api.answers import RESPONSES, answer, serialized
 from chat.attachments import attachment_download, attachments_from
+from chat.group_notices import would_hide
 from chat.prompt.sent import parts_sent
 from chat.replies.follow import reply_stop
 from chat.situation import Situation
 from multimind.api import JSONParser, caller, validated
+from multimind.idempotency import IDEMPOTENCY_KEY, key_of
 from multimind.pagination import Pagination
 
 
@@ -33,13 +35,15 @@ class Messages(GenericAPIView):
             serializers.MessageSerializer(items, many=True, context={"reader": user}).data
         )
 
-    @extend_schema(request=serializers.NewMessageSerializer, responses=RESPONSES)
+    @extend_schema(request=serializers.NewMessageSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, id: UUID) -> HttpResponseBase:
         """Send a message and get the reply. Where the agent answers only when named, it may be the message itself."""
         user, conversation = caller(request), own_conversation(request.user, id)
         given = validated(serializers.NewMessageSerializer, request.data)
         files = attachments_from(given.get("files", ()))
-        newest = turns.message_send(user=user, conversation=conversation, content=given["content"], files=files)
+        newest = turns.message_send(
+            user=user, conversation=conversation, content=given["content"], files=files, key=key_of(request)
+        )
         return answer(user, newest, stream=given["stream"])
 
 
@@ -48,7 +52,8 @@ class OneMessage(APIView):
     def get(self, request: Request, id: UUID) -> Response:
         """A message on any branch."""
         message = visible_message(request.user, id)
-        return Response({**(serialized(caller(request), id) or {}), "siblings": branches.siblings([message])[id]})
+        more = {"siblings": branches.siblings([message])[id], "would_hide": would_hide(caller(request), message)}
+        return Response((serialized(caller(request), id) or {}) | more)
 
 
 class Events(APIView):
@@ -59,20 +64,23 @@ class Events(APIView):
 
 
 class Edit(APIView):
-    @extend_schema(request=serializers.ContentSerializer, responses=RESPONSES)
+    @extend_schema(request=serializers.ContentSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, id: UUID) -> HttpResponseBase:
         """Start a new branch with other words."""
         message, given = own_message(request.user, id), validated(serializers.ContentSerializer, request.data)
-        newest = turns.message_edit(user=caller(request), message=message, content=given["content"])
+        newest = turns.message_edit(
+            user=caller(request), message=message, content=given["content"], key=key_of(request)
+        )
         return answer(caller(request), newest, stream=given["stream"])
 
 
 class Regenerate(APIView):
-    @extend_schema(request=serializers.StreamSerializer, responses=RESPONSES)
+    @extend_schema(request=serializers.StreamSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, id: UUID) -> HttpResponseBase:
         """Get a new reply in place of this one."""
         message, given = own_message(request.user, id), validated(serializers.StreamSerializer, request.data)
-        return answer(caller(request), turns.reply_regenerate(user=caller(request), message=message), **given)
+        reply = turns.reply_regenerate(user=caller(request), message=message, key=key_of(request))
+        return answer(caller(request), reply, **given)
 
 
 class Stop(APIView):

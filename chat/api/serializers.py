@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from chat.models import Attachment, Message
+from chat.models import Attachment, Message, ToolCall
 from chat.notices import Notice
 
 
@@ -19,6 +19,10 @@ class ToolCallSerializer(serializers.Serializer):
     arguments = serializers.JSONField()
     status = serializers.CharField(help_text="`pending`, `done`, `failed`, `rejected` or `undone`.")
     detail = serializers.CharField()
+    changed = serializers.SerializerMethodField(help_text="Whether it changed a profile, file, block or note.")
+
+    def get_changed(self, call: ToolCall) -> bool:
+        return call.revision_id is not None
 
 
 class NoticeSerializer(serializers.Serializer):
@@ -53,6 +57,10 @@ class MessageSerializer(NoticeSerializer):
 
 class MessageWithSiblingsSerializer(MessageSerializer):
     siblings = serializers.ListField(child=serializers.UUIDField(), help_text="It and its alternatives, oldest first.")
+    would_hide = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="In a group: whose messages an edit, a new reply or a switch here would hide from everyone.",
+    )
 
 
 class StreamSerializer(serializers.Serializer):

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from multimind.errors import explain
 
@@ -32,3 +32,12 @@ def refusals_as_toasts(view: Callable[..., HttpResponse]) -> Callable[..., HttpR
         return HttpResponse(reason, status=status, content_type="text/plain; charset=utf-8")
 
     return answer
+
+
+def lacks_consent(request: HttpRequest) -> bool:
+    return "X-Confirmed" not in request.headers
+
+
+def ask_first(question: str, label: str) -> HttpResponse:
+    """The page asks the question and, if the person agrees, repeats the request with the header `X-Confirmed`."""
+    return JsonResponse({"detail": question, "confirm": label}, status=428)

@@ -9,12 +9,14 @@ from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from chat.access import own_call
 from chat.models import ToolCall
 from chat.situation import Situation
 from chat.tools import actions
+from chat.tools.definitions import TOOLS
 from chat.tools.wording import WORDING, name_of
 from chat.views.answers import CHAT_CHANGED, PROFILE_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
 from identities import files
@@ -31,6 +33,7 @@ class ShownCall:
     changes: list[FieldChange] = field(default_factory=list)  # that it made to a profile or to notes
     lines: list[LineChange] = field(default_factory=list)  # that it changed, or would change, in a text
     files: list[tuple[str, str]] = field(default_factory=list)  # that it would run, or put in force
+    replaces: str = ""  # the path of the skill that it would replace
 
     @property
     def asks(self) -> bool:
@@ -48,6 +51,8 @@ class ShownCall:
 
     @property
     def outcome(self) -> str:
+        if self.call.tool in TOOLS and TOOLS[self.call.tool].writes and not self.call.revision_id:
+            return _("“%(action)s” changed nothing.") % {"action": self.name}
         return str(WORDING[self.call.tool][2]) % self.call.arguments if self.call.tool in WORDING else self.name
 
     @property
@@ -94,7 +99,10 @@ def _add_proposal(shown: ShownCall, texts: dict[str, str]) -> None:
         case "run_capability":
             shown.files = [file for file in texts.items() if file[0].startswith(f"capabilities/{arguments['name']}/")]
         case "promote_prompt":
-            shown.files = [file for file in texts.items() if file[0] == f"prompts/{arguments['name']}.md"]
+            draft, skill = (f"{folder}/{arguments['name']}.md" for folder in ("prompts", "skills"))
+            shown.files = [file for file in texts.items() if file[0] == draft]
+            if shown.files and skill in texts:
+                shown.replaces, shown.lines = skill, list(line_changes(texts[skill], texts[draft]))
 
 
 @require_POST

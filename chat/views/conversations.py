@@ -10,15 +10,19 @@ from django.views.decorators.http import require_POST
 
 from chat.access import own_conversation
 from chat.conversations import conversation_delete, conversation_update, conversations_scope
+from chat.expiry import idle_for
 from chat.forms import TitleForm
 from chat.transcript import markdown_download
 from chat.views.answers import CHAT_CHANGED, done
 from multimind.accounts.http import SignedInRequest
-from multimind.privacy.erasure import preview
+from multimind.privacy.erasure import preview_with_offer
 
 
 def menu(request: SignedInRequest, id: UUID) -> HttpResponse:
-    return render(request, "chat/_menu.html", {"conversation": own_conversation(request.user, id)})
+    is_overdue = idle_for(request.user, request.user.keep_days).filter(pk=id).exists()
+    return render(
+        request, "chat/_menu.html", {"conversation": own_conversation(request.user, id), "is_overdue": is_overdue}
+    )
 
 
 def rename(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -46,6 +50,9 @@ def download(request: SignedInRequest, id: UUID) -> StreamingHttpResponse:
 def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
     conversation = own_conversation(request.user, id)
     if request.method == "POST":
-        return redirect("privacy:receipt", conversation_delete(user=request.user, conversation=conversation).pk)
-    doomed = preview(conversations_scope(request.user, [conversation.pk]))
+        keep = "keep_agent" in request.POST
+        return redirect(
+            "privacy:receipt", conversation_delete(user=request.user, conversation=conversation, keep_agent=keep).pk
+        )
+    doomed = preview_with_offer(conversations_scope(request.user, [conversation.pk]))
     return render(request, "chat/_delete.html", {"conversation": conversation, "doomed": doomed})

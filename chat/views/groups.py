@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from chat import groups
+from chat import group_notices, groups
 from chat.access import own_conversation
 from chat.conversations import conversation_create, conversation_update
 from chat.forms import AnswersForm, GroupForm, SharingForm
@@ -19,12 +19,15 @@ from chat.models import Conversation
 from chat.views.answers import CHAT_CHANGED, refusals_as_toasts
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
+from multimind.idempotency import key_of
 
 
 def create(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, form = usable_agent(request.user, id), GroupForm(request.POST or None)
     if form.is_valid():
-        group = conversation_create(user=request.user, agent=agent, group=True, **form.cleaned_data)
+        group = conversation_create(
+            user=request.user, agent=agent, group=True, key=key_of(request), **form.cleaned_data
+        )
         return HttpResponseClientRedirect(reverse("chat:conversation", args=[group.pk]))
     return render(request, "chat/_new_group.html", {"form": form, "agent": agent}, status=400 if form.errors else 200)
 
@@ -52,6 +55,7 @@ def members(request: SignedInRequest, id: UUID) -> HttpResponse:
     context = {
         "group": group,
         "members": group.memberships.select_related("user"),
+        "leaving_silences": group_notices.silences_agent(group, request.user.pk),
         "sharing": SharingForm(initial={"share_profile": group.share_profile}),  # type: ignore[attr-defined]
     }
     if groups.is_host(request.user, group):
@@ -72,6 +76,12 @@ def remove(request: SignedInRequest, id: UUID, member_id: UUID) -> HttpResponse:
         return members(request, id)
     messages.success(request, _("You have left the group."))
     return HttpResponseClientRedirect(reverse("chat:home"))
+
+
+@require_POST
+def dismiss_removal(request: SignedInRequest, id: UUID) -> HttpResponse:
+    group_notices.removal_dismiss(user=request.user, id=id)
+    return HttpResponse()
 
 
 @require_POST

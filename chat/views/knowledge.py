@@ -20,8 +20,10 @@ from memory import blocks
 from memory.models import Block, Event, Insight
 from memory.notes import notes_of
 from multimind.accounts.http import SignedInRequest
+from multimind.documents.diffs import line_changes
 from multimind.documents.reading import load
 from multimind.documents.writing import Writer
+from multimind.errors import Conflict
 from multimind.llm.errors import ModelError
 
 NOTES_SHOWN = 6
@@ -86,11 +88,16 @@ def working_context(request: SignedInRequest, id: UUID) -> HttpResponse:
     place: dict[str, Any] = {"name": name, "agent": conversation.agent, "conversation_id": conversation.pk}
     now = blocks.block_of(user=request.user, **place).current
     form = WorkingContextForm(request.POST or None, initial={"content": now.text, "version": now.number})
+    context: dict[str, Any] = {"form": form, "conversation": conversation, "limit": blocks.LIMITS[name]}
     if form.is_valid():
         try:
             blocks.block_set(by=Writer(request.user), **place, **form.cleaned_data)
             return done(CHAT_CHANGED)
+        except Conflict:
+            typed = form.cleaned_data["content"]
+            form = WorkingContextForm({"content": typed, "version": now.number})
+            context |= {"form": form, "stale": True, "changes": list(line_changes(now.text, typed))}
+            return render(request, "chat/_working_context.html", context, status=409)
         except ValidationError as error:
             form.add_error("content", error.messages)
-    context = {"form": form, "conversation": conversation, "limit": blocks.LIMITS[name]}
     return render(request, "chat/_working_context.html", context, status=400 if form.errors else 200)

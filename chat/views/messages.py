@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -13,11 +14,15 @@ from chat import turns
 from chat.access import own_conversation, own_message, visible_message
 from chat.attachments import attachment_download, attachments_from
 from chat.conversations import conversation_update
+from chat.group_notices import would_hide
+from chat.models import Message
 from chat.prompt.sent import parts_sent
 from chat.replies.follow import reply_stop
-from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
+from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, ask_first, done, lacks_consent, refusals_as_toasts
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
+from multimind.idempotency import key_of
+from multimind.text import listed
 
 MESSAGE_SENT = "message-sent"
 
@@ -44,7 +49,11 @@ def send(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def _written(request: SignedInRequest) -> dict[str, Any]:
-    return {"content": request.POST.get("content", ""), "files": attachments_from(request.FILES.getlist("files"))}
+    return {
+        "content": request.POST.get("content", ""),
+        "files": attachments_from(request.FILES.getlist("files")),
+        "key": key_of(request),
+    }
 
 
 @refusals_as_toasts
@@ -52,14 +61,19 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     if request.method != "POST":
         return render(request, "chat/_editor.html", {"message": message})
-    turns.message_edit(user=request.user, message=message, content=request.POST.get("content", ""))
+    if warning := _warning(request, message):
+        return warning
+    turns.message_edit(user=request.user, message=message, content=request.POST.get("content", ""), key=key_of(request))
     return done(MESSAGE_SENT)
 
 
 @require_POST
 @refusals_as_toasts
 def regenerate(request: SignedInRequest, id: UUID) -> HttpResponse:
-    turns.reply_regenerate(user=request.user, message=own_message(request.user, id))
+    message = own_message(request.user, id)
+    if warning := _warning(request, message):
+        return warning
+    turns.reply_regenerate(user=request.user, message=message)
     return done(THREAD_CHANGED)
 
 
@@ -71,10 +85,24 @@ def stop(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def switch(request: SignedInRequest, id: UUID) -> HttpResponse:
-    turns.branch_switch(user=request.user, message=visible_message(request.user, id))
+    message = visible_message(request.user, id)
+    if warning := _warning(request, message):
+        return warning
+    turns.branch_switch(user=request.user, message=message)
     if "open" in request.POST:
         return HttpResponseClientRedirect(reverse("chat:message", args=[id]))
     return done(THREAD_CHANGED, CHAT_CHANGED)
+
+
+def _warning(request: SignedInRequest, message: Message) -> HttpResponse | None:
+    """Asks before a change of branch takes other people's messages off the page."""
+    if not (lacks_consent(request) and (names := would_hide(request.user, message))):
+        return None
+    question = _(
+        "This hides the later messages of %(names)s from everyone in the group. "
+        "They stay on another branch, and the group is told."
+    )
+    return ask_first(question % {"names": listed(names)}, _("Go ahead"))
 
 
 def sent(request: SignedInRequest, id: UUID) -> HttpResponse:

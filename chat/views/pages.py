@@ -4,10 +4,11 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from chat import attachments
 from chat.access import own_conversation, visible_message
+from chat.group_notices import removals_of
 from chat.models import Conversation, Message
 from chat.situation import Situation
 from chat.views.knowledge import knowledge_of, unstarted
@@ -30,6 +31,7 @@ def home(request: SignedInRequest) -> HttpResponse:
         return _empty_chat(request, unstarted(request, agents[0]))
     names = {agent.name for agent in agents}
     context: dict[str, Any] = {"agents": agents, "starters": [each for each in STARTERS if each.name not in names]}
+    context["removals"] = removals_of(request.user)
     try:
         context["target"] = choose(None)
     except ModelError as error:
@@ -42,7 +44,8 @@ def new(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def conversation(request: SignedInRequest, id: UUID) -> HttpResponse:
-    return _conversation(request, own_conversation(request.user, id))
+    was_removed = removals_of(request.user).filter(conversation=id).exists()
+    return redirect("chat:home") if was_removed else _conversation(request, own_conversation(request.user, id))
 
 
 def message(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -64,4 +67,5 @@ def _conversation(request: SignedInRequest, conversation: Conversation, linked: 
 
 def _chat(request: SignedInRequest, situation: Situation, **context: Any) -> HttpResponse:
     limits = {"max_files": attachments.MAX_FILES, "max_megabytes": attachments.MAX_BYTES // 2**20}
+    context["removals"] = removals_of(request.user)
     return render(request, "chat/chat.html", knowledge_of(situation) | limits | context)

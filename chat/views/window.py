@@ -15,11 +15,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from chat import branches, transcript
+from chat import branches, group_notices, transcript
 from chat.access import own_conversation
 from chat.conversations import conversation_update
 from chat.forms import WindowForm
-from chat.models import Caveat, Conversation, Message, Role
+from chat.models import Caveat, Conversation, GroupNotice, Message, Role
 from chat.notices import Notice, coming_notice
 from chat.prompt import parts
 from chat.situation import Situation
@@ -42,6 +42,7 @@ class ShownMessage:
     calls: list[ShownCall]
     recalled: list[Event]
     is_known: bool = False  # to the browser, as it is now
+    group_notices: list[tuple[GroupNotice, str]] = field(default_factory=list)  # that come before it, with their words
 
     @property
     def stamp(self) -> str:
@@ -76,6 +77,7 @@ class Window:
     has_later: bool = False
     greeting: str = ""
     coming_notice: Notice | None = None
+    group_notices: list[tuple[GroupNotice, str]] = field(default_factory=list)  # since the last message
     pulse: str = ""
 
     @classmethod
@@ -108,7 +110,20 @@ def window_of(situation: Situation, *, since: int | None = None, stamps: Collect
         window.greeting = _greeting(situation)
     if not (window.has_later or conversation.group):
         window.coming_notice = coming_notice(situation)
+    if conversation.group:
+        _place_group_notices(window, conversation)
     return window
+
+
+def _place_group_notices(window: Window, conversation: Conversation) -> None:
+    """Each goes before the first message that is newer than it."""
+    notices = group_notices.notices_of(conversation)
+    if window.has_earlier and window.messages:
+        notices = notices.filter(created_at__gte=window.messages[0].message.created_at)
+    for notice in notices:
+        following = next((shown for shown in window.messages if shown.message.created_at > notice.created_at), None)
+        if following or not window.has_later:
+            (following or window).group_notices.append((notice, group_notices.wording(notice)))
 
 
 def _shown(situation: Situation, messages: list[Message]) -> list[ShownMessage]:

@@ -20,17 +20,28 @@ class PreferencesForm(forms.ModelForm):
 
     class Meta:
         model = User
-        fields = ["language", "timezone", "memory_enabled", "keep_days", "quiet_from", "quiet_until"]
+        fields = ["language", "timezone", "memory_enabled", "quiet_from", "quiet_until"]
         labels = {"memory_enabled": _("Let agents remember")}
         help_texts = {
             "memory_enabled": _("While this is off, agents neither store nor use memories. What they have is kept."),
-            "keep_days": _("They go for good, with the memories made from them. Leave empty to keep everything."),
         }
         widgets = {name: forms.TimeInput({"type": "time"}, "%H:%M") for name in ("quiet_from", "quiet_until")}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["language"] = self.instance.language or get_language()
+
+
+class ExpiryForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["keep_days"]
+        help_texts = {
+            "keep_days": _(
+                "They go for good, with the memories made from them. Pinned ones stay, and agents keep their names "
+                "and files. Leave empty to keep everything."
+            ),
+        }
 
 
 class ApiKeyForm(forms.Form):

@@ -1,11 +1,14 @@
 """The tags of the design system, which `base.css` describes."""
 
 import zlib
+from uuid import uuid4
 
 from django import template
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+
+from multimind import idempotency
 
 AVATAR_TINTS = 6
 
@@ -30,3 +33,9 @@ def avatar(name: str, picture: str = "", emoji: str = "", size: str = "md") -> S
         zlib.crc32(name.encode()) % AVATAR_TINTS,
         emoji or name[:1].upper(),
     )
+
+
+@register.simple_tag
+def idempotency_key() -> SafeString:
+    """For a form that makes something: sending it twice then makes one."""
+    return format_html('<input type="hidden" name="{}" value="{}" autocomplete="off">', idempotency.FIELD, uuid4().hex)

@@ -4,8 +4,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from chat.conversations import conversations_expire
-from chat.models import Conversation, Message, Summary
+from chat.expiry import conversations_expire
+from chat.models import Conversation, Membership, Message, Summary
 from memory.models import Event
 from tests.jobs import run_jobs
 
@@ -56,6 +56,7 @@ def test_idle_conversations_expire_unless_pinned(api, start):
     old, pinned, fresh = start(messages=past(1)), start(), start()
     api.patch(pinned.url, {"pinned": True})
     Conversation.objects.exclude(pk=fresh.id).update(updated_at=timezone.now() - timedelta(days=31))
+    Membership.objects.update(created_at=timezone.now() - timedelta(days=31))
     run_jobs()
     conversations_expire()
     assert old.id in found(api)

@@ -12,6 +12,7 @@ from chat import turns
 from chat.attachments import attachment_from
 from chat.conversations import conversation_create
 from chat.imports.services import import_start
+from chat.models import GroupNotice
 from chat.replies.follow import wait_for
 from identities.agents import agent_create
 from identities.avatars import avatar_set
@@ -49,6 +50,7 @@ def anns(transactional_db, ann, model):
         ("conversations", "chat"): conversation,
         ("messages",): reply,
         ("attachments",): file,
+        ("removals",): GroupNotice.objects.create(conversation=conversation, user=ann, kind="removed"),
         ("actions", "calls"): call,
         ("members", "people"): ann,
         ("imports",): upload,

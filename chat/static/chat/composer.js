@@ -1,7 +1,7 @@
 /* Writing a message: Enter, the draft, attachments, and the button that sends or stops. */
 
 const form = document.getElementById("composer");
-const { content: box, files: picker, send, stop } = form.elements;
+const { content: box, files: picker, send, stop, idempotency_key: key } = form.elements;
 const list = document.getElementById("attached");
 const touch = matchMedia("(pointer: coarse)");
 const runningReply = () => document.querySelector("[data-stop]");
@@ -19,41 +19,67 @@ function show() {
   box.style.height = `${box.scrollHeight}px`;
 }
 
-// The draft lives only as long as its tab. Temporary chats keep none.
+// The draft lives only as long as its tab. Temporary chats keep none. A chat that has not begun has no id, so its
+// draft belongs to this entry of the browser's history: a reload finds it, and the next new chat does not.
+const { drafts, conversation } = form.dataset;
+if (!conversation && !history.state?.chat) history.replaceState({ ...history.state, chat: key.value }, "");
+let draft = drafts && drafts + (conversation ?? history.state.chat);
 
-const { draft } = form.dataset;
-
-function changed() {
-  show();
+function keep(text) {
   try {
-    if (draft && box.value) sessionStorage.setItem(draft, box.value);
-    else sessionStorage.removeItem(draft);
+    for (const [name, value] of [[draft, text], [`${draft}:key`, key.value]]) {
+      if (draft && text) sessionStorage.setItem(name, value);
+      else sessionStorage.removeItem(name);
+    }
   } catch {
     // Storage is full or forbidden, and the words are still in the box.
   }
 }
 
-box.addEventListener("input", changed);
+// A link to this very page reuses its entry of the history, but it too asks for a new chat.
+document.addEventListener("click", ({ target, ctrlKey, metaKey }) => {
+  if (!conversation && target.closest("a")?.href === location.href && !ctrlKey && !metaKey) keep("");
+});
+
+// The same words, sent again after a lost answer, carry the same key and so arrive once.
+function changed() {
+  multimind.renewKey(form);
+  show();
+  keep(box.value);
+}
+
+form.addEventListener("input", changed);
 
 // Sending and stopping
 
 document.addEventListener("keydown", (event) => {
-  const { target, key } = event;
+  const { target, key: pressed } = event;
   // Safari ends composition before the key arrives, and marks that key only by its code.
   if (!target.matches("[data-enter-sends]") || event.isComposing || event.keyCode === 229) return;
-  if (key === "Escape" && target !== box) target.form.reset();
-  if (key !== "Enter" || event.shiftKey || (touch.matches && !event.ctrlKey && !event.metaKey)) return;
+  if (pressed === "Escape" && target !== box) {
+    event.preventDefault();
+    multimind.mayDiscard(target.value !== target.defaultValue).then((may) => may && target.form.reset());
+  }
+  if (pressed !== "Enter" || event.shiftKey || (touch.matches && !event.ctrlKey && !event.metaKey)) return;
   event.preventDefault();
   target.form.requestSubmit();
 });
 
 form.addEventListener("htmx:beforeRequest", (event) => {
   if (event.target !== form) return;
+  if (send.hidden && box.value.trim()) multimind.toast(form.dataset.busy, "info");
   if (send.hidden || send.ariaDisabled === "true") event.preventDefault();
   else sending = { text: box.value, files };
 });
 
 // Nothing leaves the box until the server has it, and what was typed meanwhile stays.
+form.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  const begun = detail.xhr.getResponseHeader("HX-Redirect")?.match(/^\/chat\/([\w-]+)\/$/);
+  if (!begun) return;
+  keep("");
+  draft &&= drafts + begun[1];
+});
+
 form.addEventListener("message-sent", () => {
   if (box.value.startsWith(sending.text)) box.value = box.value.slice(sending.text.length);
   attach(files.filter((file) => !sending.files.includes(file)));
@@ -81,6 +107,7 @@ function attach(all) {
     chip.querySelector("span").textContent = file.name;
     chip.querySelector("button").addEventListener("click", () => {
       attach(files.filter((other) => other !== file));
+      changed();
       box.focus();
     });
     list.append(chip);
@@ -96,6 +123,7 @@ function add(chosen) {
   if (fitting.length < chosen.length) multimind.toast(tooLarge, "error");
   if (files.length + fitting.length > maxFiles) multimind.toast(tooMany, "error");
   attach([...files, ...fitting].slice(0, maxFiles));
+  changed();
 }
 
 form.elements.attach.addEventListener("click", () => picker.click());
@@ -119,6 +147,16 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-if (draft) box.value ||= sessionStorage.getItem(draft) ?? "";
+// An agent can take a new name in the middle of a chat.
+document.addEventListener("htmx:oobAfterSwap", () => {
+  const { title, placeholder } = document.querySelector(".chat-names").dataset;
+  document.title = title;
+  box.placeholder = placeholder ?? box.placeholder;
+});
+
+if (draft && !box.value) {
+  box.value = sessionStorage.getItem(draft) ?? "";
+  key.value = sessionStorage.getItem(`${draft}:key`) ?? key.value;
+}
 if (!touch.matches && document.activeElement === document.body) box.focus();
 show();

@@ -11,6 +11,7 @@
 
    htmx swaps in the answers 400, 409, 413, 422 and 429 when they are partials, so that forms show their
    errors. Other failures become a toast, in the server's words if it answered with text/plain or JSON's `detail`.
+   A 428 asks the question in its `detail`, and repeats the request with "X-Confirmed" if the person agrees.
    Scripts can call multimind.toast(text, level), multimind.csrfToken() and await multimind.confirm(question, label).
 */
 
@@ -83,9 +84,36 @@ async function confirmSubmission(form, event) {
 
 on("submit", "form", confirmSubmission, true);
 on("click", "[data-open]", (button) => document.querySelector(button.dataset.open).showModal());
-on("click", "[data-close]", (button) => button.closest("dialog")?.close());
 on("change", "form[data-autosubmit]", (form) => form.requestSubmit());
+
+// A dialog with unsaved text asks before Escape or its corner button closes it. "Cancel" says so itself.
+const mayDiscard = async (isUnsaved) => !isUnsaved || confirm(words.discard, words.discardLabel);
+
+async function dismiss(dialog) {
+  if (await mayDiscard(dialog.querySelector("[data-unsaved]"))) dialog.close();
+}
+
+on("input", "#dialog :is(textarea, input:not([type=checkbox], [type=radio]))", ({ form }) => form?.toggleAttribute("data-unsaved", true));
+on("click", "[data-close]", (button) => (button.form ? button.closest("dialog").close() : dismiss(button.closest("dialog"))));
+document.addEventListener("keydown", (event) => {
+  const unsaved = document.querySelector("#dialog[open] [data-unsaved]");
+  if (event.key !== "Escape" || event.isComposing || !unsaved || document.querySelector("#confirm[open], :popover-open")) return;
+  event.preventDefault();
+  dismiss(unsaved.closest("dialog"));
+});
 document.addEventListener("close-dialog", () => document.getElementById("dialog").close());
+
+// Forms
+
+// Other words make another request, which needs another idempotency key.
+function renewKey(form) {
+  const key = form.elements.idempotency_key;
+  if (key) key.value = crypto.getRandomValues(new BigUint64Array(2)).join("");
+}
+
+on("input", "form", renewKey, true);
+// Coming back to a page that answered a POST then loads it afresh, and does not offer to send the form again.
+if ("posted" in root.dataset) history.replaceState(history.state, "", location.href);
 
 // Menus
 
@@ -182,12 +210,18 @@ document.addEventListener("htmx:confirm", async (event) => {
   if (await confirm(question, elt.dataset.confirmLabel)) issueRequest(true);
 });
 
+async function repeatIfConfirmed({ verb, path, elt }, { detail: question, confirm: label }) {
+  if (await confirm(question, label)) htmx.ajax(verb, path, { source: elt, headers: { "X-Confirmed": "yes" } });
+}
+
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const { xhr, requestConfig } = detail;
   const type = xhr.getResponseHeader("Content-Type") ?? "";
   const isPartial = type.startsWith("text/html") && !/^\s*<!doctype/i.test(xhr.responseText);
   if (xhr.status === 204 && requestConfig.verb !== "get") requestConfig.elt.closest("#dialog")?.close();
-  if (xhr.status >= 400 && !(detail.shouldSwap && isPartial)) {
+  if (xhr.status === 428) {
+    repeatIfConfirmed(requestConfig, JSON.parse(xhr.responseText));
+  } else if (xhr.status >= 400 && !(detail.shouldSwap && isPartial)) {
     detail.shouldSwap = false;
     const reason = type.startsWith("application/json") && JSON.parse(xhr.responseText).detail;
     toast(reason || (type.startsWith("text/plain") && xhr.responseText) || words.failed, "error");
@@ -206,4 +240,4 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, () => toast(words.offline, "error"));
 }
 
-window.multimind = { toast, confirm, csrfToken };
+window.multimind = { toast, confirm, csrfToken, mayDiscard, renewKey };

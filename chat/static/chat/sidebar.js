@@ -1,0 +1,30 @@
+/* The list of chats keeps its search and its place when one of them is opened, and holds still under an open menu. */
+const PLACE = "sidebar";
+
+const search = document.getElementById("chat-search");
+const list = document.getElementById("chat-list");
+const scroller = list.closest(".sidebar-body");
+const stateFields = () => [search.elements.q, ...list.querySelectorAll(":scope > input")];
+
+list.addEventListener("click", ({ target }) => {
+  if (!target.closest(".chat-rows a")) return;
+  const values = stateFields().map((field) => field.value);
+  sessionStorage.setItem(PLACE, JSON.stringify({ values, top: scroller.scrollTop }));
+});
+
+// It is read once, so that a search does not linger in the browser.
+const left = JSON.parse(sessionStorage.getItem(PLACE));
+sessionStorage.removeItem(PLACE);
+if (left) {
+  const differs = stateFields().some((field, place) => field.value !== left.values[place]);
+  stateFields().forEach((field, place) => (field.value = left.values[place]));
+  if (differs) await htmx.ajax("GET", search.getAttribute("hx-get"), { source: search, target: list });
+  scroller.scrollTop = left.top;
+}
+
+list.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
+  const menu = target === list && list.querySelector(".menu:popover-open");
+  if (!menu) return;
+  detail.shouldSwap = false;
+  menu.addEventListener("toggle", () => htmx.trigger(search, "submit"), { once: true });
+});
