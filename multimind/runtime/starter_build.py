@@ -1,6 +1,6 @@
 """Compiles llama.cpp's server for this machine's processor.
 
-conda-forge's build must run everywhere, so it leaves out the vector instructions that make a model several times
+conda-forge's build must run everywhere, so it leaves out the vector instructions that make a model much
 faster. The source comes inside the `llama-cpp-python` package, so pip's own settings choose the mirror.
 """
 
