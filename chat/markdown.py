@@ -11,17 +11,20 @@ import nh3
 import pygments
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.tasklists import tasklists_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 from chat import maths
+from chat.tables import tables_plugin
 
 MAX_SECONDS = 1.0  # of processor time for one text, after which it is shown as it was written
 MAX_HIGHLIGHTED = 30_000
@@ -32,22 +35,29 @@ _LANGUAGES = """bash c console cpp csharp css dart diff docker go haskell html i
 make markdown nginx perl php powershell python r ruby rust scala scss sql swift tex toml tsx typescript xml yaml"""
 _TANGLED = re.compile(r"^.{1000}|\s{100}", re.MULTILINE)
 
-# ASCII only, since Chinese follows an address without a space.
+# ASCII only, since Chinese follows an address without a space. The GFM autolink plugin takes that into the link.
 _ADDRESS = re.compile(r"(https?://(?:[\w\-.~:/?#@!$&+,;=%]|\([\w\-.%]*\))*(?:[\w/=#]|\([\w\-.%]*\)))", re.ASCII)
-_TAGS = "a blockquote br button code div em hr li ol p pre s span strong table tbody td th thead tr ul"
+_TAGS = "a blockquote br button code div em hr input label li ol p pre s span strong table tbody td th thead tr ul"
 _CLEANER = nh3.Cleaner(
     tags={*_TAGS.split(), *(f"h{level}" for level in range(1, 7)), *maths.TAGS},
     attributes={
         "a": {"href", "title"},
         "button": {"class", "type", "data-copy"},
+        "input": {"checked"},
+        "li": {"class"},
         "ol": {"start"},
         **{tag: {"class", "tabindex"} for tag in ("div", "pre", "span", "td", "th")},
         **dict.fromkeys(maths.TAGS, maths.ATTRIBUTES),
     },
-    set_tag_attribute_values={"a": {"target": "_blank"}},
+    set_tag_attribute_values={"a": {"target": "_blank"}, "input": {"type": "checkbox", "disabled": ""}},
     url_schemes={"http", "https", "mailto"},
     link_rel="noopener noreferrer nofollow",
 )
+
+# The page's own words are put in last, so that one rendering serves every language. No text can hold these marks,
+# since it has its `<` escaped, or in an attribute its quotes.
+_COPY, _PICTURE = SafeString('<span class="word-copy"></span>'), SafeString('<span class="word-picture"></span>')
+_WORDS = {_COPY: _("Copy code"), _PICTURE: _("Picture")}
 
 
 class _TooSlow(Exception):
@@ -60,6 +70,18 @@ def render(text: str) -> SafeString:
 
 def blocks(text: str) -> list[str]:
     """One element for each paragraph, list, table and so on, so that a stream need send only those that changed."""
+    return [translated(block) for block in neutral_blocks(text)]
+
+
+def translated(html: str) -> str:
+    """Puts the page's own words, in the active language, into what `neutral_blocks` made."""
+    for mark, words in _WORDS.items():
+        if mark in html:
+            html = html.replace(mark, escape(str(words)))
+    return html
+
+
+def neutral_blocks(text: str) -> list[str]:
     env = {"deadline": time.thread_time() + MAX_SECONDS}
     try:
         tokens = _parser.parse(text, env)
@@ -87,7 +109,7 @@ def _clock_rule(state: StateInline | StateBlock, *position: Any) -> bool:
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:
-    """CommonMark wants a space beside `**注意：**`, where Chinese has none."""
+    """Lets emphasis open and close beside Chinese punctuation, as in `**注意：**`, where CommonMark wants a space."""
     start, known = state.pos, len(state.delimiters)
     if not emphasis.tokenize(state, silent):
         return False
@@ -116,11 +138,11 @@ def _addresses(renderer: Any, tokens: Sequence[Token], at: int, options: Any, en
 
 def _picture(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
     address = tokens[at].attrs["src"]
-    return format_html('<a href="{}">🖼 {}</a>', address, tokens[at].content or _("Picture"))
+    return format_html('<a href="{}">🖼 {}</a>', address, tokens[at].content or _PICTURE)
 
 
 def _cell(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
-    """The content security policy forbids the inline style that would align it."""
+    """Aligns a cell by a class, since the content security policy forbids inline styles."""
     side = str(tokens[at].attrs.get("style", "")).removeprefix("text-align:")
     return f'<{tokens[at].tag} class="align-{side}">' if side else f"<{tokens[at].tag}>"
 
@@ -138,7 +160,7 @@ def _code(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: An
         '<pre tabindex="0"><code>{}</code></pre></div>',
         language[:30],
         code.removesuffix("\n"),
-        _("Copy code"),
+        _COPY,
         _highlighted(code, language, env),
     )
 
@@ -167,7 +189,8 @@ def _lexer(language: str) -> Lexer:
 
 
 def _build_parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("strikethrough")
+    parser.use(tables_plugin).use(amsmath_plugin).use(tasklists_plugin, label=True)
     parser.block.ruler.before("table", "clock", _clock_rule, {"alt": ["paragraph"]})
     parser.block.ruler.before("fence", "maths", maths.block_rule, {"alt": ["paragraph", "blockquote", "list"]})
     parser.inline.ruler.before("text", "clock", _clock_rule)
@@ -178,6 +201,7 @@ def _build_parser() -> MarkdownIt:
         "addresses": _addresses,
         "image": _picture,
         "maths": _formula,
+        "amsmath": _formula,
         "fence": _code,
         "code_block": _code,
         "th_open": _cell,

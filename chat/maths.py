@@ -1,7 +1,12 @@
-"""Finding LaTeX in Markdown, and turning it into MathML, which browsers draw without a script."""
+"""Finding LaTeX in Markdown, and turning it into MathML, which browsers draw without a script.
+
+The dollarmath and texmath plugins are not used: they take prices and `$HOME/$USER` for formulas, and miss a formula
+that starts on the line after a sentence.
+"""
 
 import re
-from xml.etree.ElementTree import tostring
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from django.utils.html import format_html
 from latex2mathml.converter import convert_to_element
@@ -11,6 +16,7 @@ from markdown_it.token import Token
 
 MAX_CHARACTERS = 4000
 MAX_LINES = 80
+LIKELY_TO_SCROLL = 40  # characters of an inline formula, which the keyboard must then be able to reach
 
 TAGS = {
     *("math", "menclose", "mfrac", "mi", "mn", "mo", "mover", "mpadded", "mphantom", "mroot", "mrow", "mspace"),
@@ -27,27 +33,48 @@ _SIGNS = re.compile(r"[\\^_=]")
 _PROSE = re.compile(r"[`\u3000-\u9fff\uff00-\uffef]|(?:^[\d,.]+|[A-Za-z]{2}) [A-Za-z]{2}|\*\*")
 # A few nested definitions can expand to millions of symbols.
 _DEFINITION = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|let|DeclareMathOperator)(?![a-zA-Z])")
+# What the library would misread or print, and what it is given in its place.
+_REWRITES = {
+    r"\\\\\*?\[-?[\d.]+ ?[a-z]{2}\]": r"\\\\",  # a break with extra space
+    r"\\(?:label\{[^{}]*\}|nonumber\b|notag\b)": "",
+    r"\\tag(?![a-zA-Z])": r"\\qquad\\tag",
+    r"(\\begin\{align(?:ed)?at\*?\})\{\d+\}": r"\1",
+    r"\\(begin|end)\{(?:align\*?|split)\}": r"\\\1{aligned}",  # it would number the rows from 1 in every formula
+    r"\\(begin|end)\{dcases\}": r"\\\1{cases}",
+}
+
+
+class Formula(NamedTuple):
+    opener: str
+    latex: str
+    end: int  # just past its closing mark
+
+
+def formula_at(text: str, position: int, limit: int) -> Formula | None:
+    if not (opened := _OPENER.match(text, position, limit)):
+        return None
+    opener, start = opened[0], opened.end()
+    closer, limit = _CLOSERS[opener], min(limit, start + MAX_CHARACTERS)
+    end = text.find(closer, start, limit)
+    while opener == "$" and end > 0 and text[end - 1] == "\\":
+        end = text.find(closer, end + 1, limit)
+    if end < 0 or not _is_formula(opener, text[start:end], text[end + 1 : end + 2]):
+        return None
+    return Formula(opener, text[start:end], end + len(closer))
 
 
 def inline_rule(state: StateInline, silent: bool) -> bool:
-    if not (opened := _OPENER.match(state.src, state.pos, state.posMax)):
-        return False
-    opener, start = opened[0], opened.end()
-    closer, limit = _CLOSERS[opener], min(state.posMax, start + MAX_CHARACTERS)
-    end = state.src.find(closer, start, limit)
-    while opener == "$" and end > 0 and state.src[end - 1] == "\\":
-        end = state.src.find(closer, end + 1, limit)
-    if end < 0 or not _is_formula(opener, state.src[start:end], state.src[end + 1 : end + 2]):
+    if not (formula := formula_at(state.src, state.pos, state.posMax)):
         return False
     if not silent:
         token = state.push("maths", "math", 0)
-        token.content, token.markup = state.src[start:end], opener
-    state.pos = end + len(closer)
+        token.content, token.markup = formula.latex, formula.opener
+    state.pos = formula.end
     return True
 
 
 def _is_formula(opener: str, latex: str, following: str) -> bool:
-    """Prices, shell variables and escaped brackets look like delimiters too."""
+    """Tells a formula from prices, shell variables and escaped brackets, which have the same delimiters."""
     if not latex.strip():
         return False
     if opener == "\\[":
@@ -84,20 +111,51 @@ def block_rule(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
 
 
 def html(token: Token) -> str:
-    """What cannot be converted is shown as it was written."""
-    apart = token.markup in ("$$", "\\[")
-    markup = _mathml(token.content, apart) or format_html("<code>{}</code>", token.content.strip())
-    return f'<span class="formula" tabindex="0">{markup}</span>' if apart else markup
+    """Returns a formula as MathML in a box that scrolls, or as it was written if it cannot be converted."""
+    apart = token.type == "amsmath" or token.markup in ("$$", "\\[")
+    mathml = _mathml(token.content, apart)
+    markup = mathml or format_html("<code>{}</code>", token.content.strip())
+    if apart:
+        return f'<span class="formula" tabindex="0">{markup}</span>'
+    focus = ' tabindex="0"' if len(token.content) > LIKELY_TO_SCROLL else ""
+    return f'<span class="formula-inline"{focus}>{markup}</span>' if mathml else markup
 
 
 def _mathml(latex: str, apart: bool) -> str:
     if len(latex) > MAX_CHARACTERS or _DEFINITION.search(latex):
         return ""
+    for pattern, replacement in _REWRITES.items():
+        latex = re.sub(pattern, replacement, latex)
     try:
-        markup = tostring(convert_to_element(latex, display="block" if apart else "inline"), encoding="unicode")
+        math = convert_to_element(latex, display="block" if apart else "inline")
+        for element in list(math.iter()):
+            _stack_rows(element)
+        markup = tostring(math, encoding="unicode")
     except Exception:  # its errors share no base class
         return ""
     # A name such as "log" needs the space of an operator.
     markup = re.sub(r"<mi>([a-z]{2,})</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', markup)
     # The library writes symbols as character references. Its own `convert` would unescape `<` along with them.
     return re.sub(r"&amp;(#x[0-9A-Fa-f]+;)", r"&\1", markup)
+
+
+def _stack_rows(element: Element) -> None:
+    """Makes a table of children that `\\\\` and `&` divide. The library leaves breaks, which browsers ignore."""
+    rows: list[list[list[Element]]] = [[[]]]
+    for child in element:
+        if child.get("linebreak") == "newline":
+            rows.append([[]])
+        elif child.tag == "mi" and child.text == "&":
+            rows[-1].append([])
+        else:
+            rows[-1][-1].append(child)
+    is_aligned = any(len(row) > 1 for row in rows)
+    if element.tag not in ("mrow", "mstyle") or (len(rows) == 1 and not is_aligned):
+        return
+    element[:] = [table := Element("mtable", displaystyle="true")]
+    for row in filter(any, rows):
+        line = SubElement(table, "mtr")
+        for column, children in enumerate(row):
+            side = ("right", "left")[column % 2] if is_aligned else "center"
+            # A cell's leading `=` is spaced as a relation only if something comes before it.
+            SubElement(line, "mtd", columnalign=side).extend([Element("mi"), *children])

@@ -4,11 +4,12 @@ from typing import Any
 from django import template
 from django.utils import formats, timezone
 
-from chat import markdown
+from chat import markdown, rendered
 from chat.views.sidebar import listing
 
 register = template.Library()
 register.filter("markdown", markdown.render)
+register.filter("reply_html", rendered.html_of)
 
 
 @register.filter(expects_localtime=True)
@@ -19,6 +20,6 @@ def moment(at: datetime) -> str:
 
 @register.simple_tag(takes_context=True)
 def sidebar_listing(context: template.RequestContext) -> dict[str, Any]:
-    """On a chat page, that conversation is marked as the current one."""
+    """Lists the person's conversations. On a chat page, that one is marked as current."""
     situation = context.get("situation")
     return listing(context["request"].user, {"current": situation and situation.conversation.pk})

@@ -1,6 +1,9 @@
+import re
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
+from django.utils import translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +20,7 @@ class Tags(HTMLParser):
     def handle_starttag(self, tag, attributes):
         self.found.append((tag, dict(attributes)))
         self.roots += self.depth == 0
-        self.depth += tag not in ("br", "hr")
+        self.depth += tag not in ("br", "hr", "input")
 
     def handle_endtag(self, tag):
         self.depth -= 1
@@ -107,6 +110,7 @@ PIECES = [
     *("<script>", "<img src=x onerror=a>", "](javascript:a)", "](data:text/html,a)", "](//e.example)", "![", "[", '"'),
     *("$", "$$", r"\text{", r"\href{javascript:a}{", r"\style{color:red}{", "}", "&#x3c;", "```", "html", "\n", "\n\n"),
     *("|a|\n|:-:|\n", "**", "- ", "> ", "http://a.example/", "字", " "),
+    *("- [x] ", "|", "`", "<br>", "\\\\", "&", "\\begin{align}", "\\end{align}"),
 ]
 
 
@@ -124,3 +128,63 @@ def test_every_block_is_one_element_that_runs_and_loads_nothing(text):
 def test_code_that_would_tangle_its_lexer_is_left_plain():
     assert "t-k" in render("```c\nint x;\n```")
     assert "t-k" not in render("```c\nint x" + "\n" * 5000 + "x\n```")
+
+
+def cells(html, row="tr", cell="t[dh]"):
+    rows = re.findall(f"<{row}>(.*?)</{row}>", html, re.DOTALL)
+    found = [re.findall(rf"<{cell}\b[^>]*>(.*?)</{cell}>", each, re.DOTALL) for each in rows]
+    return [[unescape(re.sub("<.*?>", "", text)) for text in each] for each in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        *(
+            (rf"$$\begin{{{name}}} a &= 1 \\[2pt] b &= 2 \nonumber \\ \end{{{name}}}$$", [["a", "=1"], ["b", "=2"]])
+            for name in ("aligned", "align", "align*", "split", "flalign", "dcases")
+        ),
+        (r"\[\begin{alignat}{2} a &= 1 \\ b &= 2 \end{alignat}\]", [["a", "=1"], ["b", "=2"]]),
+        ("So:\n\\begin{align}\na &= 1 \\label{one} \\\\\nb &= 2 \\tag{7}\n\\end{align}", [["a", "=1"], ["b", "=2(7)"]]),
+        (r"$$\begin{gathered} 1 \\ 2 \end{gathered}$$", [["1"], ["2"]]),
+        (r"$$1 \\ 2$$", [["1"], ["2"]]),
+        (r"$\boxed{1 \\ 2}$", [["1"], ["2"]]),
+    ],
+)
+def test_the_rows_of_a_formula_stay_apart(text, rows):
+    assert cells(render(text), "mtr", "mtd") == rows
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("| $|x|$ | `a | b` |", ["|x|", "a | b"]),
+        (r"| \(P(A|B)\) | ``a|`b`` |", ["P(A|B)", "a|`b"]),
+        (r"| `a \| b` | $5 |", ["a | b", "$5"]),
+        ("| $$ | $$ |", ["$$", "$$"]),
+        ("| ` | ` |", ["`", "`"]),
+    ],
+)
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_a_bar_inside_maths_or_code_divides_no_cell(row, expected, margin):
+    assert cells(render("\n".join(margin + line for line in (row, "|---|:-:|", row)))) == [expected, expected]
+
+
+def test_a_table_inside_code_keeps_its_bars():
+    table = "| a |\n|---|\n| `b|c` |"
+    assert dict(Tags(render(f"```\n{table}\n```")).found)["button"]["data-copy"] == table
+
+
+def test_br_breaks_a_line_only_in_a_cell():
+    html = render("Use <br>.\n\n| a |\n|---|\n| b<br>c<BR/>`<br>` |")
+    assert (html.count("<br>"), html.count("&lt;br&gt;")) == (2, 2)
+
+
+def test_a_task_list_has_boxes_that_cannot_be_changed():
+    boxes = [attributes for tag, attributes in Tags(render("- [x] **eggs**\n- [ ] milk")).found if tag == "input"]
+    assert [sorted(box) for box in boxes] == [["checked", "disabled", "type"], ["disabled", "type"]]
+
+
+def test_only_the_pages_own_words_are_translated():
+    mark = '<span class="word-copy"></span>'
+    with translation.override("zh-hans"):
+        assert render(f"{mark}\n```\n{mark}\n```").count("复制代码") == 1
