@@ -1,86 +1,76 @@
-"""Reading the files that people attach: text, PDFs and pictures."""
+"""The files that people attach to a message: text, PDFs and pictures."""
 
-import io
-import logging
 from collections.abc import Iterable
+from functools import partial
 from pathlib import PureWindowsPath
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
-from PIL import Image
 
 from chat.models import Attachment
 from multimind.accounts.models import User
-from multimind.decoding import decode_text
 from multimind.errors import TooLarge, explain
-from multimind.pictures import open_picture
+from multimind.parsing.contents import Contents, contents_of
+from multimind.parsing.pool import parse
 from multimind.text import storable
 
-MAX_FILES = 10
-MAX_BYTES = 20 * 2**20
-MAX_CHARACTERS = 2_000_000
-MAX_PAGES = 1000
-PICTURE_SIDE = 1568
-
-_PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic")
-
-# pypdf's warnings quote the file.
-logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+MAX_FILES: int = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+MAX_BYTES: int = settings.MAX_ATTACHMENT_BYTES
+MAX_NAME = 200
 
 
-def attachments_from(uploads: Iterable[UploadedFile]) -> list[Attachment]:
-    return [attachment_from(upload.name or "", upload.read(MAX_BYTES + 1)) for upload in uploads]
+def attachments_from(uploads: Iterable[UploadedFile], user: User | None = None) -> list[Attachment]:
+    """Returns unsaved attachments. The limits on all the files are checked before any is parsed."""
+    named = [(_plain_name(upload.name or ""), upload) for upload in uploads]
+    if len(named) > MAX_FILES:
+        raise ValidationError({"files": _("Attach at most %(limit)d files.") % {"limit": MAX_FILES}})
+    for name, upload in named:
+        if (upload.size or 0) > MAX_BYTES:
+            raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+    # The originals stay on disk until the last has had its turn.
+    parsed = [(name, upload, _contents(name, upload, user)) for name, upload in named]
+    return [_attachment(*each) for each in parsed]
 
 
-def attachment_from(name: str, data: bytes) -> Attachment:
-    """An unsaved attachment. Its kind comes from its content."""
-    name = " ".join(storable(PureWindowsPath(name).name).split())[-200:] or "file"
-    if len(data) > MAX_BYTES:
-        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+def attachment_from(name: str, data: bytes, user: User | None = None) -> Attachment:
+    upload = SimpleUploadedFile(_plain_name(name), data)
+    return attachments_from([upload], user)[0]
+
+
+def _plain_name(name: str) -> str:
+    return " ".join(storable(PureWindowsPath(name).name).split())[-MAX_NAME:].rstrip(".") or "file"
+
+
+def _contents(name: str, upload: UploadedFile, user: User | None) -> Contents:
     try:
-        if data.startswith(_PICTURE_STARTS) or data[8:12] == b"WEBP" or name.lower().endswith(_PICTURE_SUFFIXES):
-            return Attachment(name=name, media_type="image/jpeg", data=_jpeg(data))
-        is_pdf = data[:1024].lstrip().startswith(b"%PDF-")
-        text = storable(_pdf_text(data) if is_pdf else decode_text(data))
-        if not text.strip():
-            raise ValidationError(_("It holds no text. A scanned page can be attached as a picture."))
-        if len(text) > MAX_CHARACTERS:
-            raise ValidationError(_("It holds more than %(limit)d characters.") % {"limit": MAX_CHARACTERS})
+        return parse(partial(contents_of, name=name), upload, user.pk if user else None)
     except ValidationError as error:
         raise ValidationError({"files": f"{name}: {explain(error)}"}) from None
-    return Attachment(name=name, media_type="application/pdf" if is_pdf else "text/plain", data=data, text=text)
 
 
-def _jpeg(data: bytes) -> bytes:
-    picture = open_picture(data)
-    picture.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-    paper, jpeg = Image.new("RGBA", picture.size, "white"), io.BytesIO()
-    Image.alpha_composite(paper, picture).convert("RGB").save(jpeg, "JPEG", quality=88)
-    return jpeg.getvalue()
+def _attachment(name: str, upload: UploadedFile, contents: Contents) -> Attachment:
+    if contents.picture:
+        return Attachment(name=_jpeg_name(name), media_type=contents.media_type, data=contents.picture)
+    return Attachment(name=name, media_type=contents.media_type, data=b"".join(upload.chunks()), text=contents.text)
 
 
-def _pdf_text(data: bytes) -> str:
-    import pypdf  # slow to load, and seldom needed
-
-    try:
-        pages = pypdf.PdfReader(io.BytesIO(data)).pages
-        if len(pages) <= MAX_PAGES:
-            return "\n\n".join(page.extract_text() for page in pages)
-    except pypdf.errors.FileNotDecryptedError:
-        raise ValidationError(_("This PDF needs a password. Save a copy without one.")) from None
-    except Exception:  # a damaged file fails in any way at all
-        raise ValidationError(_("This PDF is damaged and cannot be read.")) from None
-    raise ValidationError(_("A PDF can have at most %(limit)d pages.") % {"limit": MAX_PAGES})
+def _jpeg_name(name: str) -> str:
+    """The name with an ending that says what is stored, since every picture is drawn again as a JPEG."""
+    stem, _dot, ending = name.rpartition(".")
+    if ending.lower() in ("jpg", "jpeg") and stem:
+        return name
+    return f"{stem if stem and ending.isalpha() else name}.jpg"[-MAX_NAME:]
 
 
 def attachment_download(user: User, id: UUID) -> HttpResponse:
-    """Only pictures, which we drew ourselves, are shown in the browser."""
+    """Answers with the file. Only pictures, which we drew ourselves, are shown in the browser."""
     file = get_object_or_404(Attachment.objects.defer("text"), pk=id, message__conversation__memberships__user=user)
-    headers = {"Content-Disposition": content_disposition_header(not file.is_picture, file.name) or ""}
+    name = _jpeg_name(file.name) if file.is_picture else file.name  # release 1.0 kept the uploaded ending
+    headers = {"Content-Disposition": content_disposition_header(not file.is_picture, name) or ""}
     return HttpResponse(bytes(file.data), content_type=file.media_type, headers=headers)

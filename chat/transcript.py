@@ -17,10 +17,10 @@ from multimind.privacy.export import file_name
 
 
 def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """With all that showing them needs, in a fixed number of queries."""
+    """Adds the authors, attachments and tool calls, in a fixed number of queries."""
     files = Prefetch("attachments", Attachment.objects.defer("data", "text"), to_attr="files")
     calls = Prefetch("tool_calls", to_attr="calls")
-    return messages.defer("sent").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
+    return messages.defer("sent", "html").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
 
 
 def one_shown(message_id: UUID) -> Message | None:
@@ -37,7 +37,7 @@ def with_notices(situation: Situation, messages: list[Message]) -> list[Message 
 
 
 def as_markdown(conversation: Conversation, title: str, messages: Iterable[Message], zone: tzinfo) -> Iterator[str]:
-    """`messages` come from `shown`."""
+    """Yields the conversation as a Markdown file. `messages` come from `shown`."""
     yield f"# {title or _('Untitled')}\n"
     for message in messages:
         speaker = message.user.username if message.role == Role.USER else conversation.agent.name
@@ -49,4 +49,5 @@ def as_markdown(conversation: Conversation, title: str, messages: Iterable[Messa
 def markdown_download(user: User, conversation: Conversation) -> StreamingHttpResponse:
     messages = shown(conversation.messages.branch()).iterator(500)
     pieces = (piece.encode() for piece in as_markdown(conversation, conversation.title, messages, user.zone))
-    return download(pieces, f"{file_name(conversation.title, conversation.id)}.md", "text/markdown; charset=utf-8")
+    name = f"{file_name(conversation.title, conversation.id)}.md"
+    return download(pieces, name, "text/markdown; charset=utf-8", user.pk)

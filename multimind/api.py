@@ -2,12 +2,13 @@
 
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent, ValidationError
 from django.utils.translation import gettext as _
 from rest_framework import exceptions, negotiation, parsers, serializers
 from rest_framework.response import Response
 
-from multimind.errors import Refusal, explain
+from multimind.errors import Refusal, TooLarge, explain
 from multimind.pagination import Pagination
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class JSONParser(parsers.JSONParser):
 
 
 class AnyAccept(negotiation.DefaultContentNegotiation):
-    """Some views answer with a stream or a file, which no renderer stands for, so `Accept` refuses nothing."""
+    """Ignores `Accept`, because some views answer with a stream or a file, which no renderer stands for."""
 
     def select_renderer(self, request: "Request", renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
@@ -47,13 +48,26 @@ def listed(request: "Request", rows: Any, serializer: type[serializers.Serialize
     return pagination.get_paginated_response(serializer(page, many=True, context={"request": request, **context}).data)
 
 
+def refusal_of_body(error: Exception) -> Refusal | None:
+    """Words the error, if it is one of Django's limits on a request's body."""
+    match error:
+        case TooManyFilesSent():
+            limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            return Refusal({"files": _("Attach at most %(limit)d files.") % {"limit": limit}})
+        case TooManyFieldsSent():
+            limit = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+            return Refusal(_("A request can have at most %(limit)d fields.") % {"limit": limit})
+        case RequestDataTooBig():
+            return TooLarge(_("The request is too large."))
+    return None
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Gives the services' refusals their status codes."""
     from rest_framework.views import exception_handler  # it reads the settings that name this module
 
+    error = refusal_of_body(error) or error
     if isinstance(error, ValidationError):
         fields = error.message_dict if hasattr(error, "error_dict") else {}
         return Response({"detail": explain(error), **fields}, error.status if isinstance(error, Refusal) else 400)
-    if isinstance(error, RequestDataTooBig):
-        return Response({"detail": _("The request is too large.")}, 413)
     return exception_handler(error, context)

@@ -1,77 +1,43 @@
-"""Static files, served from where the apps keep them, so that there is nothing to collect.
+"""Static files. WhiteNoise serves them from where the apps keep them, so there is nothing to collect.
 
-Each is compressed once per process. `{% static %}` puts a digest in its address, and browsers keep that for a year.
+`{% static %}` puts a digest in each address, and browsers keep that address for a year.
 """
 
-import gzip
 import hashlib
-import mimetypes
-from dataclasses import dataclass
-from functools import cached_property
+import io
+from functools import cache
 from pathlib import Path
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.contrib.staticfiles import finders
 from django.contrib.staticfiles.storage import StaticFilesStorage
-from django.core.exceptions import SuspiciousFileOperation
-from django.http import HttpRequest, HttpResponse, HttpResponseNotFound
+from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
-from django.views.decorators.http import require_safe
-
-
-@dataclass
-class Asset:
-    content: bytes
-    content_type: str
-    digest: str
-
-    @cached_property
-    def compressed(self) -> bytes:
-        return gzip.compress(self.content)
-
-
-_assets: dict[str, Asset] = {}
-
-
-def find(name: str) -> Asset | None:
-    if name in _assets and not settings.DEBUG:
-        return _assets[name]
-    # One spelling per file, or requests could fill the memory with copies.
-    if Path(name).as_posix() != name or ".." in name or "\0" in name:
-        return None
-    try:
-        found = finders.find(name)
-    except SuspiciousFileOperation:
-        return None
-    if not found or not Path(found).is_file():
-        return None
-    content = Path(found).read_bytes()
-    content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    if content_type.startswith("text/"):
-        content_type += "; charset=utf-8"
-    _assets[name] = Asset(content, content_type, hashlib.sha256(content).hexdigest()[:10])
-    return _assets[name]
+from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.responders import StaticFile
 
 
 class Storage(StaticFilesStorage):
     def url(self, name: str | None) -> str:
-        asset = find(name or "")
-        return super().url(name) + (f"?v={asset.digest}" if asset else "")
+        digest = "" if settings.DEBUG else _digest(name or "")
+        return super().url(name) + (f"?v={digest}" if digest else "")
 
 
-@login_not_required
-@require_safe
-def serve(request: HttpRequest, name: str) -> HttpResponse:
-    asset = find(name)
-    if not asset:
-        return HttpResponseNotFound()
-    response = HttpResponse(asset.content, asset.content_type)
-    if "gzip" in request.headers.get("Accept-Encoding", ""):
-        response.content = asset.compressed
-        response["Content-Encoding"] = "gzip"
-    # A module that another imports has no digest in its address, so the browser must ask each time.
-    response["Cache-Control"] = "max-age=31536000, immutable" if request.GET.get("v") == asset.digest else "no-cache"
-    response["ETag"] = etag = f'W/"{asset.digest}"'
-    response["Vary"] = "Accept-Encoding"
-    return get_conditional_response(request, etag, response=response) or response
+class StaticFiles(WhiteNoiseMiddleware):
+    @staticmethod
+    def serve(static_file: StaticFile, request: HttpRequest) -> HttpResponse:
+        """Answers with the whole file, because under ASGI Django warns of WhiteNoise's synchronous stream."""
+        found = static_file.get_response(request.method, request.META)
+        with found.file or io.BytesIO() as file:
+            response = HttpResponse(file.read(), status=found.status, headers=dict(found.headers))
+        # A file that another refers to has no digest in its address, so the browser must ask each time.
+        is_named = "v" in request.GET and request.GET["v"] == _digest(request.path.removeprefix(settings.STATIC_URL))
+        response["Cache-Control"] = "max-age=31536000, immutable" if is_named else "no-cache"
+        # Compression weakens the ETag, and WhiteNoise does not know it again in that form.
+        return get_conditional_response(request, response.get("ETag"), response=response) or response
+
+
+@cache
+def _digest(name: str) -> str:
+    path = finders.find(name)
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:10] if path and Path(path).is_file() else ""

@@ -1,41 +1,47 @@
-"""The site's own middleware. Under ASGI none of it leaves the event loop, and streams pass through untouched."""
+"""The site's own middleware.
+
+It is all synchronous, and one of them comes last. So Django runs the whole stack in the request's thread, and does not
+switch threads for each hook.
+"""
 
 import json
 from collections.abc import Callable
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
-from django.core.handlers.base import BaseHandler
-from django.core.handlers.exception import convert_exception_to_response
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
+from django.middleware.common import CommonMiddleware
 from django.middleware.gzip import GZipMiddleware
 from django.utils import timezone, translation
 from django.utils.cache import patch_vary_headers
-from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
 from multimind.accounts.keys import secret_in
+from multimind.fairness import release_connection
+
+View = Callable[[HttpRequest], HttpResponseBase]
 
 API_PREFIXES = ("/api/v1/", "/v1/")
 SIGN_IN_PREFIX = "/accounts/"
 MONITOR_PATHS = ("/healthz", "/metrics")
+COMPRESSED_TYPES = ("text/html", "text/css", "text/javascript", "image/svg+xml")
 
 POLICY = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 
 
-class InlineMiddleware(MiddlewareMixin):
-    """Django runs each hook in a thread, in case it blocks. A subclass promises that `process_response` does not."""
+def release_before_sending(get_response: View) -> View:
+    """Gives the database connection back before the answer is sent. Django would keep it until the client has read."""
 
-    async def __acall__(self, request: HttpRequest) -> Any:
-        return self.process_response(request, await self.get_response(request))  # type: ignore[misc]
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        release_connection()
+        return response
 
-    def process_response(self, request: HttpRequest, response: Any) -> Any:
-        raise NotImplementedError
+    return middleware
 
 
-class Headers(InlineMiddleware, GZipMiddleware):
-    """The content security policy, no caching unless a view asks for it, and compression of whole pages."""
+class Headers(GZipMiddleware):
+    """Adds the content security policy, forbids caching unless a view asks for it, and compresses pages."""
 
     def process_response(self, request: HttpRequest, response: Any) -> Any:
         # Browsers apply form-action to redirects too, and signing in may redirect to an OpenID provider.
@@ -46,46 +52,38 @@ class Headers(InlineMiddleware, GZipMiddleware):
         if response.streaming:
             return response
         response.setdefault("Content-Length", len(response.content))
-        if response.get("Content-Type", "").startswith("text/html"):
-            return GZipMiddleware.process_response(self, request, response)
+        if response.get("Content-Type", "").startswith(COMPRESSED_TYPES) and "Content-Range" not in response:
+            return super().process_response(request, response)
         return response
 
 
-class _BareHandler(BaseHandler):
-    _view_middleware = _template_response_middleware = _exception_middleware = ()
+class CommonForBrowsers(CommonMiddleware):
+    """Django's check of the host, and its adding of slashes, for everyone but monitors and callers with a key.
 
-
-class Shortcut(MiddlewareMixin):
-    """Sends static files, monitors and calls with an API key straight to their views.
-
-    They have no use for sessions, CSRF or messages, whose middleware costs over a dozen hops between threads.
-    Monitors also reach each process past the proxy, over plain HTTP and by an address that is no allowed host.
+    Those may reach a process past the proxy, by an address that is no allowed host, and carry no cookie to steal.
     """
 
-    def __init__(self, get_response: Callable) -> None:
-        super().__init__(get_response)
-        handler: Any = _BareHandler()
-        self.direct = convert_exception_to_response(
-            handler._get_response_async if self.async_mode else handler._get_response
-        )
-
     def __call__(self, request: HttpRequest) -> Any:
-        forget_preferences()
         keyed = request.path.startswith(API_PREFIXES) and secret_in(request.headers) is not None
-        sessionless = keyed or request.path in MONITOR_PATHS or request.path.startswith(settings.STATIC_URL)
-        return self.direct(request) if sessionless else self.get_response(request)
+        return self.get_response(request) if keyed or request.path in MONITOR_PATHS else super().__call__(request)
 
 
 def forget_preferences(**signal: Any) -> None:
-    """One person's language and time zone must not outlast their request."""
+    """Deactivates the language and time zone, which must not outlast one person's request."""
     translation.deactivate()
     timezone.deactivate()
 
 
-class HtmxAnswers(InlineMiddleware):
+class HtmxAnswers:
     """Fits answers to htmx: a sign-in page replaces the whole window, and Django's messages arrive as toasts."""
 
-    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    def __init__(self, get_response: View) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        return self.process_response(request, self.get_response(request))
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         patch_vary_headers(response, ["HX-Request"])
         if "HX-Request" not in request.headers:
             return response

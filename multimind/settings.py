@@ -20,6 +20,7 @@ MODEL = config.MODEL
 CONTEXT_TOKENS = config.CONTEXT_TOKENS
 PROVIDER_IS_LOCAL = config.PROVIDER_IS_LOCAL
 EMBEDDING_MODEL = config.EMBEDDING_MODEL
+PARSERS = config.PARSERS
 
 SECRET_KEY = config.SECRET_KEY
 DEBUG = config.DEBUG
@@ -42,6 +43,7 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
     "allauth.usersessions",
+    "corsheaders",
     "django_htmx",
     "drf_spectacular",
     "procrastinate.contrib.django",
@@ -59,20 +61,22 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "multimind.middleware.release_before_sending",
     "multimind.middleware.Headers",
-    "multimind.middleware.Shortcut",
+    "multimind.assets.StaticFiles",
+    "corsheaders.middleware.CorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "multimind.middleware.CommonForBrowsers",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "multimind.accounts.middleware.PersonMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "multimind.middleware.HtmxAnswers",
     "allauth.account.middleware.AccountMiddleware",
+    "multimind.middleware.HtmxAnswers",
 ]
 
 ROOT_URLCONF = "multimind.urls"
@@ -80,10 +84,7 @@ AUTH_USER_MODEL = "accounts.User"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DATABASES = {"default": dj_database_url.parse(config.DATABASE_URL, conn_health_checks=True)}
-DATABASES["default"].setdefault("OPTIONS", {}).update(
-    pool={"min_size": 2, "max_size": config.DATABASE_POOL_SIZE},
-    prepare_threshold=5,  # for `multimind.sql`: the ORM's own cursors never prepare
-)
+DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": config.DATABASE_POOL_SIZE}
 
 CACHES = {
     "default": {
@@ -121,6 +122,18 @@ STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"},
     "staticfiles": {"BACKEND": "multimind.assets.Storage"},
 }
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_ALLOW_ALL_ORIGINS = False
+
+# An OpenAI client in a browser may call /v1 from anywhere. It must bring a key, since cookies are not allowed.
+CORS_URLS_REGEX = r"^/v1/"
+CORS_ALLOW_ALL_ORIGINS = CORS_ALLOW_PRIVATE_NETWORK = True
+CORS_ALLOW_METHODS = ["GET", "POST"]
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "*"]  # SDKs add their own, and `*` leaves out the first
+CORS_EXPOSE_HEADERS = ["retry-after"]
+
+# Monitors and programs may reach a process past the proxy, over plain HTTP.
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$", r"^api/v1/", r"^v1/"]
 
 if SITE_URL:
     CSRF_TRUSTED_ORIGINS = [SITE_URL.rstrip("/")]
@@ -173,6 +186,8 @@ TIME_ZONE = "UTC"
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 10
+MAX_ATTACHMENT_BYTES = 20 * 2**20
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
-from multimind import assets, reference, views
+from multimind import reference, views
 
 PAGES = ["multimind.accounts", "multimind.privacy", "multimind.runtime", "identities", "memory", "chat"]
 APIS = ["multimind.accounts", "multimind.privacy", "multimind.llm", "multimind.console", "identities", "memory", "chat"]
@@ -15,11 +15,11 @@ urlpatterns = [
     path("api/v1/", include((api, "api"))),
     path("v1/", include("chat.completions.urls")),
     path("api/docs/", reference.page, name="api-docs"),
-    path("static/<path:name>", assets.serve),
     path("manifest.webmanifest", views.manifest, name="manifest"),
     path("admin/", admin.site.urls),
     *(path("", include(f"{app}.urls")) for app in PAGES),
 ]
 
+handler400 = views.bad_request
 handler404 = views.not_found
 handler500 = views.server_error

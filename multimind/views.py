@@ -7,6 +7,8 @@ from django.utils.translation import gettext as _
 from django.views import defaults
 from django.views.decorators.cache import cache_control
 
+from multimind.api import refusal_of_body
+from multimind.errors import Refusal, explain
 from multimind.middleware import API_PREFIXES
 
 
@@ -27,6 +29,14 @@ def manifest(request: HttpRequest) -> JsonResponse:
         "icons": icons,
     }
     return JsonResponse(app, content_type="application/manifest+json")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Answers what Django refuses before or outside a view. Programs and the pages' scripts get the cause as JSON."""
+    if not (request.path.startswith(API_PREFIXES) or "HX-Request" in request.headers):
+        return defaults.bad_request(request, exception)
+    refusal = refusal_of_body(exception) or Refusal(_("The request is malformed, or names the wrong host."))
+    return JsonResponse({"detail": explain(refusal)}, status=refusal.status)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

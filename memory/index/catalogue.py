@@ -11,7 +11,7 @@ from memory.dates import period_told_of
 from memory.index import unpack
 from memory.models import Event
 from multimind.accounts.models import User
-from multimind.sql import execute
+from multimind.sql import execute_binary
 
 CARD = np.dtype(
     [
@@ -54,7 +54,7 @@ def refresh(shelf_id: int, slots: Iterable[int], embedder: int | None = None) ->
     A drawer holds one embedder's sketches: the one given, or else the one it had.
     """
     for block in {slot // BLOCK for slot in slots}:
-        execute(
+        execute_binary(
             """
             INSERT INTO memory_drawer AS drawer (shelf_id, block, embedder, cards, sketches)
             SELECT %(shelf)s, %(block)s, 0, coalesce(string_agg(card, '' ORDER BY slot), ''), ''
@@ -93,14 +93,13 @@ class Catalogue:
     @classmethod
     def load(cls, user: User, agent: Agent, embedder: int | None) -> "Catalogue | None":
         """With that embedder's sketches. None when there are no events."""
-        drawers = execute(
+        drawers = execute_binary(
             """
             SELECT shelf_id, cards, CASE WHEN embedder = %(embedder)s THEN sketches ELSE '' END
             FROM memory_drawer JOIN memory_shelf ON memory_shelf.id = shelf_id
             WHERE user_id = %(user)s AND agent_id = %(agent)s AND cards <> '' ORDER BY block
             """,
             {"user": user.pk, "agent": agent.pk, "embedder": embedder},
-            prepare=True,
         )
         if not drawers:
             return None

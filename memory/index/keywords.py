@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from memory.index import unpack
-from multimind.sql import execute
+from multimind.sql import execute_binary
 
 POSTING = np.dtype([("slot", "<u4"), ("said", "u1"), ("replied", "u1")])
 MAX_COUNT = 255
@@ -25,7 +25,7 @@ def add(shelf_id: int, counts: Mapping[int, tuple[Counter[str], Counter[str]]]) 
             rows[slot // BLOCK, term] += struct.pack("<IBB", *posting)
     if rows:
         blocks, terms = map(list, zip(*rows, strict=True))
-        execute(
+        execute_binary(
             """
             INSERT INTO memory_keyword (shelf_id, block, term, postings)
             SELECT %(shelf)s, * FROM unnest(%(blocks)b::int[], %(terms)b::text[], %(postings)b::bytea[])
@@ -42,7 +42,7 @@ def without(shelf_id: int, slots: Collection[int]) -> dict[int, bytes]:
     """
     left = {}
     for block in {slot // BLOCK for slot in slots}:
-        rows = execute(
+        rows = execute_binary(
             "SELECT id, postings FROM memory_keyword WHERE shelf_id = %(shelf)s AND block = %(block)s",
             {"shelf": shelf_id, "block": block},
         )
@@ -58,7 +58,7 @@ def without(shelf_id: int, slots: Collection[int]) -> dict[int, bytes]:
 def remove(shelf_id: int, slots: Collection[int]) -> int:
     """Returns the number of rows changed. A term that no event uses any more goes with its row."""
     if left := without(shelf_id, slots):
-        execute(
+        execute_binary(
             """
             WITH remains AS (SELECT * FROM unnest(%(ids)b::bigint[], %(postings)b::bytea[]) AS remains (id, postings)),
             emptied AS (DELETE FROM memory_keyword k USING remains WHERE k.id = remains.id AND remains.postings = '')
@@ -72,7 +72,7 @@ def remove(shelf_id: int, slots: Collection[int]) -> int:
 
 def read(shelf_id: int, last_slot: int, terms: Collection[str]) -> dict[str, np.ndarray]:
     """The postings of those of the terms that occur."""
-    rows = execute(
+    rows = execute_binary(
         """
         SELECT term, string_agg(postings, '') FROM memory_keyword
         WHERE shelf_id = %(shelf)s AND block = ANY(%(blocks)s::int[]) AND term = ANY(%(terms)s::text[]) GROUP BY term

@@ -10,7 +10,7 @@ import numpy as np
 from memory.index import unpack
 from memory.models import Chunk, Event
 from multimind.llm.embedders import Embedder, Span
-from multimind.sql import execute
+from multimind.sql import execute_binary
 
 SKETCH_BITS = 384
 SKETCH = np.dtype([("slot", "<i4"), ("side", "<i4"), ("bits", "<u8", SKETCH_BITS // 64)])
@@ -69,7 +69,7 @@ def estimate(sketches: np.ndarray, query: np.ndarray) -> np.ndarray:
 
 def measure(shelf_id: int, slots: np.ndarray, embedder: int, query: np.ndarray) -> np.ndarray:
     """A `MEASURE` for each chunk in these slots."""
-    [(packed,)] = execute(
+    [(packed,)] = execute_binary(
         """
         SELECT string_agg(
             int4send(slot) || int2send(side) || int4send(start) || int4send("end")
@@ -78,6 +78,12 @@ def measure(shelf_id: int, slots: np.ndarray, embedder: int, query: np.ndarray) 
         FROM memory_chunk WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])
         AND embedder = %(embedder)s AND vector_dims(vector) = %(width)s
         """,
-        {"shelf": shelf_id, "slots": slots, "embedder": embedder, "query": query, "width": len(query)},
+        {
+            "shelf": shelf_id,
+            "slots": slots.tolist(),
+            "embedder": embedder,
+            "query": query.tolist(),
+            "width": len(query),
+        },
     )
     return unpack(packed, MEASURE)

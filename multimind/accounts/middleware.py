@@ -6,6 +6,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
 from multimind.accounts.models import User
@@ -19,6 +20,7 @@ class PersonMiddleware(LoginRequiredMiddleware):
     """Pages need someone signed in and not locked, and appear in their language and time zone."""
 
     def process_request(self, request: HttpRequest) -> None:
+        timezone.deactivate()  # a kept-alive connection can inherit the last request's
         if isinstance(request.user, User):
             activate_preferences(request.user)
 

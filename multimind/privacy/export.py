@@ -1,4 +1,4 @@
-"""One zip of everything about a person, made while it is sent. `docs/export.md` describes the format."""
+"""One zip of everything about a person. `docs/export.md` describes the format."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -36,12 +36,12 @@ def file_name(title: str, id: UUID) -> str:
 
 
 def _encode(value: Any) -> str:
-    # Django's own encoder would cut times to milliseconds.
+    """Writes a time or an id as text. Django's own encoder would cut times to milliseconds."""
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
 def export_download(user: User) -> StreamingHttpResponse:
-    return download(export_zip(user), f"multimind-{timezone.localdate()}.zip", "application/zip")
+    return download(export_zip(user), f"multimind-{timezone.localdate()}.zip", "application/zip", user.pk)
 
 
 def export_zip(user: User) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """Refuses oversized requests at the door. Django reads a whole body to disk before any view can object."""
 
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ MAX_BODY_BYTES = 16 * MIB
 MAX_MULTIPART_BYTES = 64 * MIB
 MAX_IMPORT_BYTES = 2048 * MIB
 IMPORT_PATHS = ("/api/v1/imports/", "/imports/")
+MAX_MESSAGE_BYTES = settings.DATA_UPLOAD_MAX_NUMBER_FILES * settings.MAX_ATTACHMENT_BYTES + 2 * MIB  # and its text
+MESSAGE_PATH = re.compile(r"/api/v1/conversations/[^/]+/messages/|/chat/.+/send/")
 
 
 @dataclass
@@ -43,7 +46,7 @@ class BodyLimit:
         received = 0
 
         async def receive_within_limit() -> Message:
-            """A chunked body declares no length. Told of a disconnection, Django drops it without answering."""
+            """Cuts off a body that declared no length. Told of a disconnection, Django drops it without answering."""
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
@@ -58,7 +61,9 @@ class BodyLimit:
 def _limit(path: str, content_type: bytes) -> int:
     if path in IMPORT_PATHS:
         return MAX_IMPORT_BYTES
-    return MAX_MULTIPART_BYTES if content_type.lower().startswith(b"multipart/") else MAX_BODY_BYTES
+    if not content_type.lower().startswith(b"multipart/"):
+        return MAX_BODY_BYTES
+    return MAX_MESSAGE_BYTES if MESSAGE_PATH.fullmatch(path) else MAX_MULTIPART_BYTES
 
 
 def _unread(scope: Scope) -> ASGIRequest:
@@ -66,7 +71,7 @@ def _unread(scope: Scope) -> ASGIRequest:
 
 
 def _is_from_a_person(request: ASGIRequest) -> bool:
-    """Only so that a stranger cannot fill the disk. The view checks properly."""
+    """Whether it has a key or a session, so that a stranger cannot fill the disk. The view checks properly."""
     if (secret := secret_in(request.headers)) is not None:
         return bool(key_use(secret))
     return SESSION_KEY in SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))

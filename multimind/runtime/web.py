@@ -1,6 +1,5 @@
 """A web process."""
 
-import os
 import socket
 import threading
 from collections.abc import Callable
@@ -12,13 +11,13 @@ from django.urls import reverse
 from multimind import config
 from multimind.asgi import application
 from multimind.llm import embedders, transport
-from multimind.runtime import cores
 
 GRACEFUL_SECONDS = 5
 KEEP_ALIVE_SECONDS = 75  # longer than nginx's 60, so that the proxy is the one to close an idle connection
 
 
 def run(listener: socket.socket, number: int, ready: Callable[[], None]) -> None:
+    threading.current_thread().name = f"web-{number}"
     listener.set_inheritable(False)
     server_config = uvicorn.Config(
         application,
@@ -36,8 +35,6 @@ def run(listener: socket.socket, number: int, ready: Callable[[], None]) -> None
     reverse("healthz")  # imports every view now, so that the first visitor does not wait for it
     ready()
     threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
-    if config.PIN_CORES:
-        cores.settle_on(os.getppid() + number)  # sites that share a machine should not all choose the first
     uvicorn.Server(server_config).run([listener])
 
 

@@ -6,10 +6,8 @@ import os
 from collections.abc import Callable
 
 from django.db import DatabaseError
-from procrastinate import App, JobContext, PsycopgConnector
+from procrastinate import App, PsycopgConnector
 from procrastinate.contrib.django import app
-from procrastinate.middleware import AsyncCallNext
-from procrastinate.worker import Worker
 
 from multimind import config
 from multimind.loop import in_database
@@ -19,8 +17,7 @@ logger = logging.getLogger(__name__)
 
 NICENESS = 10  # replies come first
 HEARTBEAT_SECONDS = 5
-POLL_SECONDS = 1
-UNLOCK_SECONDS = (0.01, 0.05, 0.25)
+POLL_SECONDS = 0.2  # nothing wakes a worker when a lock comes free, so jobs that share one advance by one per poll
 GRACEFUL_SECONDS = 5
 
 
@@ -46,22 +43,12 @@ async def _work() -> None:
             update_heartbeat_interval=HEARTBEAT_SECONDS,
             stalled_worker_timeout=stalled_jobs.SILENT_SECONDS,
             shutdown_graceful_timeout=GRACEFUL_SECONDS,
-            worker_middleware=[_look_for_the_next_in_line],
         )
     rescuing.cancel()
 
 
-async def _look_for_the_next_in_line(call_next: AsyncCallNext, context: JobContext, worker: Worker) -> object:
-    """Nothing wakes a worker when a lock comes free, so jobs that share one would advance by one per poll."""
-    try:
-        return await call_next()
-    finally:
-        for seconds in UNLOCK_SECONDS if context.job.lock else ():
-            asyncio.get_running_loop().call_later(seconds, worker._new_job_event.set)
-
-
 async def _rescue_stalled_jobs() -> None:
-    """Not a periodic job, which would wait its turn behind long ones."""
+    """Puts back the jobs of dead workers. As a periodic job, this would wait its turn behind long ones."""
     while True:
         try:
             await in_database(stalled_jobs.requeue)

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from chat import attachments
 from chat.models import Attachment
 from multimind.llm.models import ChatModel, Provider
 
@@ -71,3 +72,27 @@ def test_an_unreadable_file_is_named_and_nothing_is_sent(chat):
         response = attach(chat, name, data)
         assert response.status_code == 400 and name in response.data["detail"]
     assert chat.messages() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [("shot.png", "shot.jpg"), ("IMG.JPEG", "IMG.JPEG"), ("照片.HEIC", "照片.jpg"), ("at 10.15", "at 10.15.jpg")],
+)
+def test_a_pictures_name_says_what_is_stored(name, stored):
+    assert attachments.attachment_from(name, photo()).name == stored
+
+
+@pytest.mark.parametrize(
+    ("sizes", "status", "cause"),
+    [([1] * 11, 400, "at most 10 files"), ([1] * 101, 400, "at most 10 files"), ([1, 20 * 2**20 + 1], 413, "20 MB")],
+)
+def test_the_limits_are_checked_before_any_file_is_parsed(chat, client, ann, monkeypatch, sizes, status, cause):
+    def body():
+        return {"content": "Read these.", "files": [SimpleUploadedFile("a.txt", b"a" * size) for size in sizes]}
+
+    monkeypatch.delattr(attachments, "parse")
+    client.force_login(ann)
+    by_api = chat.api.post(f"{chat.url}messages/", body(), format="multipart")
+    by_page = client.post(f"/chat/{chat.id}/send/", body(), headers={"HX-Request": "true"})
+    assert by_api.status_code == by_page.status_code == status
+    assert cause in by_api.json()["detail"] and cause in by_page.text and "<html" not in by_page.text

@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.staticfiles import finders
 from django.http import HttpResponse, StreamingHttpResponse
 from django.template import Context, Template
 from django.templatetags.static import static
 from django.test import Client
 from django.urls import path
 
-from multimind import assets, urls, views
+from multimind import urls, views
+from multimind.accounts.keys import key_create
 
 HTMX = {"HX-Request": "true"}
 ROOT = Path(settings.PACKAGE_DIR).parent
@@ -88,13 +90,32 @@ def test_monitors_may_come_by_any_address_over_plain_http(db, settings):
     assert [monitor.get(page).status_code for page in ("/healthz", "/metrics", "/settings/")] == [200, 200, 400]
 
 
+def test_a_key_needs_no_session_token_host_name_or_https(ann, settings):
+    settings.SECURE_SSL_REDIRECT = True
+    headers = {"Host": "web-2:8000", "Authorization": f"Bearer {key_create(user=ann, name='script')[1]}"}
+    program = Client(enforce_csrf_checks=True, headers=headers)
+    changed = program.patch("/api/v1/me/", {"timezone": "Asia/Shanghai"}, content_type="application/json")
+    assert (changed.status_code, changed.cookies, program.get("/v1/models").status_code) == (200, {}, 200)
+    assert "wrong host" in Client(headers={"Host": "web-2:8000"}).get("/api/v1/me/").json()["detail"]
+
+
+def test_a_browser_may_call_only_the_openai_endpoint_and_never_with_cookies(db):
+    browser, asking = Client(headers={"Origin": "app://notes"}), {"Access-Control-Request-Method": "POST"}
+    preflight, refusal = browser.options("/v1/chat/completions", headers=asking), browser.get("/v1/models")
+    assert (preflight.status_code, refusal.status_code) == (200, 401)
+    assert {"authorization", "*"} <= set(preflight["Access-Control-Allow-Headers"].split(", "))
+    for answer in (preflight, refusal):
+        assert answer["Access-Control-Allow-Origin"] == "*" and "Access-Control-Allow-Credentials" not in answer
+    assert "Access-Control-Allow-Origin" not in browser.options("/api/v1/me/", headers=asking)
+
+
 def test_the_manifest_names_icons_that_exist(db):
     icons = Client().get("/manifest.webmanifest").json()["icons"]
     assert [Client().get(icon["src"])["Content-Type"] for icon in icons] == ["image/png"] * 3
 
 
 def test_every_icon_in_a_template_is_in_the_sprite():
-    drawn = set(re.findall(r'id="([\w-]+)"', assets.find("multimind/icons.svg").content.decode()))
+    drawn = set(re.findall(r'id="([\w-]+)"', Path(finders.find("multimind/icons.svg")).read_text()))
     pages = " ".join(page.read_text() for page in (ROOT / "templates").rglob("*.html"))
     assert set(re.findall(r"{% icon [\"']([\w-]+)[\"']", pages)) - drawn == set()
 

@@ -1,19 +1,14 @@
-import numpy as np
 import pytest
+from django.db import DataError
 
-from multimind.sql import execute
+from multimind.accounts.models import User
+from multimind.sql import execute_binary
 
 
-@pytest.mark.django_db
-@pytest.mark.parametrize(
-    ("numbers", "cast"),
-    [
-        (np.array([0, -7, 2**31 - 1]), "int"),
-        (np.arange(10, dtype=np.int32)[::3], "int"),
-        (np.array([], np.int32), "int"),
-        (np.array([0.5, -1.25, 3.0]), "real"),
-        (np.random.default_rng(0).normal(size=384).astype(np.float32), "real"),
-    ],
-)
-def test_an_array_reaches_postgres_unchanged(numbers, cast):
-    assert execute(f"SELECT %(numbers)b::{cast}[]", {"numbers": numbers}) == [(numbers.tolist(),)]
+def test_it_shares_djangos_transaction_and_errors(ann):
+    values = {"bytes": bytes(range(256))}
+    assert execute_binary(f"SELECT username, %(bytes)b FROM {User._meta.db_table}", values) == [
+        ("ann", values["bytes"])
+    ]
+    with pytest.raises(DataError):
+        execute_binary("SELECT 1 / 0", {})

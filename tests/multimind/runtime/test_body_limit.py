@@ -33,6 +33,9 @@ def post(application, path, headers, chunks):
     [
         ("/api/v1/agents/", "application/json", 16),
         ("/agents/new/", "multipart/form-data; boundary=x", 64),
+        ("/api/v1/conversations/1/messages/", "multipart/form-data; boundary=x", 202),
+        ("/chat/1/send/", "multipart/form-data; boundary=x", 202),
+        ("/chat/new/1/send/", "multipart/form-data; boundary=x", 202),
         ("/api/v1/imports/", "multipart/form-data; boundary=x", 2048),
     ],
 )
