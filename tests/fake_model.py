@@ -180,6 +180,7 @@ def no_real_model(settings, monkeypatch):
 def model(model_server, settings, monkeypatch):
     fake = model_server.model = FakeModel(f"http://127.0.0.1:{model_server.server_port}/v1")
     discovery.forget()
+    monkeypatch.setattr(discovery, "FIRST_WAIT_SECONDS", LONGEST_HOLD_SECONDS)
     settings.OPENAI_BASE_URL = fake.url
     settings.OPENAI_API_KEY = "fake-key"
     settings.MODEL = NAME

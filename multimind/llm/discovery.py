@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from multimind import loop
+from multimind.llm import transport
 from multimind.llm.catalogue import Listing, list_models
 from multimind.llm.errors import ModelError
 from multimind.llm.servers import Server
@@ -46,6 +47,7 @@ _starting = threading.Lock()
 
 def listing_of(server: Server, model: str) -> Listing | None:
     """The model as its server last listed it. Only a process's first calls wait for the server, and briefly."""
+    transport.warm_up()  # or loading the SDK would use up the wait
     with _starting:
         known, now = _discovery(server, model), time.monotonic()
         if not known.asking or now - known.asked_at > FRESH_SECONDS:
