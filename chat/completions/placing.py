@@ -80,8 +80,7 @@ def place_for(user: User, agent: Agent, history: Sequence[Line], newest: Line) -
         asked = _saying(recent.filter(parent=replied), Role.USER, _words(newest))
     else:
         openings = recent.filter(parent=None, created_at__gt=timezone.now() - REGENERATE_WITHIN)
-        is_opening = not any(line.role == Role.USER for line in history)
-        asked = _saying(openings, Role.USER, _words(newest)) if is_opening else []
+        asked = _saying(openings, Role.USER, _words(newest))
     parent = next(iter(asked), replied)
     if parent and _replaces_at_most_one_turn(parent):
         return Place(parent.conversation, parent)

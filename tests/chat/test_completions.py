@@ -246,6 +246,12 @@ def test_a_clients_regenerate_or_edit_is_a_branch_and_memory_follows(ask, model)
     assert set(Event.objects.values_list("said", "replied")) == {("My dog is Rex.", "A."), ("Too.", "E.")}
 
 
+def test_a_chat_that_began_with_another_model_can_be_regenerated(ask):
+    for _ in range(2):
+        ask(user("Old news."), assistant("Yes."), user("One."))
+    assert (Conversation.objects.count(), stored()) == (1, ["One.", "Noted."])
+
+
 def test_a_new_chat_that_opens_like_an_old_one_leaves_it_alone(ask):
     ask(user("Hi."))
     ask(user("Hi."), assistant("Noted."), user("Two."))
