@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from uuid import UUID
 
 from chat.models import Conversation, Message, Role, Summary
-from chat.prompt.dialogue import latest_summary
 from chat.situation import Situation
 from identities.budget import prompt_room
 from multimind.errors import OverLimit
@@ -45,6 +44,12 @@ def title_write(situation: Situation) -> None:
         # The person may have renamed it, or erased the turn, while the model was writing.
         unchanged = Conversation.objects.filter(pk=conversation.pk, title_source=opening.source_id)
         unchanged.update(title=excerpt(title, [], 2 * TITLE_LENGTH))
+
+
+def latest_summary(conversation: Conversation, before_position: int) -> Summary | None:
+    summaries = conversation.summaries.filter(through__current=True, through__position__lt=before_position)
+    summaries = summaries.select_related("through").only("conversation", "text", "through__position")
+    return summaries.order_by("through__position").last()
 
 
 def summary_write(situation: Situation, through_id: UUID) -> None:

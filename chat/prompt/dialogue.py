@@ -9,7 +9,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from chat import notices
-from chat.models import Attachment, Conversation, Message, Role, Summary
+from chat.digests import latest_summary
+from chat.models import Attachment, Message, Role, Summary
 from chat.prompt import parts
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
@@ -118,9 +119,3 @@ def attachments_of(messages: Sequence[Message]) -> dict[UUID, list[Attachment]]:
         for file in Attachment.objects.filter(message__in=ids).defer("data"):
             attached[file.message_id].append(file)
     return attached
-
-
-def latest_summary(conversation: Conversation, before_position: int) -> Summary | None:
-    summaries = conversation.summaries.filter(through__current=True, through__position__lt=before_position)
-    summaries = summaries.select_related("through").only("conversation", "text", "through__position")
-    return summaries.order_by("through__position").last()
