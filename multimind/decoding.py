@@ -22,7 +22,8 @@ def detect_encoding(chunks: Callable[[], Iterable[bytes]]) -> str:
 
     Each call of `chunks` starts again from the first byte.
     """
-    sample = b"".join(islice(dropwhile(bytes.isascii, chunks()), _SAMPLE_CHUNKS))
+    telling = dropwhile(bytes.isascii, chunks())
+    sample = b"".join(islice(telling, _SAMPLE_CHUNKS))
     return _encoding_of(sample or next(iter(chunks()), b""))
 
 

@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations
 
 
-def mark_undone_revisions(apps, schema_editor):
+def mark_undone_revisions(apps: Apps, schema_editor: object) -> None:
     """Release 1.0 left an undone export's versions of the shared profile unmarked, so they would count as here."""
     undone = apps.get_model("imports", "Import").objects.filter(status="undone", format="multimind")
     emptied = apps.get_model("identities", "Profile").objects.filter(user__in=undone.values("user"), entries=None)

@@ -96,6 +96,8 @@ class _Canvas:
         An edit gives only its new words: its pattern is a regular expression, which an import must not run.
         """
         given = mapping(embedded(call))
+        if not given:  # cut off while it was being written
+            return call
         if "content" in given:
             kind, _slash, language = text(given.get("type")).partition("/")
             self.title, self.language = text(given.get("name")), language if kind == "code" else None

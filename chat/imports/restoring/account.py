@@ -1,6 +1,7 @@
 """The account's own settings. None that erases or shares is ever switched on by a file."""
 
 from django.core.exceptions import ValidationError
+from django.db.models import Field
 
 from chat.imports.models import Addition
 from chat.imports.readers.values import text
@@ -21,9 +22,10 @@ def settings_restore(tally: Tally, row: ExportRow) -> None:
     user, account = User.objects.get(pk=tally.run.user_id), text(row.fields.get("id"))
     if account == str(user.pk):
         return
-    for name in (*_TAKEN, *_ONLY_SUGGESTED):
-        field = User._meta.get_field(name)
-        value, key = _chosen(name, row.fields.get(name)), tally.key("setting", account, name)
+    for field in User._meta.fields:
+        if (name := field.name) not in (*_TAKEN, *_ONLY_SUGGESTED):
+            continue
+        value, key = _chosen(field, row.fields.get(name)), tally.key("setting", account, name)
         if value is None or Addition.objects.filter(key=key).exists():
             continue
         is_default = getattr(user, name) == field.get_default()
@@ -37,9 +39,8 @@ def settings_restore(tally: Tally, row: ExportRow) -> None:
             tally.created["settings"] += 1
 
 
-def _chosen(name: str, given: object) -> object:
+def _chosen(field: Field, given: object) -> object:
     """The value that an export gives a setting, or None if that is the default or is not valid."""
-    field = User._meta.get_field(name)
     if not isinstance(given, str | int):
         return None
     try:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -32,8 +31,8 @@ class _Version:
     at: datetime | None
     marks: dict[str, list[str]]
 
-    def repeats(self, other: "_Version | None") -> bool:
-        return other is not None and (self.values, self.marks) == (other.values, other.marks)
+    def repeats(self, other: "_Version") -> bool:
+        return (self.values, self.marks) == (other.values, other.marks)
 
 
 def profile_restore(tally: Tally, row: ExportRow) -> None:
@@ -128,7 +127,7 @@ def _restore(
     times = {revision.created_at for revision in here}
     known = max((number for number, version in enumerate(versions, 1) if version.at in times), default=0)
     # An erasure can leave a version equal to the one before it. Such a one is never stored, and so never known.
-    new = [version for before, version in list(pairwise([None, *versions]))[known:] if not version.repeats(before)]
+    new = [v for place, v in enumerate(versions[known:], known) if not (place and v.repeats(versions[place - 1]))]
     stored = {(entry.name, entry.text) for revision in here for entry in revision.entries}
     erased = _pairs(versions[:known]) - stored
     diverged = bool(new and here and (stored or known)) and here[0].created_at not in {v.at for v in versions}

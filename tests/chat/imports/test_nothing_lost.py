@@ -51,6 +51,11 @@ def test_a_canvas_is_kept_with_its_edits(kind):
     assert words(export) == [["Write it.", *toast, "**sum**\n\n```python\n1 + 1\n```"]]
 
 
+def test_a_canvas_that_was_cut_off_keeps_what_there_is():
+    cut_off = '{"name": "Toast", "content": "To J'
+    assert words(chatgpt(said("assistant", cut_off, recipient="canmore.create_textdoc"))) == [[cut_off]]
+
+
 def test_what_chatgpt_did_not_show_is_counted():
     export = chatgpt(said("user", "Look.", metadata={"attachments": [{"name": "a.pdf"}]}), said("tool", "Out."), "b")
     export["mapping"]["old"] = {"parent": "m0", "message": said("assistant", "An older reply.")}

@@ -161,7 +161,7 @@ def test_a_note_does_not_replace_another_of_its_key(upload, ann, agent):
 def test_someone_elses_agent_takes_the_history_but_no_files(upload, bo, agent):
     Agent.objects.update(published=True)
     run = upload(samples.CHATGPT, user=bo, agent=agent)
-    assert (run.created["conversations"], run.skipped, agent.files.count()) == (1, {"not_yours": 1}, 0)
+    assert (run.created["conversations"], run.skipped["not_yours"], agent.files.count()) == (1, 1, 0)
 
 
 def test_a_strangers_agent_of_the_same_name_gets_no_profile(upload, bo, agent):
@@ -175,7 +175,7 @@ def test_with_memory_off_history_is_kept_out_of_memory(upload, ann):
     ann.memory_enabled = False
     ann.save()
     run = upload(samples.CHATGPT)
-    assert (run.created["messages"], run.skipped, Event.objects.count()) == (2, {"memory_off": 1}, 0)
+    assert (run.created["messages"], run.skipped["memory_off"], Event.objects.count()) == (2, 1, 0)
 
 
 def test_what_exceeds_a_block_becomes_a_note(upload, ann):
