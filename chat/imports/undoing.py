@@ -70,19 +70,11 @@ def undo_plan(run: Import) -> UndoPlan:
 
 
 def undo_changes(run: Import, plan: UndoPlan) -> list[str]:
-    """A sentence for each agent and profile that the undo will delete or change."""
+    """For each agent that the import reached, whether it goes or stays. The erasure's preview tells the rest."""
     reached = Agent.objects.filter(pk__in=run.additions.values("agent_id")).order_by("name")
     gone = _("The agent “%(name)s” will be deleted.")
     kept = _("The agent “%(name)s” will stay, without what this import gave it.")
-    changes = [(gone if agent in plan.agents else kept) % {"name": agent.name} for agent in reached]
-    for document in (undo.document for undo in plan.documents):
-        if isinstance(document, ProfileTemplate):
-            changes.append(
-                _("The saved profile “%(name)s” will lose what this import gave it.") % {"name": document.name}
-            )
-        elif isinstance(document, Profile) and document.agent_id is None:
-            changes.append(_("Your shared profile will lose what this import gave it, for every agent that sees it."))
-    return changes
+    return [(gone if agent in plan.agents else kept) % {"name": agent.name} for agent in reached]
 
 
 def additions_erase(run: Import) -> None:

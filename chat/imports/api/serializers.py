@@ -25,6 +25,7 @@ class PreferenceSerializer(serializers.Serializer):
 
 class UndoPreviewSerializer(serializers.Serializer):
     changes = serializers.ListField(child=serializers.CharField(), help_text="A sentence for each agent and profile.")
+    stays = serializers.ListField(child=serializers.CharField(), help_text="The copies that the person made.")
     erased = DoomedSerializer(many=True)
 
 

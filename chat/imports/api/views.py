@@ -54,7 +54,9 @@ class Undo(APIView):
         """What undoing an import would erase, and which agents and profiles it would change."""
         run = get_object_or_404(imports_of(caller(request)), pk=id)
         plan = undo_plan(run)
-        return Response(UndoPreviewSerializer({"changes": undo_changes(run, plan), "erased": preview(plan.scope)}).data)
+        erased = preview(plan.scope)
+        changes = [*undo_changes(run, plan), *erased.changes]
+        return Response(UndoPreviewSerializer({"changes": changes, "stays": erased.stays, "erased": erased}).data)
 
     @extend_schema(request=None, responses={202: ImportSerializer})
     def post(self, request: Request, id: UUID) -> Response:

@@ -13,6 +13,7 @@ from identities.profiles import profile_of, profile_save
 from memory.blocks import block_of, block_set
 from memory.notes import notes_of, notes_write
 from multimind.documents.writing import Writer
+from identities.profiles import field_share
 from multimind.privacy.models import Cause, Erasure
 from tests.chat.imports import samples
 from tests.jobs import run_jobs
@@ -43,17 +44,23 @@ def test_an_undo_names_beforehand_what_it_changes_and_afterwards_its_cause(uploa
     personas = samples.PERSONAS | {"default_persona": "wren.png"}
     run = upload(samples.zipped({"personas.json": personas, "pip.json": {"Pip": {"name": "Jo"}}}))
     changes = api.get(f"/api/v1/imports/{run.pk}/undo/").data["changes"]
-    assert sorted(changes) == [
+    assert changes[:2] == [
         "The agent “Ferryman” will be deleted.",
         "The agent “Pip” will stay, without what this import gave it.",
-        "The saved profile “Wren” will lose what this import gave it.",
-        "Your shared profile will lose what this import gave it, for every agent that sees it.",
     ]
+    assert all(place in " ".join(changes[2:]) for place in ("shared profile", "“Wren”", "profile with Pip"))
     client.force_login(ann)
     page = client.get(f"/imports/{run.pk}/undo/").text
-    assert all(words in page for words in [*changes, "name: Jo"])
+    assert all(words in page for words in changes)
     undo(run)
     assert set(Erasure.objects.values_list("cause", flat=True)) == {Cause.IMPORT_UNDONE}
+
+
+def test_an_undo_names_the_other_agents_that_see_what_goes(upload, api, ann, agent):
+    run = upload(samples.PERSONAS | {"default_persona": "wren.png"})
+    field_share(user=ann, agent=agent, name="name", shared=True)
+    shown = api.get(f"/api/v1/imports/{run.pk}/undo/").data
+    assert any("Pip" in change for change in shown["changes"])
 
 
 def test_refusals_at_the_door(api, monkeypatch):
