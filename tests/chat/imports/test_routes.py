@@ -9,11 +9,10 @@ from chat.imports import limits
 from identities.agents import agent_create
 from identities.files import file_write, files_of
 from identities.models import Agent
-from identities.profiles import profile_of, profile_save
+from identities.profiles import field_share, profile_of, profile_save
 from memory.blocks import block_of, block_set
 from memory.notes import notes_of, notes_write
 from multimind.documents.writing import Writer
-from identities.profiles import field_share
 from multimind.privacy.models import Cause, Erasure
 from tests.chat.imports import samples
 from tests.jobs import run_jobs
