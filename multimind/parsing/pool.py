@@ -21,7 +21,7 @@ from multimind.fairness import FairQueue
 T = TypeVar("T")
 
 MAX_SECONDS = 60  # of processor time
-MAX_WALL_SECONDS = 180  # longer, since the child gives way to replies
+MAX_WALL_SECONDS = 600  # longer, since the child gives way to replies
 MAX_MEMORY = 2**30
 
 logger = logging.getLogger(__name__)
