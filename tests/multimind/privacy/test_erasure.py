@@ -71,7 +71,7 @@ def test_an_account_goes_whole_and_its_agent_goes_with_its_last_visitor(ann, bo,
     confide("croup", user=bo)
     kept = tables_with("croup")
     erase(Scope(ann, Level.ACCOUNT))
-    assert (tables_with("gout"), tables_with(r"\mann\M"), tables_with("croup")) == (set(), set(), kept)
+    assert (tables_with("gout"), tables_with("(?<![a-z])ann(?![a-z])"), tables_with("croup")) == (set(), set(), kept)
     assert tables_with(str(ann.pk)) == {"privacy_erasure"}
     erase(Scope(bo, Level.ACCOUNT))
     assert not Agent.objects.exists()

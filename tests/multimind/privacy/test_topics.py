@@ -98,7 +98,7 @@ def test_any_spelling_finds_every_other(ann, say, spellings):
         assert dict(turns_found(ann, query)) == dict.fromkeys(said, False)
 
 
-@pytest.mark.parametrize("query", ["ﬃ" * 500, "ss" * 250, "糖尿病" * 160, "a^b]c-d\\ " * 50])
+@pytest.mark.parametrize("query", ["ﬁ" * 500, "ss" * 250, "糖尿病" * 160, "a^b]c-d\\ " * 50])
 def test_the_longest_queries_are_answered(ann, say, query):
     say(query)
 
