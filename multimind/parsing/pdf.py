@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from pypdf import PageObject, PdfReader
 from pypdf.constants import FieldDictionaryAttributes
-from pypdf.errors import FileNotDecryptedError
+from pypdf.errors import FileNotDecryptedError, PyPdfError
 from pypdf.generic import DictionaryObject, NameObject, StreamObject, create_string_object
 
 MAX_PAGES = 1000
@@ -17,13 +17,14 @@ MAX_PAGES = 1000
 def page_texts(data: bytes) -> Iterator[str]:
     try:
         pages = PdfReader(io.BytesIO(data)).pages
-        count = len(pages)
+        if len(pages) > MAX_PAGES:
+            raise ValidationError(_("A PDF can have at most %(limit)d pages.") % {"limit": MAX_PAGES})
+        for page in pages:
+            yield "\n".join(filter(None, [page.extract_text(), *_additions(page)]))
     except FileNotDecryptedError:
         raise ValidationError(_("This PDF needs a password. Save a copy without one.")) from None
-    if count > MAX_PAGES:
-        raise ValidationError(_("A PDF can have at most %(limit)d pages.") % {"limit": MAX_PAGES})
-    for page in pages:
-        yield "\n".join(filter(None, [page.extract_text(), *_additions(page)]))
+    except PyPdfError:
+        raise ValidationError(_("This PDF is damaged and cannot be read.")) from None
 
 
 def _additions(page: PageObject) -> list[str]:
