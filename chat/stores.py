@@ -18,8 +18,9 @@ from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reverting import take_back
+from multimind.documents.stores import DocumentStore
 from multimind.privacy.models import Level, Source
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, earliest, register
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, earliest, register
 from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scope
 from multimind.privacy.topics import Topic
 
@@ -31,7 +32,7 @@ MAX_REPLIES_ON_RECEIPT = 200
 
 
 @register
-class Conversations(Store):
+class Conversations(DocumentStore):
     models = (Conversation, Membership, GroupNotice, Message, Attachment, ToolCall, Summary)
     kinds = {
         CONVERSATION: _("Conversations"),
@@ -127,14 +128,7 @@ class Conversations(Store):
         yield from earliest(attachments, "message__source__agent_id")
 
     def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
-        """The replies that stay, and that had recalled what goes. They may repeat it in their own words."""
-        if scope.level not in (Level.ITEMS, Level.MEMORY):
-            return {"replies": []}
-        gone = [*scope.picked(TURN), *scope.picked(EVENT)]
-        recalled = Q(recalled__len__gt=0) if scope.level == Level.MEMORY else Q(recalled__overlap=gone)
-        replies = Message.objects.filter(recalled, user=scope.user).exclude(source__in=scope.picked(TURN))
-        newest = replies.order_by("-created_at").values_list("id", flat=True)[:MAX_REPLIES_ON_RECEIPT]
-        return {"replies": [str(id) for id in newest]}
+        return {"replies": _replies_that_recalled(scope), "providers": _providers_in_groups(scope)}
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         yield from _turn_matches(user, topic)
@@ -173,6 +167,28 @@ def _undone_changes(scope: Scope) -> QuerySet[Revision]:
 
 def _doomed_messages(scope: Scope) -> QuerySet[Message]:
     return Message.objects.filter(source__in=scope.erased_turns)
+
+
+def _replies_that_recalled(scope: Scope) -> list[str]:
+    """The replies that stay, and that had recalled what goes. They may repeat it in their own words."""
+    if scope.level not in (Level.ITEMS, Level.MEMORY):
+        return []
+    gone = [*scope.picked(TURN), *scope.picked(EVENT)]
+    recalled = Q(recalled__len__gt=0) if scope.level == Level.MEMORY else Q(recalled__overlap=gone)
+    replies = Message.objects.filter(recalled, user=scope.user).exclude(source__in=scope.picked(TURN))
+    return [str(id) for id in replies.order_by("-created_at").values_list("id", flat=True)[:MAX_REPLIES_ON_RECEIPT]]
+
+
+def _providers_in_groups(scope: Scope) -> list[str]:
+    """Those that have answered in a group since the person wrote there. Other members' calls carry their words too."""
+    attached = Attachment.objects.filter(pk__in=scope.picked(ATTACHMENT)).values("message")
+    going = Q(source__in=scope.erased_turns) | Q(pk__in=attached)
+    said = Message.objects.filter(going, user=scope.user, conversation__group=True)
+    earlier = said.filter(conversation=OuterRef("conversation"), created_at__lte=OuterRef("created_at"))
+    replies = Message.objects.filter(
+        Exists(earlier), conversation__in=_conversations_of(said), sent__has_key="provider"
+    )
+    return sorted(replies.order_by().values_list("sent__provider", flat=True).distinct())
 
 
 def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from identities import paths, seeds
+from identities.acquaintances import acquaintance_of, acquaintance_update
 from identities.files import file_write, file_write_lines, files_of, require_owner
 from identities.models import Agent, AgentFile, Avatar
 from multimind.accounts.models import User
@@ -86,7 +87,10 @@ def texts_of(agent: Agent) -> dict[str, str]:
 
 
 def agent_duplicate(*, user: User, agent: Agent, idempotency_key: str = "") -> Agent:
-    """A private copy of its details and files as they are now, and nothing that it knows of anyone."""
+    """A private copy of its details and files as they are now, without profiles or memories.
+
+    The files may hold what was said to local models only, so the copy keeps that switch.
+    """
     name = _("%(name)s (copy)") % {"name": agent.name[:90]}
     details = {field: getattr(agent, field) for field in ("description", "emoji", "greeting", "model")}
     with writing(user.pk):
@@ -96,6 +100,8 @@ def agent_duplicate(*, user: User, agent: Agent, idempotency_key: str = "") -> A
         copy = agent_create(
             id=id, user=user, name=name, onboarding=False, avatar_changed_at=agent.avatar_changed_at, **details
         )
+        if acquaintance_of(user, agent).local_only:
+            acquaintance_update(user=user, agent=copy, local_only=True)
         for avatar in Avatar.objects.filter(agent=agent):
             Avatar.objects.create(agent=copy, png=avatar.png)
         own = agent.owner_id == user.pk

@@ -16,6 +16,7 @@ from multimind.accounts.models import User
 from multimind.documents.models import Author, Entry
 from multimind.documents.reading import load
 from multimind.documents.stores import (
+    DocumentStore,
     doomed_entries,
     entry_matches,
     entry_origins,
@@ -25,7 +26,7 @@ from multimind.documents.stores import (
 )
 from multimind.privacy.export import json_lines, text_file
 from multimind.privacy.models import Kept, Level
-from multimind.privacy.registry import Effect, ExportFile, Holding, KnownAgent, Match, Origin, Store, earliest, register
+from multimind.privacy.registry import Effect, ExportFile, Holding, KnownAgent, Match, Origin, earliest, register
 from multimind.privacy.scopes import KEPT_AGENT, NOTHING, Scope
 from multimind.privacy.topics import Topic
 from multimind.text import listed
@@ -43,7 +44,7 @@ def doomed_agents(scope: Scope) -> QuerySet[Agent]:
 
 
 @register
-class Agents(Store):
+class Agents(DocumentStore):
     models = (Agent, Avatar, AgentFile, Acquaintance)
     kinds = {AGENT: _("Agents"), FILE: _("Agent files"), FILE_LINE: _("Lines in agent files")}
     searchable = (FILE, FILE_LINE)

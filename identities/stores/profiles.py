@@ -15,6 +15,7 @@ from multimind.documents.reading import load
 from multimind.documents.reverting import bring_back_older
 from multimind.documents.stores import (
     DOCUMENT_MODELS,
+    DocumentStore,
     document_holdings,
     doomed_entries,
     entry_matches,
@@ -24,7 +25,7 @@ from multimind.documents.stores import (
 )
 from multimind.privacy.export import json_lines, text_file
 from multimind.privacy.models import Kept, Level
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, register
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, register
 from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
 from multimind.text import listed
@@ -37,7 +38,7 @@ _COPIED = ~Q(Exists(Profile.objects.filter(pk=OuterRef("entry__document"), agent
 
 
 @register
-class Profiles(Store):
+class Profiles(DocumentStore):
     models = (Profile, ProfileTemplate, *DOCUMENT_MODELS)
     kinds = {PROFILE_VALUE: _("Profile details")}
     searchable = (PROFILE_VALUE,)

@@ -110,7 +110,7 @@ def duplicate(request: SignedInRequest, id: UUID) -> HttpResponse:
     copy = agents.agent_duplicate(
         user=request.user, agent=usable_agent(request.user, id), idempotency_key=key_of(request)
     )
-    messages.success(request, _("This is your own copy. It knows nothing about anyone yet."))
+    messages.success(request, _("This is your own copy. It has the files, and no profiles or memories."))
     return redirect("identities:agent", copy.pk)
 
 

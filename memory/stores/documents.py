@@ -13,6 +13,7 @@ from multimind.accounts.models import User
 from multimind.documents.models import Entry
 from multimind.documents.reading import load
 from multimind.documents.stores import (
+    DocumentStore,
     document_holdings,
     doomed_entries,
     entry_matches,
@@ -23,7 +24,7 @@ from multimind.documents.stores import (
 )
 from multimind.privacy.export import json_lines, text_file
 from multimind.privacy.models import Kept
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, register
+from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, register
 from multimind.privacy.scopes import KEPT_AGENT, Scope
 from multimind.privacy.topics import Topic
 
@@ -32,7 +33,7 @@ _IN_PERSONA = Q(entry__document__block__name=Block.Name.PERSONA)
 
 
 @register
-class Blocks(Store):
+class Blocks(DocumentStore):
     """A conversation's `working_context` goes with the conversation, which `chat` sees to."""
 
     models = (Block,)
@@ -76,7 +77,7 @@ class Blocks(Store):
 
 
 @register
-class Notes(Store):
+class Notes(DocumentStore):
     models = (Notebook,)
     kinds = {NOTE: _("Notes")}
     searchable = (NOTE,)

@@ -11,6 +11,8 @@ from django.views.decorators.http import require_POST
 from identities.access import known_agent
 from identities.forms import posted_number
 from memory import blocks
+from memory.models import Block
+from memory.views.saved import tell_saved
 from multimind.accounts.http import SignedInRequest
 from multimind.documents.diffs import line_changes
 from multimind.documents.timeline import timeline
@@ -35,7 +37,7 @@ def save(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
         return answer(409, block.version, stale=True, changes=list(line_changes(block.current.text, text)))
     except ValidationError as error:
         return answer(400, version, error=explain(error))
-    messages.success(request, _("Saved. It applies from the next message."))
+    tell_saved(request, agent, is_memory=name == Block.Name.HUMAN)
     return answer(200, saved.number)
 
 

@@ -19,6 +19,7 @@ from identities.forms import posted_number
 from identities.models import Agent
 from memory import memory_md, tree, workspace
 from memory.forms import NewFileForm
+from memory.views.saved import tell_saved
 from memory.workspace import WorkspaceFile
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import SitePolicy, User
@@ -52,7 +53,7 @@ def save(request: SignedInRequest, id: UUID) -> HttpResponse:
         return _conflict(request, agent, path, typed)
     except ValidationError as error:
         return _editor(request, agent, WorkspaceFile(path, typed, version, True), 400, error=explain(error))
-    messages.success(request, _("Saved. It applies from the next message."))
+    tell_saved(request, agent, is_memory=path == memory_md.PATH)
     return _editor(request, agent, file, 200)
 
 

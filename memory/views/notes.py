@@ -17,6 +17,7 @@ from identities.forms import posted_number
 from identities.models import Agent
 from memory import notes
 from memory.forms import NoteForm
+from memory.views.saved import tell_saved
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
 from multimind.documents.diffs import line_changes
@@ -47,7 +48,7 @@ def write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> Ht
         except ValidationError as error:
             form.add_error("value", explain(error))
         else:
-            messages.success(request, _("Saved. It applies from the next message."))
+            tell_saved(request, agent, is_memory=True)
             return trigger_client_event(HttpResponse(status=204), "notes-changed")
     return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
 

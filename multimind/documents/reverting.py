@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from multimind.documents.models import Author, Document, Entry, Revision
-from multimind.documents.reading import history
+from multimind.documents.reading import history, load
 
 
 def take_back(revisions: QuerySet[Revision]) -> None:
@@ -35,6 +35,19 @@ def bring_back_older(fields: QuerySet[Entry]) -> None:
             _add_revision(document, [id for id in standing if id], current, Author.USER)
 
 
+def leave_out(entries: QuerySet[Entry]) -> None:
+    """Before these entries are erased, adds a version without them to each document that holds one now.
+
+    An editor that was open then gets a conflict, and cannot bring the text back unasked. The version is nobody's
+    edit, so it counts as taken back from the start, and imports pass over it.
+    """
+    going = set(entries.values_list("pk", flat=True))
+    for document in load(Document.objects.select_for_update().filter(pk__in=entries.values("document")).order_by("pk")):
+        staying = [entry.id for entry in document.current.entries if entry.id not in going]
+        if len(staying) < len(document.current.entries):
+            _add_revision(document, staying, document.current, Author.USER, taken_back=True)
+
+
 def _replaced_by(field: Entry, earlier: list[Revision], going: set[UUID]) -> UUID | None:
     """The field's last value that stays, unless the field was removed in between."""
     for revision in earlier:
@@ -44,10 +57,14 @@ def _replaced_by(field: Entry, earlier: list[Revision], going: set[UUID]) -> UUI
     return None
 
 
-def _add_revision(document: Document, ids: list[UUID], current: Revision, author: Author) -> None:
+def _add_revision(
+    document: Document, ids: list[UUID], current: Revision, author: Author, taken_back: bool = False
+) -> None:
     document.version += 1
     document.save(update_fields=["version"])
-    document.revisions.create(number=document.version, author=author, entry_ids=ids, marks=current.marks)
+    document.revisions.create(
+        number=document.version, author=author, entry_ids=ids, marks=current.marks, taken_back=taken_back
+    )
 
 
 def _apply(revisions: QuerySet[Revision], *, backwards: bool) -> None:

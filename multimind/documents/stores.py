@@ -1,5 +1,6 @@
 """What the stores of profiles, files, blocks and notes have in common."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -8,12 +9,25 @@ from django.db.models import F, Q, QuerySet
 from multimind.accounts.models import User
 from multimind.documents.models import Document, Entry, EntrySource, Revision
 from multimind.documents.reading import load
-from multimind.privacy.registry import Holding, Match, Origin, earliest
+from multimind.documents.reverting import leave_out
+from multimind.privacy.models import Level
+from multimind.privacy.registry import Holding, Match, Origin, Store, earliest
 from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
 
 # Every store of documents lists these beside its own subclass of `Document`.
 DOCUMENT_MODELS = (Document, Entry, EntrySource, Revision)
+
+
+class DocumentStore(Store):
+    """A store whose holdings include entries."""
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        if scope.level != Level.ACCOUNT:
+            for holding in self.holdings(scope):
+                if holding.rows.model is Entry:
+                    leave_out(holding.rows)
+        return super().erase(scope)
 
 
 def doomed_entries(

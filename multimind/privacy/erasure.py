@@ -91,7 +91,7 @@ def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
     """Erases the scope from every store in one transaction, and enters it in the ledger with its receipt."""
     user_id = scope.user.pk
     with erasing(user_id):
-        beyond_reach = {name: places for store in stores() for name, places in store.beyond_reach(scope).items()}
+        beyond_reach = _beyond_reach(scope)
         kept = sorted({name for store in stores() for name in store.kept(scope)})
         counts: Counter[str] = Counter()
         for store in stores():
@@ -117,6 +117,15 @@ def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
         erasure.save()
         transaction.on_commit(partial(ledger.append, [erasure]), robust=True)
     return erasure
+
+
+def _beyond_reach(scope: Scope) -> dict[str, list[str]]:
+    """Every store's lists, joined where they have the same name."""
+    joined: dict[str, list[str]] = {}
+    for store in stores():
+        for name, places in store.beyond_reach(scope).items():
+            joined[name] = list(dict.fromkeys([*joined.get(name, ()), *places]))
+    return joined
 
 
 def _check_again(scope: Scope) -> int:
