@@ -53,16 +53,21 @@ class Profiles(DocumentStore):
         )
 
     def erase(self, scope: Scope) -> Counter[str]:
-        """A field's name can be as telling as its value, so it also leaves the marks that list it."""
+        """A field's name can be as telling as its value, so it also leaves the marks that list it.
+
+        A shared field takes its ticks along, or a later one of the same name would be shared unasked.
+        """
         profiles = Profile.objects.filter(user=scope.user).values("id")
         names = Entry.objects.filter(document__in=profiles).values_list("name", flat=True)
-        before = set(names.all())
+        before, shared_before = set(names.all()), _shared_names(scope.user)
         if scope.level != Level.ACCOUNT and not scope.keeps_copies:
             bring_back_older(Entry.objects.filter(pk__in=ties(Profile, scope).filter(_COPIED).values("entry")))
         counts = super().erase(scope)
-        if gone := before - set(names.all()):
+        gone, unshared = before - set(names.all()), shared_before - _shared_names(scope.user)
+        if gone or unshared:
             for revision in Revision.objects.filter(document__in=profiles).exclude(marks={}):
                 marks = {mark: [name for name in listed if name not in gone] for mark, listed in revision.marks.items()}
+                marks["inherit"] = [name for name in marks.get("inherit", ()) if name not in unshared]
                 revision.marks = {mark: listed for mark, listed in marks.items() if listed}
                 revision.save(update_fields=["marks"])
         return counts
@@ -108,6 +113,10 @@ class Profiles(DocumentStore):
 
 def _labelled(value: Entry) -> str:
     return f"{label_of(value.name)}: {value.text}"
+
+
+def _shared_names(user: User) -> set[str]:
+    return {name for shared in load(Profile.objects.filter(user=user, agent=None)) for name in shared.current.fields}
 
 
 def _kept_ties(scope: Scope) -> QuerySet[EntrySource]:
