@@ -103,7 +103,7 @@ class Caveat(models.TextChoices):
 
 class MessageQuerySet(models.QuerySet["Message"]):
     def visible_to(self, user: User) -> "MessageQuerySet":
-        return self.filter(conversation__memberships__user=user)
+        return self.filter(conversation__memberships__user=user).defer("html")
 
     def of_author(self, user: User) -> "MessageQuerySet":
         """The person's own turns, replies included, in conversations that they are still in."""

@@ -11,7 +11,6 @@ from identities.acquaintances import CHOICES
 from identities.agents import TEXTS
 from identities.drafts import Draft, Row
 from identities.models import Acquaintance, Agent
-from multimind import pictures
 from multimind.accounts.models import User
 from multimind.llm.models import ChatModel
 from multimind.text import storable
@@ -28,7 +27,7 @@ class AgentForm(forms.ModelForm):
         label=_("Picture"),
         required=False,
         help_text=_("It takes the place of the emoji."),
-        widget=forms.FileInput(attrs={"accept": "image/png,image/jpeg,image/webp,image/gif"}),
+        widget=forms.FileInput(attrs={"accept": "image/png,image/jpeg,image/webp,image/gif,.avif,.heic,.heif"}),
     )
     remove_picture = forms.BooleanField(label=_("Remove the picture"), required=False)
 
@@ -51,13 +50,6 @@ class AgentForm(forms.ModelForm):
 
     def clean_greeting(self) -> str:
         return storable(self.cleaned_data["greeting"])
-
-    def clean_picture(self) -> bytes | None:
-        if not (upload := self.cleaned_data["picture"]):
-            return None
-        picture = upload.read(pictures.MAX_BYTES + 1)
-        pictures.open_picture(picture)
-        return picture
 
     @property
     def changes(self) -> dict[str, Any]:

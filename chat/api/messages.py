@@ -40,7 +40,7 @@ class Messages(GenericAPIView):
         """Send a message and get the reply. Where the agent answers only when named, it may be the message itself."""
         user, conversation = caller(request), own_conversation(request.user, id)
         given = validated(serializers.NewMessageSerializer, request.data)
-        files = attachments_from(given.get("files", ()))
+        files = attachments_from(given.get("files", ()), user)
         newest = turns.message_send(
             user=user, conversation=conversation, content=given["content"], files=files, key=key_of(request)
         )

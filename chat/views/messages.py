@@ -51,7 +51,7 @@ def send(request: SignedInRequest, id: UUID) -> HttpResponse:
 def _written(request: SignedInRequest) -> dict[str, Any]:
     return {
         "content": request.POST.get("content", ""),
-        "files": attachments_from(request.FILES.getlist("files")),
+        "files": attachments_from(request.FILES.getlist("files"), request.user),
         "key": key_of(request),
     }
 

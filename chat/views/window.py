@@ -15,7 +15,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from chat import branches, group_notices, transcript
+from chat import branches, group_notices, rendered, transcript
 from chat.access import own_conversation
 from chat.conversations import conversation_update
 from chat.forms import WindowForm
@@ -105,6 +105,7 @@ def window_of(situation: Situation, *, since: int | None = None, stamps: Collect
     window.messages = _shown(situation, messages[:limit])
     for shown in window.messages:
         shown.is_known = shown.stamp in stamps
+    rendered.prefetch_html(shown.message for shown in window.messages if not shown.is_known)
     opens_with_person = not messages or messages[0].role == Role.USER
     if opens_with_person and not window.has_earlier and conversation.origin == Conversation.Origin.SITE:
         window.greeting = _greeting(situation)

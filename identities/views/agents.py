@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from identities import agents, seeds
 from identities.access import known_agent, usable_agent
 from identities.acquaintances import CHOICES, acquaintance_of, acquaintance_update, has_heartbeat
-from identities.avatars import avatar_response, avatar_set
+from identities.avatars import avatar_draw, avatar_response, avatar_save
 from identities.files import require_owner
 from identities.forms import AgentForm, ChoicesForm
 from identities.models import Agent
@@ -72,6 +72,12 @@ def settings(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 def _save(request: SignedInRequest, form: AgentForm, agent: Agent | None) -> Agent | None:
     """Makes or changes the agent. A refusal goes to the form."""
+    upload = form.cleaned_data["picture"]
+    try:
+        png = avatar_draw(request.user, upload) if upload else None
+    except ValidationError as error:
+        form.add_error("picture", error)
+        return None
     try:
         with transaction.atomic():
             if agent:
@@ -79,8 +85,8 @@ def _save(request: SignedInRequest, form: AgentForm, agent: Agent | None) -> Age
             else:
                 details = {name: form.cleaned_data[name] for name in form.DETAILS}
                 agent = agents.agent_create(user=request.user, idempotency_key=key_of(request), **details)
-            if form.cleaned_data["picture"] or form.cleaned_data["remove_picture"]:
-                avatar_set(user=request.user, agent=agent, picture=form.cleaned_data["picture"])
+            if png or form.cleaned_data["remove_picture"]:
+                avatar_save(user=request.user, agent=agent, png=png)
     except ValidationError as error:
         form.add_error(None, explain(error))
         return None

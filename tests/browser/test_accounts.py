@@ -43,7 +43,7 @@ def test_a_key_is_made_copied_and_revoked_after_a_question(page_as, ann):
     page.goto("/settings/keys/")
     page.get_by_label("Name", exact=True).fill("Laptop")
     page.get_by_role("button", name="Create key").click()
-    page.locator("[data-copy='#secret']").click()
+    page.locator("[data-copy-from='#secret']").click()
     expect(page.get_by_role("status")).to_contain_text("Copied.")
     assert page.evaluate("navigator.clipboard.readText()").startswith(ann.api_keys.get().hint)
 

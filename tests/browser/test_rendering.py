@@ -46,3 +46,11 @@ def test_formulas_keep_their_rows_and_stay_within_a_phone(page_as, ann, address,
     assert not page.locator(".prose").last.evaluate(WIDER_THAN_ITS_BOX)
     assert "gradient" in page.locator("menclose").first.evaluate("e => getComputedStyle(e).backgroundImage")
     check_accessibility(page)
+
+
+def test_copy_takes_code_that_looks_like_an_id_as_text(page_as, ann, address):
+    page = page_as(ann)
+    page.goto(address)
+    page.get_by_role("button", name="Copy code").click()
+    page.get_by_text("Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == "#main"

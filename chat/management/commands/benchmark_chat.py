@@ -2,22 +2,16 @@
 
 import asyncio
 import json
-import os
 import random
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
 from chat.management.bench_model import WORDS_PER_REPLY, call, free_port, serve_model, timed_stream
+from chat.management.bench_site import running_site
 
 TOPICS = ("aunt", "bridge", "cello", "dentist", "essay", "ferry", "garden", "harbour", "invoice", "kitten", "novel")
 SINGLE_CHATS = 30
@@ -37,8 +31,8 @@ class Command(BaseCommand):
     async def measure(self, turns: int, streams: list[int]) -> None:
         model_port, pace = free_port(), {"first": 0.3, "next": 0.0}
         async with await serve_model(model_port, pace):
-            with _site(model_port) as (port, key):
-                site = _Site(port, key)
+            with running_site(model_port) as running:
+                site = _Site(running.port, running.person("ann"))
                 await site.fill(turns)
                 bare = [await timed_stream(model_port, "/v1/chat/completions", "", {}) for _ in range(SINGLE_CHATS)]
                 ours = [await site.say(path) for path in await site.conversations(SINGLE_CHATS)]
@@ -84,29 +78,3 @@ class _Site:
 
     async def say(self, path: str) -> tuple[float, int]:
         return await timed_stream(self.port, path, self.key, {"content": self.sentence(), "stream": True})
-
-
-@contextmanager
-def _site(model_port: int) -> Iterator[tuple[int, str]]:
-    """Its port, and a person's key."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o711)
-        inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("DATABASE_URL", "MULTIMIND_URL"))
-        }
-        env = inherited | {
-            "MULTIMIND_DATA_DIR": f"{folder}/data",
-            "OPENAI_BASE_URL": f"http://127.0.0.1:{model_port}/v1",
-            "MULTIMIND_MODEL": "benchmark",
-        }
-        multimind, port = [sys.executable, "-c", "from multimind.cli import main; main()"], free_port()
-        with subprocess.Popen(
-            [*multimind, "serve", "--port", str(port)], env=env, stdout=subprocess.PIPE, text=True
-        ) as site:
-            try:
-                next(line for line in site.stdout or () if "is running" in line)
-                added = subprocess.check_output([*multimind, "createuser", "ann", "--api-key"], env=env, text=True)
-                yield port, added.split()[-1]
-            finally:
-                site.terminate()
-                site.communicate()

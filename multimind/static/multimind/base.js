@@ -1,6 +1,6 @@
 /* Behaviour that every page shares, driven by attributes:
 
-   data-copy="text", or data-copy="#id"    copies the text, or that element's
+   data-copy="text", data-copy-from="#id"  copies the text, or that element's
    data-confirm="Question?"                on a form or its button, asks first; hx-confirm looks the same
    data-confirm-label="Delete"             names the button that agrees
    data-open="#id", data-close             opens a <dialog>; closes the one around it
@@ -185,10 +185,9 @@ async function copy(text, beside) {
   if (!copied) throw new Error("The browser refused to copy.");
 }
 
-on("click", "[data-copy]", (button) => {
-  const given = button.dataset.copy;
-  const source = given.startsWith("#") && document.getElementById(given.slice(1));
-  copy(source ? (source.value ?? source.textContent) : given, button).then(
+on("click", "[data-copy], [data-copy-from]", (button) => {
+  const source = button.dataset.copyFrom && document.querySelector(button.dataset.copyFrom);
+  copy(source ? (source.value ?? source.textContent) : button.dataset.copy, button).then(
     () => toast(words.copied),
     () => toast(words.notCopied, "error"),
   );
