@@ -18,7 +18,7 @@ def visible_message(user: Any, id: UUID) -> Message:
 
 
 def own_message(user: Any, id: UUID) -> Message:
-    """Of one of the person's own turns."""
+    """A message or reply of one of the person's own turns."""
     return get_object_or_404(Message.objects.of_author(user).select_related("conversation__agent"), pk=id)
 
 

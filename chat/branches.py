@@ -58,7 +58,7 @@ def make_current(conversation: Conversation, message_id: UUID | None) -> set[UUI
 
 
 def ancestors(message: Message, since_position: int) -> list[Message]:
-    """Oldest first, on the message's own branch, current or not."""
+    """The messages above this one on its own branch, current or not, oldest first."""
     earlier = Message.objects.filter(
         conversation=message.conversation_id, position__gte=since_position, position__lt=message.position
     )

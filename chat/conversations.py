@@ -48,7 +48,10 @@ def conversation_create(
     key: str = "",
     **options: Any,
 ) -> Conversation:
-    """`options` are the model's fields, such as `temporary` and `group`. A repeat of `key` gets the same one."""
+    """Starts a conversation, with any `past` messages.
+
+    `options` are the model's fields, such as `temporary` and `group`. A repeat of `key` gets the same one.
+    """
     conversation = Conversation(agent=agent, title=title, title_author=user if title else None, **options)
     if not agent.is_usable_by(user):
         raise ValidationError({"agent": _("This agent is no longer available.")})
@@ -101,7 +104,10 @@ def conversation_load(
 def conversation_update(
     *, user: User, conversation: Conversation, title: str | None = None, answers: str | None = None, **marks: bool
 ) -> None:
-    """`marks` are the person's own: `pinned`, `archived`, `unread` and `share_profile`."""
+    """Changes a conversation's title, how a group answers, or the person's marks.
+
+    `marks` are the person's own: `pinned`, `archived`, `unread` and `share_profile`.
+    """
     row = Conversation.objects.filter(pk=conversation.pk)
     with writing(user.pk):
         if title is not None:
@@ -114,7 +120,7 @@ def conversation_update(
 
 
 def conversations_mentioning(conversations: QuerySet[Conversation], query: str) -> QuerySet[Conversation]:
-    """Those with every word in a title, a message, or the name of the agent or an attachment.
+    """The conversations with every word in a title, a message, or the name of the agent or an attachment.
 
     Each gets a `match_id`: its first message with one of the words. Matching inside words is what makes Chinese work.
     """
@@ -143,6 +149,9 @@ def conversations_scope(user: User, ids: Sequence[UUID], cause: Cause = Cause.CO
 
 
 def conversation_delete(*, user: User, conversation: Conversation, keep_agent: bool = False) -> Erasure:
-    """With `keep_agent`, what the agent wrote into its own files and persona there stays."""
+    """Erases the person's part in a conversation.
+
+    With `keep_agent`, what the agent wrote into its own files and persona there stays.
+    """
     with erasing(user.pk):
         return erase(conversations_scope(user, [conversation.pk]).keeping_agent(keep_agent))

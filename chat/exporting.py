@@ -78,7 +78,7 @@ def _fields(row: Any, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _message(message: Message, revised: dict[UUID | None, datetime]) -> dict[str, Any]:
-    """In an export, a revision is known by its time."""
+    """A message as a row of the export, in which a revision is known by its time."""
     return _fields(message, _MESSAGE) | {
         "tool_calls": [_fields(call, _CALL) | {"revised_at": revised.get(call.revision_id)} for call in message.calls],
         "attachments": [{"name": a.name, "media_type": a.media_type, "path": _path(a)} for a in message.files],

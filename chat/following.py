@@ -19,7 +19,7 @@ def branch_changed(user: User, conversation: Conversation, moved: Collection[UUI
 
 
 def memory_follow(user: User, conversation: Conversation, moved: Collection[UUID]) -> None:
-    """`moved` are the turns that joined or left the current branch.
+    """Makes memory follow a change of branch. `moved` are the turns that joined or left it.
 
     What the agent noted during them changes at once, and their events a moment later. Its files and persona stay.
     """

@@ -27,7 +27,7 @@ def would_hide(user: User, message: Message) -> list[str]:
 
 
 def tell_of_hidden(user: User, conversation: Conversation, moved: Collection[UUID]) -> None:
-    """`moved` are the turns that have just joined or left the current branch."""
+    """Tells a group if other people's turns are among those that were `moved` off its branch."""
     hidden = conversation.messages.filter(current=False, source__in=moved).exclude(user=user)
     if conversation.group and (last := hidden.exclude(left_at=None).order_by("left_at", "position").last()):
         _tell(conversation, user, Kind.HID, hidden_id=last.pk)
@@ -39,7 +39,7 @@ def silences_agent(conversation: Conversation, member_id: UUID) -> bool:
 
 
 def tell_of_leaving(conversation: Conversation, member: User, kind: Kind = Kind.LEFT, *, named: bool = True) -> None:
-    """Someone who erased their part is not `named`."""
+    """Tells a group that a member has gone. Someone who erased their part is not `named`."""
     _tell(conversation, member if named else None, kind)
     if silences_agent(conversation, member.pk):
         _tell(conversation, None, Kind.ENDED)
@@ -51,7 +51,7 @@ def _tell(conversation: Conversation, user: User | None, kind: Kind, **more: Any
 
 
 def notices_of(conversation: Conversation) -> QuerySet[Any]:
-    """Oldest first, each with whether what it hid `is_hidden` still."""
+    """A group's notices, oldest first, each with whether what it hid `is_hidden` still."""
     hidden = Message.objects.filter(pk=OuterRef("hidden_id"), current=False)
     return conversation.notices.select_related("user").annotate(is_hidden=Exists(hidden))
 
@@ -69,7 +69,7 @@ def wording(notice: GroupNotice) -> str:
 
 
 def removals_of(user: User) -> QuerySet[GroupNotice]:
-    """That the person was removed from a group, until they dismiss it."""
+    """The notices that the person was removed from a group, until they dismiss them."""
     return GroupNotice.objects.filter(user=user, kind=Kind.REMOVED, dismissed=False).select_related(
         "conversation__agent"
     )

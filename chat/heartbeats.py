@@ -58,7 +58,7 @@ def opted_in() -> QuerySet[Acquaintance]:
 
 
 def take_due() -> list[Acquaintance]:
-    """Those whose review is due, marked as reviewed."""
+    """The people and agents whose review is due, marked as reviewed."""
     now = timezone.now()
     waited = opted_in().filter(Q(last_heartbeat_at=None) | Q(last_heartbeat_at__lt=now - INTERVAL))
     due = [met for met in waited if met.agent.is_usable_by(met.user) and not is_quiet(met.user, now)]

@@ -196,7 +196,7 @@ def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:
 
 
 def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
-    """One for each turn, whether the topic is in its words, the model's reasoning or a tool call, on any branch."""
+    """A match for each turn with the topic in its words, the model's reasoning or a tool call, on any branch."""
     messages = Message.objects.filter(topic.occurs_in("content", "reasoning"), user=user)
     calls = ToolCall.objects.annotate(
         given=Replace(Cast("arguments", TextField()), Value("\\n"), Value(" "), output_field=TextField())

@@ -9,12 +9,12 @@ from identities.models import Agent
 
 
 def known_agent(user: Any, id: UUID) -> Agent:
-    """For the person's own data with an agent."""
+    """An agent that the person may have data with, even if it has been withdrawn."""
     return get_object_or_404(Agent.objects.known_to(user), pk=id)
 
 
 def usable_agent(user: Any, id: UUID) -> Agent:
-    """For the agent's own files, and for talking to it."""
+    """An agent that the person may talk to, and whose files they may read."""
     return get_object_or_404(Agent.objects.usable_by(user), pk=id)
 
 

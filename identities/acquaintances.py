@@ -19,7 +19,7 @@ def acquaintance_of(user: User, agent: Agent) -> Acquaintance:
 
 
 def meet(user: User, agent: Agent) -> None:
-    """Called by whatever first stores something of this person with this agent."""
+    """Records that a person has met an agent. Whatever first stores something of the two calls it."""
     Acquaintance.objects.bulk_create([Acquaintance(user=user, agent=agent)], ignore_conflicts=True)
 
 

@@ -32,7 +32,10 @@ TEXTS = ("name", "emoji", "description", "greeting", "prompt")
 def agent_create(
     *, user: User, prompt: str = "", onboarding: bool = True, idempotency_key: str = "", **details: Any
 ) -> Agent:
-    """`details` are the model's fields. Without a prompt the agent starts from templates, and with `BOOTSTRAP.md`."""
+    """Makes an agent.
+
+    `details` are the model's fields. Without a prompt the agent starts from templates, and with `BOOTSTRAP.md`.
+    """
     agent = Agent(owner=user, **details)
     agent.full_clean()
     with writing(user.pk):
@@ -60,7 +63,10 @@ def agent_from_starter(*, user: User, key: str, idempotency_key: str = "") -> Ag
 def agent_update(
     *, user: User, agent: Agent, prompt: str | None = None, seen: Mapping[str, str] | None = None, **details: Any
 ) -> Agent:
-    """`seen` holds the texts that the person was looking at. If one has changed since, nothing is saved."""
+    """Changes an agent.
+
+    `seen` holds the texts that the person was looking at. If one has changed since, nothing is saved.
+    """
     require_owner(user, agent)
     for name, value in details.items():
         setattr(agent, name, value)
@@ -114,7 +120,7 @@ def agent_duplicate(*, user: User, agent: Agent, idempotency_key: str = "") -> A
 
 
 def agents_unpublish(*, administrator: User, agents: QuerySet[Agent]) -> int:
-    """Moderation. The audit log gets no names, since it outlasts the agents and their owners."""
+    """Unpublishes agents for an administrator. The audit log gets no names, since it outlasts agents and owners."""
     with transaction.atomic():
         if count := Agent.objects.filter(pk__in=agents.values("pk"), published=True).update(published=False):
             audit.record_deed(user=administrator, deed=gettext_noop("Unpublished agents"), count=count)
@@ -122,7 +128,7 @@ def agents_unpublish(*, administrator: User, agents: QuerySet[Agent]) -> int:
 
 
 def published_agents() -> QuerySet[Agent]:
-    """For administrators, with how many people have met each and how many files it has."""
+    """The published agents, with how many people have met each and how many files it has."""
     people, files = Count("acquaintances", distinct=True), Count("files", filter=Q(files__deleted=False), distinct=True)
     published = Agent.objects.filter(published=True).select_related("owner")
     return published.annotate(people=people, file_count=files).order_by("name", "id")

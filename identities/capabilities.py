@@ -30,7 +30,7 @@ class Capability:
 
 
 def capabilities_in(files: Iterable[AgentFile]) -> dict[str, Capability]:
-    """Those that can run: with a sound manifest and its code, both switched on."""
+    """The capabilities that can run: with a sound manifest and its code, both switched on."""
     enabled = {file.path: file.current for file in files if file.enabled}
     found = {}
     for path in filter(manifests.is_manifest, enabled):

@@ -45,7 +45,10 @@ class ProfileHistory:
         self.shared = {r.number: r for r in revisions if r.document_id == shared.id}
 
     def changes(self, then: Versions, now: Versions, *, except_from: UUID | None = None) -> list[Change]:
-        """`except_from` is a turn whose own changes the conversation already shows."""
+        """What changed between two moments.
+
+        `except_from` is a turn whose own changes the conversation already shows.
+        """
         before, after = ({entry.name: entry for entry in self._portrait(at).entries} for at in (then, now))
         changes, unquotable = [], bool(before.keys() - after.keys())
         for name, new in after.items():
@@ -65,7 +68,10 @@ class ProfileHistory:
         return entry.author == Author.AGENT and entry.sources.filter(source=source_id).exists()
 
     def _visible_since(self, entry: Entry, at: Versions) -> bool:
-        """Once a field has been removed or hidden, its values from before are never quoted again."""
+        """Whether the agent has been shown this field ever since.
+
+        Once a field has been removed or hidden, its values from before are never quoted again.
+        """
         own = [revision for number, revision in self.own.items() if number >= at[0]]
         if entry in self._portrait(at).own.entries:
             return all(entry.name in revision.fields for revision in own)

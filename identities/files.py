@@ -29,7 +29,7 @@ ALL_KINDS = (*paths.TOP_LEVEL, *KINDS)
 
 
 def files_of(agent: Agent) -> list[AgentFile]:
-    """With their `current` revisions, in the order of the prompt."""
+    """The agent's files with their `current` revisions, in the order of the prompt."""
     return load(sorted(agent.files.filter(deleted=False), key=lambda file: paths.order(file.path)))
 
 
@@ -41,7 +41,7 @@ def file_at(agent: Agent, path: str, *, or_deleted: bool = False) -> AgentFile:
 
 
 def file_history(user: User, agent: Agent, path: str) -> list[Revision]:
-    """Publishing shares an agent's files as they are, and not what they once held."""
+    """A file's versions, for its owner alone: publishing shares files as they are, and not what they once held."""
     require_owner(user, agent)
     return history(file_at(agent, path, or_deleted=True))
 
@@ -57,7 +57,10 @@ def require_owner(user: User, agent: Agent) -> None:
 
 
 def file_write(*, by: Writer, agent: Agent, path: str, content: str, version: int | None = None) -> AgentFile:
-    """`version` is the one that the person was looking at. Imported capabilities are stored as they are, and off."""
+    """Writes one of an agent's files.
+
+    `version` is the one that the person was looking at. Imported capabilities are stored as they are, and off.
+    """
     return file_write_lines(by=by, agent=agent, path=path, values=lines(content), version=version)
 
 
@@ -150,7 +153,7 @@ def _check_size(agent: Agent, path: str, content: str) -> None:
 
 
 def _end_onboarding(agent: Agent, identity: str) -> None:
-    """Once `IDENTITY.md` has a name, the agent takes it and `BOOTSTRAP.md` goes."""
+    """Gives the agent the name in `IDENTITY.md` and deletes `BOOTSTRAP.md`, once there is such a name."""
     values = labels.labelled_values(identity)
     name = next((values[label] for label in ("name", "名称", "名字", "姓名") if label in values), "")
     if name and agent.files.filter(path=paths.BOOTSTRAP, deleted=False).update(deleted=True):

@@ -91,7 +91,10 @@ def posted_number(data: QueryDict, name: str) -> int:
 
 
 def draft_from(data: QueryDict, user: User, agent: Agent | None) -> Draft:
-    """Each row sends a `name` and a `text`; `important` lists the places of the marked rows."""
+    """Reads a posted profile form.
+
+    Each row sends a `name` and a `text`; `important` lists the places of the marked rows.
+    """
     marked = data.getlist("important")
     with suppress(ValueError):
         rows = [

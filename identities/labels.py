@@ -55,7 +55,10 @@ def items(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _end_of_item(lines: list[str], start: int) -> int:
-    """An empty line belongs to the item if an indented one follows, since editors trim the spaces off it."""
+    """Where an item's continuation ends.
+
+    An empty line belongs to the item if an indented one follows, since editors trim the spaces off it.
+    """
     end = start
     for at in range(start, len(lines)):
         if lines[at].startswith((" ", "\t")):
@@ -76,7 +79,10 @@ def contents(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _plain_label(line: str) -> re.Match[str] | None:
-    """Without a bullet, only a word or two before the colon make a label; more is a sentence."""
+    """Matches a label that is not in bold.
+
+    Without a bullet, only a word or two before the colon make a label; more is a sentence.
+    """
     found = _PLAIN_LABEL.fullmatch(line)
     return found if found and (found["bullet"] or (len(found["label"]) <= 12 and found["value"])) else None
 

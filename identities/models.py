@@ -17,13 +17,13 @@ class AgentQuerySet(models.QuerySet["Agent"]):
         return self.filter(Q(owner=user) | Q(published=True))
 
     def known_to(self, user: User) -> "AgentQuerySet":
-        """Also those met before and withdrawn since: what the person told them is still theirs to read and erase."""
+        """The agents that the person can use, and withdrawn ones that they met: their data with those is still theirs."""
         met = Acquaintance.objects.filter(user=user).values("agent")
         return self.filter(Q(owner=user) | Q(published=True) | Q(pk__in=met))
 
 
 class Agent(Record):
-    """An agent without an owner is retired: only its name is left, for other people's conversations with it."""
+    """An AI that people talk to. One without an owner is retired: only its name is left, for others' conversations."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, related_name="agents")
     name = models.CharField(_("name"), max_length=100)
@@ -54,7 +54,7 @@ class Avatar(models.Model):
 
 
 class AgentFile(Document):
-    """A deleted file keeps its history, and can be restored."""
+    """One of an agent's files. A deleted one keeps its history, and can be restored."""
 
     agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="files", db_index=False)
     path = models.CharField(max_length=200)
@@ -66,7 +66,7 @@ class AgentFile(Document):
 
 
 class Acquaintance(Record):
-    """That a person has met an agent, and what they allow it."""
+    """What one person allows one agent. The row also records that the two have met."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+", db_index=False)
     agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="acquaintances")

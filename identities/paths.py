@@ -51,7 +51,7 @@ def is_sent(path: str) -> bool:
 
 
 def is_on_request(path: str) -> bool:
-    """A draft, or a text that a skill refers to: the model gets these only through `use_skill`."""
+    """Whether it is a draft, or a text that a skill refers to: the model gets these only through `use_skill`."""
     return path.startswith(("prompts/", "skills/")) and not is_skill(path)
 
 
@@ -66,5 +66,5 @@ def order(path: str) -> tuple[int, str]:
 
 
 def capability_name(path: str) -> str:
-    """Of the capability that a file belongs to, if any."""
+    """The name of the capability that a file belongs to, if any."""
     return path.split("/")[1] if path.startswith("capabilities/") else ""

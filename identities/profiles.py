@@ -20,7 +20,7 @@ from multimind.errors import Conflict
 
 
 def profile_of(user: User, agent: Agent | None) -> Profile:
-    """With its `current` revision, which is number 0 until the profile is first set."""
+    """A profile with its `current` revision, which is number 0 until the profile is first set."""
     return load([Profile.objects.filter(user=user, agent=agent).first() or Profile(user=user, agent=agent)])[0]
 
 
@@ -140,7 +140,7 @@ def _revise(
 
 
 def _stop_sharing_removed(shared: Revision, staying: set[str], by: Writer) -> None:
-    """A tick goes with its field. Otherwise a later field of the same name would be shared unasked."""
+    """Clears the ticks of removed fields. Otherwise a later field of the same name would be shared unasked."""
     had = set(shared.fields)
     if had <= staying and not shared.erased_count:
         return

@@ -30,7 +30,10 @@ def render(fields: Mapping[str, str], *, chinese: bool = False) -> str:
 
 
 def parse(text: str) -> dict[str, str]:
-    """Labelled values become fields. Prose goes to the well-known field that its heading names, or `background`."""
+    """Reads `USER.md` as fields.
+
+    Labelled values become fields. Prose goes to the well-known field that its heading names, or `background`.
+    """
     found: dict[str, list[str]] = {}
     section, heading = "background", ""
     for label, value in labels.contents(_TEMPLATE_EXAMPLE.sub("", text)):

@@ -59,7 +59,10 @@ def turns_withdraw(*, user: User, agent: Agent, source_ids: Collection[UUID]) ->
 
 
 def _allowed(user: User, agent: Agent, turns: Sequence[Turn]) -> list[Turn]:
-    """A turn said with memory off is excluded for good. One said before is kept, however late its job runs."""
+    """The turns that may be remembered.
+
+    A turn said with memory off is excluded for good. One said before is kept, however late its job runs.
+    """
     by_id = {turn.source_id: turn for turn in turns if turn.said or turn.replied}
     sources = Source.objects.filter(pk__in=by_id, user=user, agent_id=agent.pk).exclude(exclusion=Exclusion.MEMORY)
     present = set(sources.values_list("pk", flat=True))

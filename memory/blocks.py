@@ -35,7 +35,7 @@ def key_of(name: str, *, user: User, agent: Agent, conversation_id: UUID | None 
 
 
 def blocks_named(names: Sequence[str], *, user: User, agent: Agent, conversation_id: UUID | None = None) -> list[Block]:
-    """In the order of `names`, unloaded. One never written is unsaved."""
+    """The blocks of these names, in that order and unloaded. One never written is unsaved."""
     keys = [key_of(name, user=user, agent=agent, conversation_id=conversation_id) for name in names]
     found = {block.name: block for block in Block.objects.filter(Q(*(Q(**key) for key in keys), _connector=Q.OR))}
     return [found.get(key["name"]) or Block(**key) for key in keys]
@@ -51,7 +51,7 @@ def names_outside_conversations(user: User, agent: Agent) -> list[str]:
 
 
 def standing_block(name: str, *, user: User, agent: Agent, with_history: bool = False) -> Block:
-    """One of those. Publishing shares the persona as it is, and not what it once held."""
+    """A block outside conversations. Publishing shares the persona as it is, so only its owner gets its history."""
     if name not in names_outside_conversations(user, agent):
         raise Http404
     if with_history and name == Block.Name.PERSONA:

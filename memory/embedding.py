@@ -40,7 +40,7 @@ def embedder_for(user: User, agent: Agent) -> Embedder | None:
 
 
 def shelf_embedder(shelf: Shelf) -> Embedder | None:
-    """The same for jobs, which also rest while memory is off."""
+    """The embedder for a job, or None while memory is off or the person's words may not go to it."""
     return embedder_for(shelf.user, shelf.agent) if acquaintance_of(shelf.user, shelf.agent).remembers else None
 
 
@@ -100,7 +100,10 @@ def _batch(events: Iterable[Event]) -> list[Event]:
 
 
 def _chunks(events: list[Event], embedder: Embedder) -> list[Chunk]:
-    """An event that a provider's filter objects to gets none, or it would hold up the others for ever."""
+    """Embeds events.
+
+    An event that a provider's filter objects to gets none, or it would hold up the others for ever.
+    """
     try:
         return vectors.chunks_of(events, embedder)
     except TextRefused:

@@ -70,7 +70,7 @@ class TimelineForm(forms.Form):
 
     @property
     def period(self) -> dict[str, datetime]:
-        """Both days are included, in the person's time zone."""
+        """The chosen days as a period, both included, in the person's time zone."""
         return {
             name: timezone.make_aware(datetime.combine(day + timedelta(days), time.min))
             for name, days in (("since", 0), ("until", 1))

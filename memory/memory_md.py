@@ -18,7 +18,7 @@ def render(notes: Mapping[str, str], title: str = PATH) -> str:
 
 
 def parse(text: str) -> dict[str, str]:
-    """A line without a label becomes a note too, under its own first words."""
+    """Reads `MEMORY.md` as notes. A line without a label becomes a note too, under its own first words."""
     notes: dict[str, str] = {}
     in_template = False
     for label, value in labels.contents(text):

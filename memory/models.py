@@ -70,7 +70,7 @@ class Shelf(models.Model):
 
 class EventQuerySet(models.QuerySet["Event"]):
     def of(self, user: User, agent: Agent) -> "EventQuerySet":
-        """Newest first."""
+        """One person's events with one agent, newest first."""
         return self.filter(user=user, agent=agent).order_by("-created_at", "-slot")
 
     def within(self, since: datetime | None = None, until: datetime | None = None) -> "EventQuerySet":
@@ -194,12 +194,12 @@ class InsightQuerySet(models.QuerySet["Insight"]):
         return self.filter(user=user, agent=agent)
 
     def current(self) -> "InsightQuerySet":
-        """Those not retired: pinned first, then the surest, then the newest."""
+        """The insights that are not retired: pinned first, then the surest, then the newest."""
         doubt = models.Case(*(models.When(confidence=level, then=rank) for rank, level in enumerate(Confidence.values)))
         return self.filter(retired_at=None).order_by("-pinned", doubt, "-created_at", "id")
 
     def standing(self, user: User, agent: Agent) -> "InsightQuerySet":
-        """Those that reach the model, in the prompt's order."""
+        """The insights that reach the model, in the prompt's order."""
         return self.of(user, agent).current()[:MAX_INSIGHTS]
 
 

@@ -27,12 +27,12 @@ MAX_VALUE = 20_000
 
 
 def notebook_with(user: User, agent: Agent) -> Notebook:
-    """Unloaded, and unsaved if no note was ever written."""
+    """The person's notebook with an agent: unloaded, and unsaved if no note was ever written."""
     return Notebook.objects.filter(user=user, agent=agent).first() or Notebook(user=user, agent=agent)
 
 
 def notes_of(user: User, agent: Agent) -> Revision:
-    """Its entries are the notes: `name` is the key, and `text` the value."""
+    """The current notes, as a revision whose entries have the key in `name` and the value in `text`."""
     return load([notebook_with(user, agent)])[0].current
 
 

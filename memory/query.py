@@ -36,7 +36,10 @@ class Query:
 
     @classmethod
     def read(cls, message: str, *, previous: str, person: str, agent: str, today: date) -> "Query":
-        """`previous` is what the person said a turn earlier; `person` and `agent` are the two speakers' names."""
+        """Reads a message as a query.
+
+        `previous` is what the person said a turn earlier; `person` and `agent` are the two speakers' names.
+        """
         message = _shortened(message).strip()
         text, sides = _without_speakers(message, person, agent)
         undated, periods = without_dates(text, today)

@@ -30,7 +30,10 @@ class Recalled:
 def rank(
     user: User, agent: Agent, query: str, *, limit: int, since: datetime | None = None, until: datetime | None = None
 ) -> list[Event]:
-    """Best first, however weak the match; without a query, newest first. `since` is inclusive and `until` is not."""
+    """The events that fit a query.
+
+    Best first, however weak the match; without a query, newest first. `since` is inclusive and `until` is not.
+    """
     return _ranked(user, agent, query, limit, since, until)[0]
 
 

@@ -36,7 +36,7 @@ def purpose_of(path: str) -> str:
 
 
 def folders(listed: list[str], chosen: str) -> Folder:
-    """The root. Folders start open, except the days of memory when none of them is `chosen`."""
+    """The root of the tree of files. Folders start open, except the days of memory when none of them is `chosen`."""
     root = Folder()
     for path in listed:
         *steps, name = path.split("/")

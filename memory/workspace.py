@@ -38,7 +38,7 @@ def is_view(path: str) -> bool:
 
 
 def paths_of(user: User, agent: Agent) -> list[str]:
-    """Earlier days than those listed can be read all the same."""
+    """The paths that the person sees. Earlier days than those listed can be read all the same."""
     own = sorted(agent.files.filter(deleted=False).values_list("path", flat=True), key=paths.order)
     days = {entry.created_at.astimezone(user.zone).date() for entry in notes.notes_of(user, agent).entries}
     days |= {day for day, events in activity(user, agent, LISTED_DAYS).items() if events}

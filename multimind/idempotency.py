@@ -29,7 +29,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 
 def key_of(request: HttpRequest | Request) -> str:
-    """A program sends it as a header, and a page's form as a field."""
+    """A request's idempotency key, which a program sends as a header and a page's form as a field."""
     key = request.headers.get(HEADER) or request.POST.get(FIELD, "")
     if len(key) > MAX_KEY:
         raise ValidationError(_("An idempotency key has at most %(limit)d characters.") % {"limit": MAX_KEY})

@@ -35,7 +35,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 def count_tokens(text: str) -> int:
-    """An upper estimate that needs no tokenizer, since each provider has its own.
+    """An upper estimate of a text's tokens. It needs no tokenizer, since each provider has its own.
 
     Three letters, one digit or symbol, or one Chinese character each count as about one token.
     """

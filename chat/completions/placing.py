@@ -66,7 +66,7 @@ class Place:
 
     @property
     def _position(self) -> int:
-        """That of the turn's message."""
+        """The position of the turn's message."""
         return self.parent.position + (self.parent.role == Role.ASSISTANT) if self.parent else 0
 
 

@@ -131,7 +131,7 @@ class Reading:
             yield from self._folder(folder.folders[name], sessions.get(name, []))
 
     def _optional(self, file: File) -> Iterator[Record]:
-        """One of many files, which does not spoil the others."""
+        """Reads one of many files, so that its failure does not spoil the others."""
         try:
             yield from self._file(file)
         except Excessive:
@@ -149,7 +149,10 @@ def _format_of(item: Any) -> Format | None:
 
 
 def _take_openclaw_sessions(folder: Folder) -> dict[str, list[File]]:
-    """OpenClaw keeps the transcripts of `workspace-ID/` in `agents/ID/sessions/`."""
+    """Reads the transcripts that belong to a workspace.
+
+    OpenClaw keeps the transcripts of `workspace-ID/` in `agents/ID/sessions/`.
+    """
     found = {}
     for id, agent in folder.folders.get("agents", Folder("")).folders.items():
         home = "workspace" if id == "main" else f"workspace-{id}"
@@ -159,7 +162,7 @@ def _take_openclaw_sessions(folder: Folder) -> dict[str, list[File]]:
 
 
 def _is_list_of_links(item: Any) -> bool:
-    """Claude may send a manifest of download links in place of the data."""
+    """Whether this is only a manifest. Claude may send a manifest of download links in place of the data."""
     if not isinstance(item, dict) or _format_of(item):
         return False
     lists = (value for value in item.values() if isinstance(value, list))

@@ -93,7 +93,10 @@ class File:
 
 @dataclass
 class Folder:
-    """Names match in any letter case. A reader takes what it understands, and the rest is reported."""
+    """The files of an upload that no reader has taken yet.
+
+    Names match in any letter case. A reader takes what it understands, and the rest is reported.
+    """
 
     name: str
     files: dict[str, File] = field(default_factory=dict)
@@ -183,7 +186,7 @@ class Unpacker:
 
 
 class Excessive(Unreadable):
-    """It stops the whole import, even when it is met in a zip within the upload."""
+    """An upload past a limit. It stops the whole import, even when it is met in a zip within the upload."""
 
 
 def is_zip(file: File) -> bool:

@@ -20,7 +20,7 @@ REFUSED = "refused"
 
 
 def files_in(folder: Path) -> dict[str, Path]:
-    """By their paths in the agent. Anything else in the folder, such as a README or `.git`, is left alone."""
+    """The agent's files in a folder, by path. Anything else, such as a README or `.git`, is left alone."""
     candidates = [
         *folder.glob("*"),
         *(file for name in ("skills", "prompts", "capabilities") for file in folder.glob(f"{name}/**/*")),
@@ -52,7 +52,10 @@ def agent_pull(*, agent: Agent, folder: Path, delete: bool = False) -> Iterator[
 def agent_push(
     *, user: User, agent: Agent, folder: Path, delete: bool = False, only: Iterable[Path] | None = None
 ) -> Iterator[Change]:
-    """With `only`, files that were not just saved keep whatever has been written on the site."""
+    """Writes a folder's files to an agent.
+
+    With `only`, files that were not just saved keep whatever has been written on the site.
+    """
     local = files_in(folder)
     remote = {file.path: file.current.text for file in files_of(agent)}
     saved = set(local.values() if only is None else only)

@@ -150,7 +150,10 @@ def _streamed(file: File) -> Iterator[Any]:
 
 
 def _build(file: File) -> Iterator[Any]:
-    """`ijson.items` has no limits, and needs memory in the square of the depth."""
+    """Builds one value from the parser's events, within the limits.
+
+    `ijson.items` has no limits, and needs memory in the square of the depth.
+    """
     source = _Utf8(file)
     events = ijson.basic_parse(source)
     first = next(events)

@@ -36,7 +36,7 @@ def with_agents(runs: Iterable[Import]) -> list[Import]:
 
 
 def import_start(*, user: User, file: File, agent: Agent | None = None) -> Import:
-    """`agent` takes whatever the file names no agent for."""
+    """Stores an upload and queues its import. `agent` takes whatever the file names no agent for."""
     if not file.size:
         raise ValidationError({"file": _("The file is empty.")})
     if file.size > limits.MAX_UPLOAD_BYTES:
@@ -67,5 +67,8 @@ def import_undo(*, user: User, run: Import) -> Import:
 
 
 def _job_of(run: Import) -> dict[str, Any]:
-    """One person's imports run one at a time, so that the same file sent twice is still stored once."""
+    """The options of an import's job.
+
+    One person's imports run one at a time, so that the same file sent twice is still stored once.
+    """
     return {"lock": f"imports:{run.user_id}", "user_id": run.user_id, "import_id": run.pk}

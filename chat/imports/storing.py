@@ -104,7 +104,10 @@ class _Storing:
         return self.agents[record]
 
     def may_replace(self, document: Document | None, content: str, name: str) -> bool:
-        """A text is written if it is new, and what stands there came from an import too."""
+        """Whether an import may write this text.
+
+        A text is written if it is new, and what stands there came from an import too.
+        """
         revisions = history(document) if document else []
         if any(revision.text == content for revision in revisions):
             self.tally.skip(Reason.ALREADY, name)

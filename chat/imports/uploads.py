@@ -18,7 +18,7 @@ def upload_keep(run: Import, stream: IO[bytes]) -> None:
 
 
 def upload_of(run: Import) -> File:
-    """Reading it raises `Piece.DoesNotExist` once the upload has been deleted."""
+    """The uploaded file. Reading it raises `Piece.DoesNotExist` once the upload has been deleted."""
     stream = io.BufferedReader(_Pieces(run.pk, run.size))
     return File.of(run.file_name or "upload", cast("IO[bytes]", stream))
 

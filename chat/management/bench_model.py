@@ -19,7 +19,10 @@ def free_port() -> int:
 
 
 async def serve_model(port: int, pace: Mapping[str, float]) -> asyncio.Server:
-    """It waits `pace["first"]` seconds for its first word, and `pace["next"]` for each further one."""
+    """Serves a fake model.
+
+    It waits `pace["first"]` seconds for its first word, and `pace["next"]` for each further one.
+    """
 
     def event(delta: dict[str, str], finish_reason: str | None = None) -> bytes:
         return b"data: %s\n\n" % json.dumps({"choices": [{"delta": delta, "finish_reason": finish_reason}]}).encode()

@@ -41,7 +41,7 @@ _size = attrgetter("tokens")
 
 @dataclass(frozen=True, kw_only=True)
 class Materials:
-    """Only what this turn is allowed to use."""
+    """What a prompt is made of: only what this turn is allowed to use."""
 
     agent_name: str
     now: datetime
@@ -164,7 +164,10 @@ def _files(materials: Materials, names: dict[str, str]) -> list[Part]:
 
 
 def _fit_files(files: list[Part], allowance: int, prompt: Prompt) -> list[Part]:
-    """Each goes whole or not at all, except that an agent is never left without the start of its first file."""
+    """The files that fit.
+
+    Each goes whole or not at all, except that an agent is never left without the start of its first file.
+    """
     if files and allowance > HEADING_TOKENS:
         files = [files[0].within(allowance), *files[1:]]
     return _fit(files, allowance, prompt)

@@ -37,7 +37,7 @@ def _sent_last(history: Sequence[Line]) -> dict[str, Any] | None:
 
 
 def _held_insights(standing: Sequence[Insight], sent: list[UUID]) -> Sequence[Insight]:
-    """Those sent last time, less any that is erased or no longer holds. A pin or a correction never waits."""
+    """The insights sent last time, less any that is erased or no longer holds. A pin or a correction never waits."""
     if any((insight.pinned or insight.corrected) and insight.pk not in sent for insight in standing):
         return standing
     rows = {insight.pk: insight for insight in standing}
@@ -48,7 +48,7 @@ def _held_insights(standing: Sequence[Insight], sent: list[UUID]) -> Sequence[In
 
 
 def _held_summary(newest: Summary | None, sent: str | None) -> Summary | None:
-    """The one sent last time. A first summary never waits, since without one the thread is lost."""
+    """The summary sent last time. A first one never waits, since without it the thread is lost."""
     if not (newest and sent) or newest.pk == UUID(sent):
         return newest
     return Summary.objects.filter(pk=sent, through__current=True).first() or newest

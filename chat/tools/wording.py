@@ -19,5 +19,5 @@ WORDING = {
 
 
 def name_of(tool: str) -> str:
-    """A model may call a tool that does not exist."""
+    """A tool's name on the page. A model may call one that does not exist."""
     return str(WORDING[tool][1]) if tool in WORDING else tool[:50]

@@ -15,7 +15,7 @@ from multimind.llm.targets import Target
 
 @dataclass(frozen=True, kw_only=True)
 class TurnRequest:
-    """The defaults suit a person who is chatting on the site."""
+    """What a caller asks of a turn. The defaults suit a person who is chatting on the site."""
 
     situation: Situation
     read_dialogue: Callable[[Target], Dialogue]

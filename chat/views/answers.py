@@ -19,7 +19,7 @@ def done(*events: str) -> HttpResponse:
 
 
 def refusals_as_toasts(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """The page shows an error in plain text as a toast, and leaves what the person typed where it is."""
+    """Answers a view's refusals in plain text, which the page shows as a toast, leaving what the person typed."""
 
     @wraps(view)
     def answer(request: HttpRequest, **arguments: Any) -> HttpResponse:

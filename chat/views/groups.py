@@ -96,7 +96,7 @@ def answers(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def _save(request: SignedInRequest, id: UUID, form: SharingForm | AnswersForm) -> HttpResponse:
-    """It answers 200, since a 204 would close the dialog."""
+    """Saves one of a group's settings. It answers 200, since a 204 would close the dialog."""
     group = _own_group(request, id)
     if not form.is_valid():
         raise ValidationError(form.errors.as_data())

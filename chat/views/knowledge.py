@@ -30,7 +30,7 @@ NOTES_SHOWN = 6
 
 
 def unstarted(request: SignedInRequest, agent: Agent) -> Situation:
-    """In the conversation that a first message would create."""
+    """The context of the conversation that a first message would create."""
     return Situation(request.user, Conversation(agent=agent, temporary="temporary" in request.GET))
 
 

@@ -29,7 +29,10 @@ def agents_by_last_talk(user: User) -> QuerySet[Any]:
 
 
 def listing(user: User, wanted: Mapping[str, Any]) -> dict[str, Any]:
-    """`wanted` holds the fields of `SidebarForm`. A search covers archived conversations too."""
+    """The context of the sidebar.
+
+    `wanted` holds the fields of `SidebarForm`. A search covers archived conversations too.
+    """
     query, archived, pages = wanted.get("q", ""), wanted.get("archived", False), wanted.get("pages") or 1
     own: QuerySet[Any] = Conversation.objects.for_user(user).select_related("agent").defer("agent__greeting")
     found = conversations_mentioning(own, query) if query else own.filter(archived=archived)

@@ -33,7 +33,7 @@ PAGE = 30
 
 @dataclass
 class ShownMessage:
-    """`calls` and `recalled` are filled only for the turn's author."""
+    """A message with all that the page shows of it. `calls` and `recalled` are filled only for the turn's author."""
 
     message: Message
     is_own: bool
@@ -93,7 +93,7 @@ def start_before(conversation: Conversation, position: int | None, count: int = 
 
 
 def window_of(situation: Situation, *, since: int | None = None, stamps: Collection[str] = ()) -> Window:
-    """From `since`, or else the last page. It reaches at most two pages beyond what the browser has."""
+    """The messages from `since`, or else the last page. It reaches at most two pages beyond what the browser has."""
     conversation, limit = situation.conversation, len(stamps) + 2 * PAGE
     last_page = start_before(conversation, None)
     window = Window(since=last_page if since is None else min(since, last_page))
@@ -117,7 +117,7 @@ def window_of(situation: Situation, *, since: int | None = None, stamps: Collect
 
 
 def _place_group_notices(window: Window, conversation: Conversation) -> None:
-    """Each goes before the first message that is newer than it."""
+    """Puts each of a group's notices before the first message that is newer than it."""
     notices = group_notices.notices_of(conversation)
     if window.has_earlier and window.messages:
         notices = notices.filter(created_at__gte=window.messages[0].message.created_at)
@@ -170,7 +170,7 @@ def mark_read(situation: Situation) -> None:
 
 @require_POST
 def thread(request: SignedInRequest, id: UUID) -> HttpResponse:
-    """It is a POST because the stamps can outgrow an address."""
+    """Renders the messages that have changed. It is a POST because the stamps can outgrow an address."""
     situation, form = Situation(request.user, own_conversation(request.user, id)), WindowForm(request.POST)
     form.is_valid()  # a field that is wrong takes its default
     since, stamps = form.cleaned_data.get("since"), set(form.cleaned_data.get("stamps", "").split())

@@ -156,7 +156,7 @@ def _kept_at_home(scope: Scope) -> Q:
 
 
 def _doomed_lines(scope: Scope) -> QuerySet[Entry]:
-    """Files say who the agent is, so they outlast the erasure of its memory."""
+    """The lines of files that go. Files say who the agent is, so they outlast the erasure of its memory."""
     kept = _kept_copies(scope) | _kept_at_home(scope)
     return doomed_entries(FILE_LINE, AgentFile, scope, derived=scope.level != Level.MEMORY, kept=kept)
 

@@ -53,7 +53,7 @@ class Profiles(DocumentStore):
         )
 
     def erase(self, scope: Scope) -> Counter[str]:
-        """A field's name can be as telling as its value, so it also leaves the marks that list it.
+        """Erases values, and takes their names out of the marks too, since a name can be as telling as a value.
 
         A shared field takes its ticks along, or a later one of the same name would be shared unasked.
         """

@@ -49,7 +49,7 @@ def _paired(messages: list[dict[str, str]]) -> list[list[dict[str, str]]]:
 
 
 def _from_locomo(sample: dict[str, Any]) -> Person:
-    """The first speaker plays the person and the second the agent."""
+    """Reads LoCoMo. The first speaker plays the person and the second the agent."""
     talk = sample["conversation"]
 
     def message(line: dict[str, str]) -> dict[str, str]:

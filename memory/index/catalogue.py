@@ -92,7 +92,7 @@ class Catalogue:
 
     @classmethod
     def load(cls, user: User, agent: Agent, embedder: int | None) -> "Catalogue | None":
-        """With that embedder's sketches. None when there are no events."""
+        """Reads the catalogue with that embedder's sketches. None when there are no events."""
         drawers = execute_binary(
             """
             SELECT shelf_id, cards, CASE WHEN embedder = %(embedder)s THEN sketches ELSE '' END

@@ -42,7 +42,10 @@ def chunks_of(events: list[Event], embedder: Embedder) -> list[Chunk]:
 
 
 def _pieces(event: Event, embedder: Embedder) -> list[tuple[Chunk.Side, Span, str]]:
-    """A short turn is read whole. In a long one the sides are kept apart, so the reply cannot drown the person."""
+    """The stretches of an event to embed.
+
+    A short turn is read whole. In a long one the sides are kept apart, so the reply cannot drown the person.
+    """
     if len(embedder.split(event.text)) == 1:
         return [(Chunk.Side.BOTH, (0, len(event.text)), event.text)]
     sides = (Chunk.Side.SAID, event.said, MAX_SAID_CHUNKS), (Chunk.Side.REPLIED, event.replied, MAX_REPLIED_CHUNKS)
@@ -54,7 +57,7 @@ def sketch(slot: int, side: int, vector: np.ndarray) -> bytes:
 
 
 def _bits(vector: np.ndarray) -> np.ndarray:
-    """A wider vector is folded onto itself first, which keeps angles about the same."""
+    """A vector's signs, packed. A wider vector is folded onto itself first, which keeps angles about the same."""
     folded = np.append(vector, np.zeros(-len(vector) % SKETCH_BITS, vector.dtype)).reshape(-1, SKETCH_BITS).sum(axis=0)
     return np.packbits(folded > 0).view("<u8")
 

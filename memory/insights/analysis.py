@@ -128,7 +128,7 @@ def _read(shelf: Shelf, theme: list[UUID]) -> Reading | None:
 
 
 def _compare(shelf: Shelf, readings: list[Reading]) -> Verdicts:
-    """An answer that cannot be read counts as finding no pairs."""
+    """Asks the model how new insights relate to old ones. An answer that cannot be read counts as finding no pairs."""
     old, new = list(_standing(shelf)), [claim.text for reading in readings for claim in reading.claims]
     verdicts: Verdicts = {}
     if old and new:

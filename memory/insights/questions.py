@@ -86,7 +86,10 @@ def _numbered(texts: Iterable[str]) -> str:
 
 
 def read_claims(answer: Any) -> list[Claim] | None:
-    """None when the answer cannot be read. An empty list is an answer: the model found nothing."""
+    """The insights in a model's answer.
+
+    None when the answer cannot be read. An empty list is an answer: the model found nothing.
+    """
     items = _items(answer, "insights")
     claims = [claim for item in items or () if (claim := _claim(item))]
     return claims[:MAX_INSIGHTS] if claims or items == [] else None

@@ -71,7 +71,7 @@ def insights_refresh(*, user: User, agent: Agent) -> None:
 
 
 def insight_pin(*, user: User, agent: Agent, insight_id: UUID, pinned: bool) -> Insight:
-    """A pinned insight neither fades nor gives way to a newer one."""
+    """Pins or unpins an insight. A pinned insight neither fades nor gives way to a newer one."""
     with writing(user.pk):
         insight = _standing(user, agent, insight_id)
         insight.pinned = pinned

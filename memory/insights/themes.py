@@ -28,7 +28,7 @@ def sample(events: QuerySet[Event]) -> list[UUID]:
 
 
 def themes(event_ids: list[UUID], embedder: Embedder | None) -> list[list[UUID]]:
-    """Few turns make one theme, and so do any number when there is no embedder to be had."""
+    """Groups turns by theme. Few turns make one theme, and so do any number when there is no embedder to be had."""
     said = dict(Event.objects.filter(pk__in=event_ids).order_by("slot").values_list("pk", "said"))
     count = min(len(said) // TURNS_PER_THEME, MAX_THEMES)
     labels = [0] * len(said)

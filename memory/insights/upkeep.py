@@ -52,7 +52,7 @@ def analyse_if_due(shelf: Shelf) -> None:
 
 
 def analyse_all_with_news() -> None:
-    """Once a day, for those who say too little to set off a run."""
+    """Queues an analysis for everyone with new turns. It runs daily, for those who say too little to set one off."""
     long_ago = timezone.now() - timedelta(days=1)
     news = Event.objects.filter(shelf=OuterRef("pk"), analysed=False, archived_at__lt=long_ago)
     rested = Q(analysed_at=None) | Q(analysed_at__lt=long_ago)
@@ -61,7 +61,7 @@ def analyse_all_with_news() -> None:
 
 
 def analyse_afresh(events: QuerySet[Event]) -> None:
-    """For turns whose insight went because of another turn."""
+    """Queues turns for another analysis, after their insight went because of another turn."""
     events.update(analysed=False)
     for shelf in Shelf.objects.filter(pk__in=events.values("shelf")):
         analysis_start(shelf, delay=0)
@@ -89,7 +89,10 @@ def succeed(insight: Insight, **changes: Any) -> Insight:
 
 
 def fade() -> None:
-    """An insight that nothing has confirmed for a while loses a step of confidence, and at last retires."""
+    """Ages insights.
+
+    An insight that nothing has confirmed for a while loses a step of confidence, and at last retires.
+    """
     stale = Insight.objects.current().filter(pinned=False, created_at__lt=timezone.now() - FADES_AFTER)
     for user_id in set(stale.values_list("user", flat=True)):
         with writing(user_id):

@@ -34,7 +34,7 @@ _IN_PERSONA = Q(entry__document__block__name=Block.Name.PERSONA)
 
 @register
 class Blocks(DocumentStore):
-    """A conversation's `working_context` goes with the conversation, which `chat` sees to."""
+    """Core blocks. A `working_context` goes with its conversation, which `chat` sees to."""
 
     models = (Block,)
     kinds = {BLOCK_LINE: _("Lines of core memory")}

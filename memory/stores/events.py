@@ -41,7 +41,7 @@ class Events(Store):
             yield Holding("", Shelf.objects.filter(pk__in=shelves))
 
     def erase(self, scope: Scope) -> Counter[str]:
-        """Picked turns share their packed rows with others, so those rows are rewritten, not deleted."""
+        """Erases events. Picked turns share their packed rows with others, so those rows are rewritten, not deleted."""
         if scope.level != Level.ITEMS:
             return super().erase(scope)
         events, counts = _picked(scope), Counter[str]()

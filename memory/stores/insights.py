@@ -52,7 +52,7 @@ class Insights(Store):
 
 
 def _picked(scope: Scope) -> QuerySet[Insight]:
-    """With their earlier and later wordings."""
+    """The picked insights, with their earlier and later wordings."""
     own = Insight.objects.filter(user=scope.user)
     return own.filter(lineage__in=own.filter(pk__in=scope.picked(INSIGHT)).values("lineage"))
 

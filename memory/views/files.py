@@ -80,7 +80,7 @@ def new(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def act(request: SignedInRequest, id: UUID, action: str) -> HttpResponse:
-    """The buttons beside a file. Each ends by showing a file."""
+    """Carries out a button beside a file, and then shows a file."""
     user, agent, path = request.user, usable_agent(request.user, id), request.GET.get("path", "")
     try:
         match action:

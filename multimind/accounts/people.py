@@ -15,7 +15,7 @@ from multimind.accounts.models import User, time_zones
 
 
 def person_create(*, username: str, administrator: bool = False) -> User:
-    """The new person has no password until they follow `password_path`."""
+    """Adds a person, who has no password until they follow `password_path`."""
     user = User(username=User.normalize_username(username), is_staff=administrator, is_superuser=administrator)
     user.set_unusable_password()
     check_username_free(user.username, keeper=user)
@@ -25,7 +25,7 @@ def person_create(*, username: str, administrator: bool = False) -> User:
 
 
 def check_username_free(username: str, *, keeper: User) -> None:
-    """Signing in ignores case, so two names may not differ by it alone."""
+    """Refuses a name that is taken in any letter case, since signing in ignores case."""
     if User.objects.filter(username__iexact=username).exclude(pk=keeper.pk).exists():
         raise ValidationError(_("That username is taken."))
 

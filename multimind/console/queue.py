@@ -56,7 +56,7 @@ def health() -> Health:
 
 
 def failed_jobs() -> QuerySet:
-    """Without their arguments, which say whose work it was."""
+    """The failed jobs, without their arguments, which say whose work it was."""
     failed = ProcrastinateJob.objects.filter(status="failed").values("id", "task_name", "attempts")
     return failed.annotate(failed_at=Max("procrastinateevent__at")).order_by("-id")
 

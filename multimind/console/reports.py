@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class UsageReport:
-    """Every row has the `COUNTS`, and `tokens` for prompts and replies together."""
+    """Usage over a period. Every row has the `COUNTS`, and `tokens` for prompts and replies together."""
 
     total: Row
     days: list[Row]

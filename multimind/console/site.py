@@ -50,7 +50,7 @@ class Console(admin.AdminSite):
 
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        """The admin's own form would skip the second factor and the limit on attempts."""
+        """Sends to the site's own sign-in, since the admin's would skip the second factor and the limit on attempts."""
         if self.has_permission(request):
             return redirect("admin:index")
         if request.user.is_authenticated:

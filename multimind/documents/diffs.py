@@ -8,7 +8,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class FieldChange:
-    """`old` is empty for a field that was added, and `new` for one that was removed."""
+    """A field's change. `old` is empty for one that was added, and `new` for one that was removed."""
 
     name: str
     old: str

@@ -32,12 +32,12 @@ def fill(revisions: Iterable[Revision]) -> list[Revision]:
 
 
 def history(document: Document) -> list[Revision]:
-    """Newest first."""
+    """A document's revisions, newest first."""
     return fill(Revision.objects.filter(document_id=document.id).order_by("-number"))
 
 
 def revision_at(document: Document, number: int) -> Revision:
-    """Revision 0 is the empty state before the first write."""
+    """One revision of a document. Number 0 is the empty state before the first write."""
     if number == 0:
         return blank()
     for revision in fill(Revision.objects.filter(document_id=document.id, number=number)):

@@ -19,7 +19,7 @@ def take_back(revisions: QuerySet[Revision]) -> None:
 
 
 def put_back(revisions: QuerySet[Revision]) -> None:
-    """For turns that are on the current branch again."""
+    """Makes again the changes of turns that are back on the current branch."""
     _apply(revisions.filter(taken_back=True).order_by("document", "number"), backwards=False)
 
 
@@ -106,7 +106,10 @@ def _patch_fields(ids: list[UUID], old: list[UUID], new: list[UUID], entries: Ma
 
 
 def _patch_lines(ids: list[UUID], old: list[UUID], new: list[UUID], entries: Mapping[UUID, Entry]) -> list[UUID]:
-    """The same for lines. Among later edits, new lines take the place of those that they replace, or go last."""
+    """Makes the change from `old` to `new` in lines.
+
+    Among later edits, new lines replace their old ones, or go last.
+    """
     if ids == old:
         return new
     old, new = ([id for id in listed if entries[id].text.strip()] for listed in (old, new))

@@ -66,7 +66,7 @@ def document_holdings(
 
 
 def entry_origins(kind: str, model: type[Document], scope: Scope) -> Iterable[Origin]:
-    """For documents whose model has an `agent`."""
+    """The origins of the entries that go, for documents whose model has an `agent`."""
     return earliest(doomed_entries(kind, model, scope), f"document__{model._meta.model_name}__agent")
 
 

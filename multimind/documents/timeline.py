@@ -42,7 +42,7 @@ def _gained(old: Revision, new: Revision) -> dict[str, list[str]]:
 
 
 def timeline(document: Document, page_number: str | None) -> tuple[Page, list[Step]]:
-    """Newest first."""
+    """One page of a document's revisions, newest first, each beside the one before it."""
     page = Paginator(range(document.version, 0, -1), PAGE_SIZE).get_page(page_number)
     numbers = {*page, *(number - 1 for number in page)}
     found = {r.number: r for r in fill(Revision.objects.filter(document_id=document.id, number__in=numbers))}

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Capability(models.TextChoices):
-    """Each label is a sentence for the person whose reply went without it."""
+    """Something that a server can refuse. Each label is a sentence for the person whose reply went without it."""
 
     TOOLS = "tools", _("The model's server refused tools, so this reply could not save or look up anything.")
     SOME_TOOLS = "some_tools", _("The model's server refused one of the tools, so this reply was written without it.")

@@ -16,7 +16,10 @@ SMALL_WINDOW_TOKENS = 8192  # up to here, thinking would use up the room for the
 
 
 def request_body(target: Target, messages: list[Message], tools: list[dict] | None, options: dict[str, Any]) -> Body:
-    """`options` are further parameters in OpenAI's names. They win over the model's settings, unless they are None."""
+    """The JSON of a chat request.
+
+    `options` are further parameters in OpenAI's names. They win over the model's settings, unless they are None.
+    """
     effort = target.reasoning_effort or (NO_THINKING if target.context_tokens <= SMALL_WINDOW_TOKENS else None)
     options = _given({"temperature": target.temperature, "reasoning_effort": effort}) | _given(options)
     body = {

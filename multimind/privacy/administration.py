@@ -16,7 +16,7 @@ from multimind.privacy.models import DeletionRequest, Level
 
 
 def queue() -> QuerySet[DeletionRequest]:
-    """Each with its person's `username`, for as long as there is one."""
+    """The deletion requests, each with its person's `username` for as long as there is one."""
     username = Subquery(User.objects.filter(pk=OuterRef("person_id")).values("username"))
     requests = DeletionRequest.objects.select_related("erasure").defer("erasure__items")
     return requests.annotate(username=username).order_by("-created_at")

@@ -39,7 +39,7 @@ def check_an_administrator_remains(user: User) -> None:
 def deletion_request(
     *, user: User, scope: Level, agent_id: UUID | None = None, by_administrator: bool = False, keep_agent: bool = False
 ) -> DeletionRequest:
-    """An account is locked until it is erased, which is after the site's grace period."""
+    """Files a deletion request. An account is locked until it is erased, which is after the site's grace period."""
     agent_id = deletion_scope(user, scope, agent_id).agent_id
     grace = timedelta(days=SitePolicy.current().grace_days if scope == Level.ACCOUNT else 0)
     if scope == Level.ACCOUNT:
@@ -74,7 +74,10 @@ def deletion_cancel(*, request: DeletionRequest) -> None:
 
 
 def deletion_carry_out(request_id: UUID) -> None:
-    """The erasure and the request's end commit together, so a crash leaves the request open."""
+    """Carries out a request that is due.
+
+    The erasure and the request's end commit together, so a crash leaves the request open.
+    """
     due = DeletionRequest.objects.due().filter(pk=request_id)
     try:
         with transaction.atomic():

@@ -48,7 +48,7 @@ def _effects(scope: Scope) -> list[Effect]:
 
 
 def preview_with_offer(scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> Preview:
-    """Where the scope's agent wrote into itself during these turns, it shows the erasure that keeps those lines."""
+    """A preview that offers to keep what the scope's agent wrote into itself during these turns, if it wrote any."""
     if not (lines := self_written_lines(scope)):
         return preview(scope, quotes=quotes)
     shown = preview(scope.keeping_agent(), quotes=quotes)

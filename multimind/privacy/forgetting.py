@@ -19,7 +19,10 @@ MAX_ITEMS = 10_000
 
 
 def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messages: bool = False) -> Scope:
-    """`items` are the kinds and ids of matches. With `keep_messages`, picked turns only leave memory."""
+    """The scope of the things that a person picked.
+
+    `items` are the kinds and ids of matches. With `keep_messages`, picked turns only leave memory.
+    """
     kinds = [kind for store in stores() for kind in store.searchable]
     picked = defaultdict(list)
     for kind, id in items:
@@ -32,7 +35,7 @@ def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messag
 
 
 def forget(*, scope: Scope, topic: topics.Topic | None = None) -> Erasure:
-    """After a search, the receipt also tells how many mentions of its topic are left. The topic is not stored.
+    """Erases a scope and, after a search, counts on the receipt the mentions that are left. The topic is not stored.
 
     A search of one agent is repeated for the others, so that the receipt can name those that still mention it.
     """

@@ -22,7 +22,7 @@ _IRREGULAR = [
 
 
 def forms_of(word: str) -> list[str]:
-    """For a word in lower case. The rules also make other words, such as "caring" of "car": the stemmer tells."""
+    """The forms of a word in lower case. The rules also make others, such as "caring" of "car": the stemmer tells."""
     if not (word.isascii() and word.isalpha()):
         return [word]
     bases = {word} | {word.removesuffix(ending) + old for old, ending in _ENDINGS if word.endswith(ending)}

@@ -41,7 +41,7 @@ def append(erasures: Iterable[Erasure]) -> None:
 
 
 def append_cancellations(request_ids: Iterable[UUID]) -> None:
-    """A backup can hold a request that was cancelled since. Restoring it must not cost the person their account."""
+    """Records cancelled requests, so that restoring a backup that holds one does not cost the person their account."""
     _write(CANCELLATIONS, request_ids)
 
 

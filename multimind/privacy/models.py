@@ -76,7 +76,7 @@ class Erasure(Record):
 
 class DeletionRequestQuerySet(models.QuerySet["DeletionRequest"]):
     def open(self) -> "DeletionRequestQuerySet":
-        """A failed one is tried again."""
+        """The requests still to be carried out, failed ones included."""
         return self.filter(status__in=[DeletionRequest.Status.PENDING, DeletionRequest.Status.FAILED])
 
     def due(self) -> "DeletionRequestQuerySet":
@@ -84,7 +84,7 @@ class DeletionRequestQuerySet(models.QuerySet["DeletionRequest"]):
 
 
 class DeletionRequest(Record):
-    """It names the person by id alone, so that its status page outlives the account."""
+    """A request to erase. It names the person by id alone, so that its status page outlives the account."""
 
     class Status(models.TextChoices):
         PENDING = "pending", _("Pending")

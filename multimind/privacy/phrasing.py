@@ -41,7 +41,7 @@ def words_of(query: str) -> list[str]:
 
 
 def parts_of(word: str) -> list[str]:
-    """A run of Chinese may be several words, so each pair of characters in it is worth a try."""
+    """A word's parts. A run of Chinese may be several words, so each pair of characters in it is worth a try."""
     if _is_chinese(word) and len(word) > 3:
         return [word[start : start + 2] for start in range(len(word) - 1)]
     return [word]

@@ -91,7 +91,10 @@ class Store:
         return ()
 
     def agents(self, user: User) -> Iterable[KnownAgent]:
-        """Answered by the app that keeps agents, which this one may not import."""
+        """The agents that a person can have data with.
+
+        The app that keeps them answers, since this one may not import it.
+        """
         return ()
 
     def effects(self, scope: Scope) -> Iterable[Effect]:
@@ -133,7 +136,7 @@ def register(store: type[Store]) -> type[Store]:
 
 
 def stores() -> list[Store]:
-    """The highest app's first, so that rows go before the rows they point to."""
+    """Every store, the highest app's first, so that rows go before the rows they point to."""
     layers = [app.name for app in apps.get_app_configs()]
 
     def layer(store: Store) -> int:
@@ -151,7 +154,7 @@ def known_agents(user: User) -> dict[UUID, KnownAgent]:
 
 
 def known_agent(user: User, id: UUID) -> KnownAgent:
-    """Someone else's private agent is not found."""
+    """One of the agents that the person can have data with. Someone else's private agent is not found."""
     if agent := known_agents(user).get(id):
         return agent
     raise Http404

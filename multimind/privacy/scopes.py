@@ -20,9 +20,10 @@ NOTHING = Q(pk__in=[])
 
 @dataclass(frozen=True)
 class Scope:
-    """`items` maps kinds to the ids that the person picked. They are not trusted: stores filter by `user`.
+    """What one erasure covers.
 
-    With chosen items, `agent_id` only tells the receipt where the person acted.
+    `items` maps kinds to the ids that the person picked. They are not trusted: stores filter by `user`. With chosen
+    items, `agent_id` only tells the receipt where the person acted.
     """
 
     user: User
@@ -41,7 +42,7 @@ class Scope:
         return Q(**{agent_field: self.agent_id}) if self.level == Level.AGENT else NOTHING
 
     def all_memory(self, agent_field: str = "agent_id") -> Q:
-        """The same, for rows that count as memory."""
+        """Which of the person's rows that count as memory go outright."""
         return ~NOTHING if self.level == Level.MEMORY else self.everything(agent_field)
 
     def keeping(self, agent_ids: Iterable[UUID]) -> "Scope":
@@ -53,7 +54,7 @@ class Scope:
 
     @property
     def keeps_copies(self) -> bool:
-        """What the person copied elsewhere outlasts a deleted conversation or agent, but not a forgotten turn."""
+        """Whether the person's copies stay: they outlast a deleted conversation or agent, but not a forgotten turn."""
         return self.level == Level.AGENT or bool(self.picked(CONVERSATION))
 
     @property

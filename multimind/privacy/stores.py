@@ -9,7 +9,7 @@ from multimind.privacy.scopes import Scope
 
 @register
 class Sources(Store):
-    """The ledger and the requests outlive an account. They hold ids, times and counts, and no text."""
+    """Turns, the ledger and requests. The last two outlive an account: they hold ids, times and counts, and no text."""
 
     models = (Source, Erasure, DeletionRequest)
 

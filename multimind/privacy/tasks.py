@@ -15,6 +15,6 @@ def carry_out_deletion(user_id: str, request_id: str) -> None:
 @app.periodic(cron="*/5 * * * *")
 @app.task(name="multimind.privacy.tasks.start_due_deletions", queueing_lock="start_due_deletions")
 def start_due_deletions(timestamp: int) -> None:
-    """Those whose grace period is over, and any that failed."""
+    """Starts the requests whose grace period is over, and any that failed."""
     for request in DeletionRequest.objects.due():
         deletions.deletion_start(request=request)

@@ -29,10 +29,11 @@ DISTINCT_ROOT = 6  # letters; such a root may lie inside a word, as in "prediabe
 
 @dataclass(frozen=True)
 class Topic:
-    """Text is about the topic when it holds all of `words`, each whole or inflected, however spelt.
+    """What a person asks to forget.
 
-    A `loose` topic needs only one of them, and takes it for the start of a longer word. Chinese has no gaps between
-    words, so it matches anywhere.
+    Text is about the topic when it holds all of `words`, each whole or inflected, however spelt. A `loose` topic needs
+    only one of them, and takes it for the start of a longer word. Chinese has no gaps between words, so it matches
+    anywhere.
     """
 
     words: list[str]
@@ -59,7 +60,7 @@ class Topic:
         return reduce(operator.or_ if self.loose else operator.and_, map(anywhere, patterns))
 
     def newest(self, rows: QuerySet, agent_field: str = "agent_id") -> QuerySet:
-        """One more than a search shows, by which it knows that it hit its cap."""
+        """The newest of these rows: one more than a search shows, by which it knows that it hit its cap."""
         if self.agent_id:
             rows = rows.filter(**{agent_field: self.agent_id})
         return rows.order_by("-created_at")[: MAX_MATCHES_PER_KIND + 1]
@@ -76,7 +77,7 @@ class Topic:
         return excerpt(text, [], around=self.pattern)
 
     def _patterns(self, no_before: str, no_after: str) -> Iterator[str]:
-        """One for each word. The arguments say that none of a class of characters comes before, and after."""
+        """A pattern for each word. The arguments say that none of a class of characters comes before, and after."""
         for word in map(fold, self.words):
             start, end = _class_of(word[0]), _class_of(word[-1])
             before, after = start and no_before.format(start), end and no_after.format(end)
@@ -118,7 +119,7 @@ def _matches(user: User, topic: Topic) -> list[Match]:
 
 
 def _best(matches: list[Match], topic: Topic) -> list[Match]:
-    """A rare word says more than a common one."""
+    """The weak matches most worth showing. A rare word says more than a common one."""
     held = [{fold(word) for word in topic.pattern.findall(match.text)} for match in matches]
     spread = Counter(word for words in held for word in words)
     scores = [sum(1 / spread[word] for word in words) for words in held]

@@ -44,7 +44,7 @@ class Child:
             )
 
     def wait_until_ready(self) -> bool:
-        """False when the child ended first."""
+        """Waits for the child to be ready. Returns False if it ended first."""
         while self.is_alive():
             if select.select([self._lifeline], [], [], 0.2)[0]:
                 return bool(self._lifeline.recv(1))

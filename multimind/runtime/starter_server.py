@@ -52,7 +52,10 @@ def _generic_program() -> Path:
 
 
 def _program() -> Path:
-    """The operator's own, the one built here, or conda-forge's. Only without these does anyone wait for a build."""
+    """The llama.cpp server to run: the operator's, the one built here, or conda-forge's.
+
+    Without any, it waits for a build.
+    """
     if on_path := shutil.which("llama-server"):
         return Path(on_path)
     if (built := starter_build.program(settings.CACHE_DIR)).exists():

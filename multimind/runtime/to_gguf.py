@@ -71,7 +71,10 @@ def _add_tensors(writer: gguf.GGUFWriter, file: Path, shape: dict[str, Any]) -> 
 
 
 def _interleave(weights: np.ndarray, heads: int) -> np.ndarray:
-    """Rotary positions pair up a head's rows: the checkpoint has them half a head apart, llama.cpp side by side."""
+    """Reorders a weight's rows for llama.cpp.
+
+    Rotary positions pair up a head's rows: the checkpoint has them half a head apart, llama.cpp side by side.
+    """
     rows, columns = weights.shape
     return weights.reshape(heads, 2, -1, columns).swapaxes(1, 2).reshape(rows, columns)
 

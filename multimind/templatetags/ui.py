@@ -37,5 +37,5 @@ def avatar(name: str, picture: str = "", emoji: str = "", size: str = "md") -> S
 
 @register.simple_tag
 def idempotency_key() -> SafeString:
-    """For a form that makes something: sending it twice then makes one."""
+    """A hidden field with which a form that is sent twice makes one thing."""
     return format_html('<input type="hidden" name="{}" value="{}" autocomplete="off">', idempotency.FIELD, uuid4().hex)

@@ -74,7 +74,7 @@ def _icon_address(card: Json) -> str:
 
 
 def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Image libraries stop at the pixels or refuse long texts, and the card comes last."""
+    """The text chunks of a PNG. Image libraries stop at the pixels or refuse long texts, and the card comes last."""
     position = len(PNG_SIGNATURE)
     while position + 8 <= len(picture):
         length, kind = struct.unpack_from(">I4s", picture, position)

@@ -120,7 +120,7 @@ def _blocks(agent: AgentRecord, blocks: list[Json]) -> Iterator[Record]:
 
 
 def _skill(agent: AgentRecord, skill: Json) -> Iterator[Record]:
-    """A skill that only gives its address is reported, since an import fetches nothing."""
+    """Reads a skill. A skill that only gives its address is reported, since an import fetches nothing."""
     folder = Folder(text(skill.get("name")))
     for path, content in mapping(skill.get("files")).items():
         parts = text(path).strip("/").split("/", limits.MAX_FOLDER_DEPTH)
@@ -132,7 +132,7 @@ def _skill(agent: AgentRecord, skill: Json) -> Iterator[Record]:
 
 
 def _in_order(messages: list[Json]) -> list[Json]:
-    """Files can be shuffled. A message without a time stays behind the one before it."""
+    """The messages by time. Files can be shuffled. A message without a time stays behind the one before it."""
     at = 0.0
     times = [at := sortable(message.get("created_at")) or at for message in messages]
     return [message for _time, message in sorted(zip(times, messages, strict=True), key=lambda pair: pair[0])]

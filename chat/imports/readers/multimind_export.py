@@ -59,7 +59,10 @@ def _rows(folder: Folder, path: str) -> Iterator[Json]:
 
 
 def _lines(file: File | None) -> Iterator[Json]:
-    """One broken line refuses the export: the rows that refer to it would lose their meaning."""
+    """The rows of a JSON Lines file.
+
+    One broken line refuses the export: the rows that refer to it would lose their meaning.
+    """
     if file:
         for number, row in enumerate(jsonfiles.lines(file), 1):
             if not isinstance(row, dict):
@@ -94,7 +97,10 @@ def _conversations(folder: Folder, file: File | None) -> Iterator[Record]:
 
 
 def _profiles(folder: Folder) -> Iterator[Record]:
-    """The shared profile comes first, and again beside each other one, which may inherit its fields."""
+    """The export's profiles.
+
+    The shared profile comes first, and again beside each other one, which may inherit its fields.
+    """
     file = folder.take("profiles.jsonl")
     shared = [row for row in _lines(file) if not row.get("agent_id")][:1]
     yield from (ExportRow("profiles.jsonl", row) for row in shared)
@@ -104,7 +110,10 @@ def _profiles(folder: Folder) -> Iterator[Record]:
 
 
 def _details(folder: Folder, messages: File | None) -> Iterator[Record]:
-    """The messages are read a second time, so that only one conversation is ever held in memory."""
+    """What the export says of each message besides its words.
+
+    The messages are read a second time, so that only one conversation is ever held in memory.
+    """
     summaries = defaultdict(list)
     for row in _rows(folder, "summaries.jsonl"):
         summaries[text(row.get("conversation_id"))].append(row)

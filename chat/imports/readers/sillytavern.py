@@ -62,7 +62,10 @@ def _persona_settings(item: Any) -> Json:
 
 
 def _chat(header: Json, lines: list[Json], file: File) -> ConversationRecord:
-    """A group chat goes to the character who speaks first, and each message starts with its speaker's name."""
+    """Reads a chat.
+
+    A group chat goes to the character who speaks first, and each message starts with its speaker's name.
+    """
     names = [header.get("character_name"), *(line.get("name") for line in lines if not line.get("is_user"))]
     name = next((name for name in map(text, names) if name not in ("", "unused")), "")
     agent = AgentRecord(name, "name") if name else AgentRecord("SillyTavern", "choice")
@@ -105,7 +108,7 @@ def _date(value: Any) -> datetime | None:
 
 
 def _personas(item: Json) -> Iterator[Record]:
-    """Each becomes a profile to start from, and the profile with the characters that it is tied to."""
+    """Reads personas. Each becomes a profile to start from, and the profile with the characters that it is tied to."""
     taken: set[str] = set()
     for avatar, name in item["personas"].items():
         details = mapping(mapping(item.get("persona_descriptions")).get(avatar))

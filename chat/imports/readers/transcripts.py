@@ -39,7 +39,7 @@ def claims(item: Any) -> bool:
 
 
 def read(items: Iterable[Any], file: File, agent: AgentRecord | None = None) -> Iterator[Record]:
-    """A file is either one conversation, a message at a time, or whole conversations."""
+    """Reads a file of transcripts. A file is either one conversation, a message at a time, or whole conversations."""
     if file.size > limits.MAX_TRANSCRIPT_BYTES:
         raise file.too_large(limits.MAX_TRANSCRIPT_BYTES)
     loose: list[Json] = []

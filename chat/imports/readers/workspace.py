@@ -46,7 +46,7 @@ def claims(folder: Folder) -> bool:
 
 
 def read(folder: Folder, sessions: list[File]) -> Iterator[Record]:
-    """`sessions` are transcripts that lie outside the folder."""
+    """Reads a workspace. `sessions` are transcripts that lie outside the folder."""
     texts = {path: file.text() for path in paths.TOP_LEVEL if (file := folder.take(path))}
     if instructions := folder.take(f"{folder.name}.txt") or _only(folder, ".txt", unless=bool(texts)):
         texts["AGENTS.md"] = "\n\n".join(filter(None, [texts.get("AGENTS.md"), instructions.text()]))
@@ -74,7 +74,7 @@ def read(folder: Folder, sessions: list[File]) -> Iterator[Record]:
 
 
 def _only(folder: Folder, suffix: str, *, unless: bool) -> File | None:
-    """The folder may have been renamed, or its files zipped without it."""
+    """The one workspace in the upload. The folder may have been renamed, or its files zipped without it."""
     names = [name for name, file in folder.files.items() if file.suffix == suffix]
     return folder.files.pop(names[0]) if len(names) == 1 and not unless else None
 
@@ -129,7 +129,7 @@ def _memory(folder: Folder, agent: AgentRecord) -> Iterator[Record]:
 
 
 def _note(passage: str) -> Note:
-    """A bold label is its key."""
+    """A passage as a note. A bold label is its key."""
     (label, value), *rest = items(passage)
     return Note(value, label) if label and passage.startswith("**") and not rest else Note(passage)
 

@@ -18,7 +18,7 @@ from multimind.documents.models import Revision
 
 
 def details_restore(tally: Tally, row: ExportRow) -> None:
-    """Only the messages that this import added gain anything."""
+    """Restores what goes with a conversation's messages. Only the messages that this import added gain anything."""
     user, rows = tally.run.user, row.fields["messages"]
     here = found(tally, Message.objects.filter(user=user), (fields.get("id") for fields in rows))
     new_ids = tally.run.additions.filter(kind=Addition.Kind.MESSAGE, object_id__in=here.values()).values("object_id")
@@ -58,7 +58,7 @@ def _version_at(history: list[tuple[int, datetime]], at: datetime) -> int:
 
 
 def _call(tally: Tally, message: Message, agent_id: UUID, fields: Json) -> ToolCall | None:
-    """A record of what happened. A file can never put a call before the person for approval."""
+    """A restored tool call. A record of what happened. A file can never put a call before the person for approval."""
     call = ToolCall(
         message=message,
         tool=text(fields.get("tool"))[:50],

@@ -12,7 +12,10 @@ MAX_CHARACTERS = 2000
 
 
 def insight_restore(tally: Tally, row: ExportRow) -> None:
-    """An insight comes back only with every turn that it was drawn from, so that it still goes with them."""
+    """Restores an insight.
+
+    An insight comes back only with every turn that it was drawn from, so that it still goes with them.
+    """
     user, fields = tally.run.user, row.fields
     agent = agent_of(tally, fields.get("agent_id"))
     if found(tally, Insight.objects.filter(user=user), [fields.get("id")]):

@@ -70,7 +70,7 @@ class _Site:
             await self.api("conversations/", {"agent": self.agent, "messages": messages})
 
     async def conversations(self, count: int) -> list[str]:
-        """New ones, once the worker is idle."""
+        """New conversations, once the worker is idle."""
         made = [await self.api("conversations/", {"agent": self.agent}) for _ in range(count)]
         while (await self.api("me/"))["pending_jobs"]:
             await asyncio.sleep(0.2)

@@ -48,7 +48,7 @@ class Embedder:
         raise NotImplementedError
 
     def embed_query(self, text: str) -> np.ndarray:
-        """Someone is waiting, so it fails rather than take long."""
+        """The vector of a query. Someone is waiting, so it fails rather than take long."""
         raise NotImplementedError
 
     def begin_query(self, text: str) -> Callable[[], np.ndarray]:

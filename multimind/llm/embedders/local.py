@@ -51,7 +51,10 @@ class Model:
 
 
 class LocalEmbedder(Embedder):
-    """A process that was warmed up keeps the model. Any other, such as the worker, lets it go when idle."""
+    """Embeds with a model on this machine.
+
+    A process that was warmed up keeps the model. Any other, such as the worker, lets it go when idle.
+    """
 
     def __init__(self, source: str) -> None:
         """`source` is a folder or a name on the Hugging Face hub."""
@@ -145,7 +148,10 @@ def _give_memory_back() -> None:
 
 
 def _fingerprint(weights: Path) -> str:
-    """The same on every machine that has a copy, and different once the file is swapped for another model."""
+    """A digest of the model's file.
+
+    The same on every machine that has a copy, and different once the file is swapped for another model.
+    """
     with weights.open("rb") as file:
         file.seek(max(0, weights.stat().st_size - 2**20))
         return hashlib.sha256(file.read()).hexdigest()[:12]

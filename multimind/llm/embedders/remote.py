@@ -22,7 +22,10 @@ _callers = ThreadPoolExecutor(32, thread_name_prefix="embeddings")
 
 
 class RemoteEmbedder(Embedder):
-    """Made for one use. It looks the provider up once, so the one that `is_local` describes is the one called."""
+    """Embeds through a provider.
+
+    Made for one use. It looks the provider up once, so the one that `is_local` describes is the one called.
+    """
 
     def __init__(self, model: str, user_id: UUID | None, agent_id: UUID | None) -> None:
         self._model, self._user_id, self._agent_id = model, user_id, agent_id

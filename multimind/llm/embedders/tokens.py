@@ -9,7 +9,7 @@ _WORDS = re.compile(r"[A-Za-z0-9]{1,40}|\S")
 
 class Tokenizer(Protocol):
     def ids(self, text: str) -> list[int]:
-        """With the markers that open and close a text."""
+        """A text's token ids, with the markers that open and close it."""
 
     def starts(self, text: str) -> list[int]:
         """The character at which each token begins."""

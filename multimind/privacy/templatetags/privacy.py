@@ -32,7 +32,7 @@ class Choice:
 
 @register.simple_tag
 def choices_among(matches: Iterable[Match], user: User) -> dict[str, list[Choice]]:
-    """The `strong` and the `weak`. A turn and its remembered copy share an id, and become one choice."""
+    """The `strong` and the `weak` choices. A turn and its remembered copy share an id, and become one."""
     names, agents = kind_names(), known_agents(user)
     unique: dict[object, Match] = {}
     for match in matches:
@@ -57,7 +57,7 @@ def marked(text: str, matches: Iterable[Match]) -> str | SafeString:
 
 @register.filter
 def named_counts(receipt: Mapping[str, Any]) -> list[tuple[Any, int]]:
-    """In the stores' order, which Postgres does not keep in JSON."""
+    """A receipt's counts by name, in the stores' order, which Postgres does not keep in JSON."""
     counts = receipt.get("counts", {})
     return [(name, counts[kind]) for kind, name in kind_names().items() if counts.get(kind)]
 

@@ -50,7 +50,7 @@ def explanation(request: HttpRequest) -> HttpResponse:
 
 
 def _embedding_server() -> Server | None:
-    """None when memory is indexed on this machine, or not at all."""
+    """The server that is sent memory to index. None when that is done on this machine, or not at all."""
     if settings.EMBEDDING_MODEL.startswith(embedders.PROVIDER_PREFIX):
         with suppress(ModelError):
             return embedding_target()

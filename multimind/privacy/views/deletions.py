@@ -48,7 +48,7 @@ def ask(request: SignedInRequest, level: Level, agent_id: UUID | None = None) ->
 
 @login_not_required
 def status(request: HttpRequest, id: UUID) -> HttpResponse:
-    """Once the account is gone there is nobody to sign in, so the address is enough. The page names no one."""
+    """Shows a request's progress. Once the account is gone the address is enough, and the page names no one."""
     deletion = get_object_or_404(DeletionRequest, pk=id)
     if not deletion.is_readable_by(request.user.pk):
         if request.user.is_authenticated:

@@ -53,7 +53,10 @@ def _ask(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpResponse:
 
 
 def _scope(request: SignedInRequest, form: ChoiceForm, *, keep_messages: bool | None) -> Scope:
-    """Once the person has said what happens to the messages, that holds for turns and for the memories of them."""
+    """The scope of the form's items.
+
+    What the person chose for the messages holds for turns and their memories alike.
+    """
     items = [
         (TURN if kind == EVENT and keep_messages is False else kind, id) for kind, id in form.cleaned_data["items"]
     ]
