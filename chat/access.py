@@ -5,8 +5,8 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 
+from chat.callers.actions import calls_of
 from chat.models import Conversation, Message, ToolCall
-from chat.tools.actions import calls_of
 
 
 def own_conversation(user: Any, id: UUID) -> Conversation:

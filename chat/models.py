@@ -148,7 +148,7 @@ class Message(Record):
     sent = models.JSONField(default=dict)  # references to the parts of the prompt, never their text
     recalled = ArrayField(models.UUIDField(), default=list)  # the events among those parts
 
-    # Its attachments and tool calls, on a message that comes from `chat.transcript`.
+    # Its attachments and tool calls, on a message that comes from `chat.conversations.transcript`.
     files: list["Attachment"]
     calls: list["ToolCall"]
 

@@ -7,9 +7,9 @@ from django.db.models.functions import Cast, Replace
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from chat import branches, exporting
-from chat.following import memory_follow
-from chat.group_notices import silences_agent, tell_of_leaving
+from chat.conversations import branches, exporting
+from chat.conversations.following import memory_follow
+from chat.conversations.group_notices import silences_agent, tell_of_leaving
 from chat.models import Attachment, Conversation, GroupNotice, Membership, Message, Summary, ToolCall
 from identities.models import AgentFile
 from identities.stores import doomed_agents
@@ -20,7 +20,7 @@ from multimind.documents.models import Entry, Revision
 from multimind.documents.reverting import take_back
 from multimind.documents.stores import DocumentStore
 from multimind.privacy.models import Level, Source
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, earliest, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, earliest, register
 from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scope
 from multimind.privacy.topics import Topic
 
@@ -44,7 +44,7 @@ class Conversations(DocumentStore):
     }
     searchable = (TURN, ATTACHMENT, TITLE, SUMMARY)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         user, messages = scope.user, _doomed_messages(scope)
         leaving = _leaving(scope)
         left = Conversation.objects.filter(leaving)
@@ -56,30 +56,30 @@ class Conversations(DocumentStore):
         near = Summary.objects.filter(
             Q(conversation__in=messages.values("conversation")) & Exists(covers_doomed) | picked
         )
-        yield Holding(SUMMARY, Summary.objects.filter(pk__in=near.values("pk")), shown_by="text")
+        yield ErasableRows(SUMMARY, Summary.objects.filter(pk__in=near.values("pk")), shown_by="text")
 
         titled = leaving | Q(title_source__in=scope.erased_turns) | Q(pk__in=scope.picked(TITLE))
         untitled = {"title": "", "title_author": None, "title_source": None}
-        yield Holding(TITLE, Conversation.objects.filter(titled, title_author=user), "title", blanked=untitled)
+        yield ErasableRows(TITLE, Conversation.objects.filter(titled, title_author=user), "title", blanked=untitled)
 
         attached = Q(message__in=messages) | Q(pk__in=scope.picked(ATTACHMENT), message__user=user)
-        yield Holding(ATTACHMENT, Attachment.objects.filter(attached), shown_by="name")
-        yield Holding("", ToolCall.objects.filter(message__in=messages))
+        yield ErasableRows(ATTACHMENT, Attachment.objects.filter(attached), shown_by="name")
+        yield ErasableRows("", ToolCall.objects.filter(message__in=messages))
         memberships = Membership.objects.filter(user=user, conversation__in=left)
         touched = {*memberships.values_list("conversation", flat=True), *_conversations_of(messages)}
-        yield Holding("", GroupNotice.objects.filter(user=user, conversation__in=left))
-        yield Holding(MESSAGE, messages, shown_by="content")
-        yield Holding(CONVERSATION, memberships)
+        yield ErasableRows("", GroupNotice.objects.filter(user=user, conversation__in=left))
+        yield ErasableRows(MESSAGE, messages, shown_by="content")
+        yield ErasableRows(CONVERSATION, memberships)
 
         # A group stays for as long as it holds a member, or anyone's words.
         empty = Conversation.objects.filter(pk__in=touched, memberships=None).exclude(
             Exists(Message.objects.filter(conversation=OuterRef("pk")))
         )
         working = Block.objects.filter(conversation_id__in=left.values("pk")).values("id")
-        yield Holding(BLOCK_LINE, Entry.objects.filter(user=user, document__in=working), shown_by="text")
-        yield Holding("", Block.objects.filter(conversation_id__in=empty.values("pk")))
-        yield Holding("", GroupNotice.objects.filter(conversation__in=empty))
-        yield Holding("", empty)
+        yield ErasableRows(BLOCK_LINE, Entry.objects.filter(user=user, document__in=working), shown_by="text")
+        yield ErasableRows("", Block.objects.filter(conversation_id__in=empty.values("pk")))
+        yield ErasableRows("", GroupNotice.objects.filter(conversation__in=empty))
+        yield ErasableRows("", empty)
 
     def erase(self, scope: Scope) -> Counter[str]:
         if scope.level != Level.ACCOUNT:

@@ -1,65 +1,44 @@
-"""Chat's jobs, and the calls that queue them. Running one twice, or after an erasure, is harmless."""
+"""Chat's periodic jobs. Importing them also registers the jobs in `conversations.tasks`."""
 
-from collections.abc import Collection
+from contextlib import suppress
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from procrastinate.contrib.django import app
 
-from chat import archiving, digests
-from chat.models import Conversation
-from chat.situation import Situation
-from multimind.jobs import RETRY, Priority, enqueue
+from chat.callers import heartbeats
+from chat.conversations.expiry import conversations_expire
+from chat.turn.stale import fail_stale_replies
+from multimind.database.jobs import Priority, enqueue
 from multimind.llm.priority import RETRY_SECONDS, Busy
 
-TURNS_PER_JOB = 200
+
+@app.periodic(cron="* * * * * */15")
+@app.task(name="chat.schedule.end_cut_replies", priority=Priority.LIVE.value, queueing_lock="end_cut_replies")
+def end_cut_replies(timestamp: int) -> None:
+    fail_stale_replies()
 
 
-def queue_archiving(user_id: UUID, conversation: Conversation, turns: Collection[UUID], *, live: bool = True) -> None:
-    if conversation.group or conversation.temporary:
-        return
-    source_ids = list(turns)
-    for start in range(0, len(source_ids), TURNS_PER_JOB):
-        enqueue(
-            archive_turns,
-            priority=Priority.LIVE if live else Priority.BULK,
-            lock=f"archive:{conversation.pk}",
-            user_id=user_id,
-            conversation_id=conversation.pk,
-            source_ids=source_ids[start : start + TURNS_PER_JOB],
-            live=live,
-        )
+@app.periodic(cron="*/10 * * * *")
+@app.task(name="chat.schedule.expire_conversations", queueing_lock="expire_conversations")
+def expire_conversations(timestamp: int) -> None:
+    conversations_expire()
 
 
-def queue_title(user_id: UUID, conversation: Conversation, *, delay: int = 0) -> None:
-    enqueue(write_title, delay=delay, user_id=user_id, conversation_id=conversation.pk)
+@app.periodic(cron="*/10 * * * *")
+@app.task(name="chat.schedule.start_heartbeats", queueing_lock="start_heartbeats")
+def start_heartbeats(timestamp: int) -> None:
+    for due in heartbeats.take_due():
+        enqueue(heartbeat, user_id=due.user_id, agent_id=due.agent_id)
 
 
-def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID, *, delay: int = 0) -> None:
-    name = f"summary:{conversation.pk}"
-    ids = {"user_id": user_id, "conversation_id": conversation.pk, "through_id": through_id}
-    enqueue(write_summary, priority=Priority.NORMAL, lock=name, once=name, delay=delay, **ids)
-
-
-@app.task(name="chat.tasks.archive_turns", retry=RETRY)
-def archive_turns(user_id: str, conversation_id: str, source_ids: list[str], live: bool) -> None:
-    if found := Situation.find(UUID(user_id), UUID(conversation_id)):
-        ids = map(UUID, source_ids)
-        archiving.sync_turns(user=found.user, conversation=found.conversation, source_ids=ids, live=live)
-
-
-@app.task(name="chat.tasks.write_title", retry=RETRY)
-def write_title(user_id: str, conversation_id: str) -> None:
-    if found := Situation.find(UUID(user_id), UUID(conversation_id)):
+@app.task(name="chat.schedule.heartbeat")
+def heartbeat(user_id: str, agent_id: str) -> None:
+    """Runs one review. If the quota is spent or the model fails, the next one is in its usual time."""
+    for acquaintance in heartbeats.opted_in().filter(user=UUID(user_id), agent=UUID(agent_id)):
         try:
-            digests.title_write(found)
+            with suppress(ValidationError):
+                heartbeats.review(acquaintance)
         except Busy:
-            queue_title(found.user.pk, found.conversation, delay=RETRY_SECONDS)
-
-
-@app.task(name="chat.tasks.write_summary", retry=RETRY)
-def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
-    if found := Situation.find(UUID(user_id), UUID(conversation_id)):
-        try:
-            digests.summary_write(found, UUID(through_id))
-        except Busy:
-            queue_summary(found.user.pk, found.conversation, UUID(through_id), delay=RETRY_SECONDS)
+            once = f"heartbeat:{acquaintance.pk}"
+            enqueue(heartbeat, once=once, delay=RETRY_SECONDS, user_id=user_id, agent_id=agent_id)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from identities.agents import agents_unpublish, published_agents
+from identities.agents.services import agents_unpublish, published_agents
 from identities.models import Agent
 from multimind.console.listing import Listing
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from identities import paths
-from identities.portraits import Portrait
+from identities.profiles.visible import VisibleProfile
 from multimind.documents.models import Entry
 from multimind.llm.targets import Target
 from multimind.text import count_tokens
@@ -17,11 +16,6 @@ FILES_SHARE = 0.35
 
 def prompt_room(target: Target) -> int:
     return target.context_tokens - target.reply_tokens
-
-
-def is_packaged_skill(path: str) -> bool:
-    """Whether it is `skills/NAME/SKILL.md`, which a model that has tools sees in a list and loads when it needs it."""
-    return paths.is_skill(path) and path.count("/") == 2
 
 
 def field_tokens(entry: Entry) -> int:
@@ -38,7 +32,7 @@ def fitting(things: Iterable[T], size: Callable[[T], int], allowance: int) -> li
     return taken
 
 
-def trim_profile(portrait: Portrait, allowance: int) -> tuple[list[Entry], list[Entry]]:
+def trim_profile(portrait: VisibleProfile, allowance: int) -> tuple[list[Entry], list[Entry]]:
     """The fields sent and those left out. Important fields are always sent, and use none of the allowance."""
     important = portrait.important
     kept = set(fitting((e for e in portrait.entries if e.name not in important), field_tokens, allowance))

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from identities import budget, paths
-from identities.acquaintances import acquaintance_of
-from identities.files import files_of
+from identities import budget
+from identities.agents import paths
+from identities.agents.choices import agent_settings_of
+from identities.agents.files import files_of
 from identities.models import Agent
-from identities.portraits import Portrait
-from identities.profiles import profile_of
+from identities.profiles.services import profile_of
+from identities.profiles.visible import VisibleProfile
 from multimind.accounts.models import User
 from multimind.documents.models import Entry
 from multimind.documents.reading import blank
@@ -32,14 +33,14 @@ def profile_cost(
     if fields is not None:
         own.entries = [Entry(name=name, text=text) for name, text in fields.items()]
         own.marks = own.marks | {"important": list(important)}
-    portrait = Portrait(own, profile_of(user, None).current if agent else blank())
+    portrait = VisibleProfile(own, profile_of(user, None).current if agent else blank())
     allowance = int(_room(user, agent) * budget.PROFILE_SHARE)
     trimmed = budget.trim_profile(portrait, allowance)[1]
     return Cost(sum(map(budget.field_tokens, portrait.entries)), allowance, [entry.name for entry in trimmed])
 
 
 def files_cost(user: User, agent: Agent) -> Cost:
-    whole = [file for file in files_of(agent) if paths.is_sent(file.path) and not budget.is_packaged_skill(file.path)]
+    whole = [file for file in files_of(agent) if paths.is_sent(file.path) and not paths.is_packaged_skill(file.path)]
     sizes = {file.path: count_tokens(file.current.text) for file in whole}
     allowance = int(_room(user, agent) * budget.FILES_SHARE)
     # A first file that is too long is cut to fit, which leaves no room for the others.
@@ -50,7 +51,7 @@ def files_cost(user: User, agent: Agent) -> Cost:
 
 def _room(user: User, agent: Agent | None) -> int:
     try:
-        target = choose(agent.model_id, local_only=acquaintance_of(user, agent).local_only) if agent else choose(None)
+        target = choose(agent.model_id, local_only=agent_settings_of(user, agent).local_only) if agent else choose(None)
     except ModelError:
         target = Target(provider="", model="")  # until a model is connected, reckon with an ordinary one
     return budget.prompt_room(target)

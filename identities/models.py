@@ -17,8 +17,8 @@ class AgentQuerySet(models.QuerySet["Agent"]):
         return self.filter(Q(owner=user) | Q(published=True))
 
     def known_to(self, user: User) -> "AgentQuerySet":
-        """The agents that the person can use, and withdrawn ones that they met: their data with those is still theirs."""
-        met = Acquaintance.objects.filter(user=user).values("agent")
+        """The agents that the person can use, and withdrawn ones that they met, whose data is still theirs."""
+        met = AgentSettings.objects.filter(user=user).values("agent")
         return self.filter(Q(owner=user) | Q(published=True) | Q(pk__in=met))
 
 
@@ -65,7 +65,7 @@ class AgentFile(Document):
         constraints = [models.UniqueConstraint(fields=["agent", "path"], name="agent_file_once")]
 
 
-class Acquaintance(Record):
+class AgentSettings(Record):
     """What one person allows one agent. The row also records that the two have met."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+", db_index=False)
@@ -77,6 +77,7 @@ class Acquaintance(Record):
     last_heartbeat_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
+        db_table = "identities_acquaintance"
         constraints = [models.UniqueConstraint(fields=["user", "agent"], name="acquaintance_once")]
 
     @property

@@ -11,9 +11,9 @@ from memory.embedding import embedding_start
 from memory.index import catalogue, keywords, spares
 from memory.index.terms import terms
 from memory.insights import upkeep
-from memory.models import Chunk, Event, Shelf
+from memory.models import Chunk, Event, EventIndex
 from multimind.accounts.models import User
-from multimind.privacy.locks import writing
+from multimind.database.locks import writing
 from multimind.privacy.models import Exclusion, Source
 
 BATCH = 1000
@@ -41,7 +41,7 @@ def turns_archive(*, user: User, agent: Agent, turns: Sequence[Turn], live: bool
             allowed = _allowed(user, agent, turns[start : start + BATCH])
             if not allowed:
                 continue
-            shelf, _created = Shelf.objects.select_for_update(no_key=True).get_or_create(user=user, agent=agent)
+            shelf, _created = EventIndex.objects.select_for_update(no_key=True).get_or_create(user=user, agent=agent)
             if events := _shelve(shelf, allowed):
                 urgent = live and len(events) <= MAX_LIVE_TURNS
                 embedding_start(shelf, live=[event.pk for event in events] if urgent else ())
@@ -51,7 +51,7 @@ def turns_archive(*, user: User, agent: Agent, turns: Sequence[Turn], live: bool
 def turns_withdraw(*, user: User, agent: Agent, source_ids: Collection[UUID]) -> None:
     """Takes turns out of memory until they are archived again."""
     with writing(user.pk):
-        shelf = Shelf.objects.select_for_update(no_key=True).filter(user=user, agent=agent).first()
+        shelf = EventIndex.objects.select_for_update(no_key=True).filter(user=user, agent=agent).first()
         if shelf and (slots := list(shelf.events.filter(pk__in=source_ids).values_list("slot", flat=True))):
             _remove(shelf, slots)
             catalogue.refresh(shelf.pk, slots)
@@ -69,7 +69,7 @@ def _allowed(user: User, agent: Agent, turns: Sequence[Turn]) -> list[Turn]:
     return [turn for id, turn in by_id.items() if id in present]
 
 
-def _shelve(shelf: Shelf, turns: list[Turn]) -> list[Event]:
+def _shelve(shelf: EventIndex, turns: list[Turn]) -> list[Event]:
     """Returns the events that are new or changed."""
     known = shelf.events.in_bulk({id for turn in turns for id in (turn.source_id, turn.previous_source_id) if id})
     events, outdated, reworded = [], [], []
@@ -98,7 +98,7 @@ def _shelve(shelf: Shelf, turns: list[Turn]) -> list[Event]:
     return events
 
 
-def _event(shelf: Shelf, turn: Turn) -> Event:
+def _event(shelf: EventIndex, turn: Turn) -> Event:
     return Event(
         source_id=turn.source_id,
         user_id=shelf.user_id,
@@ -112,7 +112,7 @@ def _event(shelf: Shelf, turn: Turn) -> Event:
     )
 
 
-def _add(shelf: Shelf, events: list[Event]) -> None:
+def _add(shelf: EventIndex, events: list[Event]) -> None:
     counts = {event.slot: (Counter(terms(event.said)), Counter(terms(event.replied))) for event in events}
     for event in events:
         said, replied = counts[event.slot]
@@ -122,7 +122,7 @@ def _add(shelf: Shelf, events: list[Event]) -> None:
     catalogue.refresh(shelf.pk, counts)
 
 
-def _remove(shelf: Shelf, slots: list[int]) -> None:
+def _remove(shelf: EventIndex, slots: list[int]) -> None:
     events = shelf.events.filter(slot__in=slots)
     keywords.remove(shelf.pk, slots)
     spares.set_aside(events)

@@ -10,8 +10,8 @@ from django.db.models import Q
 from django.http import Http404
 from django.utils.translation import gettext as _
 
-from identities.acquaintances import meet
-from identities.files import require_owner
+from identities.agents.choices import meet
+from identities.agents.files import require_owner
 from identities.models import Agent
 from memory.models import Block
 from multimind.accounts.models import User

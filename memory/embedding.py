@@ -8,16 +8,16 @@ from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q
 
-from identities.acquaintances import acquaintance_of
+from identities.agents.choices import agent_settings_of
 from identities.models import Agent
 from memory import tasks
 from memory.index import catalogue, spares, vectors
-from memory.models import Chunk, Event, Shelf
+from memory.models import Chunk, Event, EventIndex
 from multimind.accounts.models import User
-from multimind.jobs import Priority, enqueue
+from multimind.database.jobs import Priority, enqueue
+from multimind.database.locks import writing
 from multimind.llm import embedders
 from multimind.llm.embedders import Embedder, EmbedderError, TextRefused
-from multimind.privacy.locks import writing
 
 # About a second's work for the local model, which is as long as a live turn waits behind a bulk load.
 BATCH_EVENTS = 100
@@ -36,12 +36,12 @@ class Progress:
 def embedder_for(user: User, agent: Agent) -> Embedder | None:
     """The site's embedder, unless this person's words with this agent may not go to it."""
     embedder = embedders.current(user.pk, agent.pk)
-    return embedder if embedder.is_local or not acquaintance_of(user, agent).local_only else None
+    return embedder if embedder.is_local or not agent_settings_of(user, agent).local_only else None
 
 
-def shelf_embedder(shelf: Shelf) -> Embedder | None:
+def shelf_embedder(shelf: EventIndex) -> Embedder | None:
     """The embedder for a job, or None while memory is off or the person's words may not go to it."""
-    return embedder_for(shelf.user, shelf.agent) if acquaintance_of(shelf.user, shelf.agent).remembers else None
+    return embedder_for(shelf.user, shelf.agent) if agent_settings_of(shelf.user, shelf.agent).remembers else None
 
 
 def embedding_progress(user: User, agent: Agent) -> Progress:
@@ -50,7 +50,7 @@ def embedding_progress(user: User, agent: Agent) -> Progress:
     return Progress(**counts, keywords_only=embedder_for(user, agent) is None)
 
 
-def embedding_start(shelf: Shelf, *, live: Sequence[UUID] = ()) -> None:
+def embedding_start(shelf: EventIndex, *, live: Sequence[UUID] = ()) -> None:
     """Queues the `live` events ahead of other work or, without any, whatever lacks vectors behind it."""
     ids: dict[str, Any] = {"user_id": shelf.user_id, "shelf_id": shelf.pk}
     if live:
@@ -62,12 +62,12 @@ def embedding_start(shelf: Shelf, *, live: Sequence[UUID] = ()) -> None:
 def embedding_resume() -> None:
     """Picks up what a change of embedder, or its failure, has left undone."""
     lacking = Event.objects.filter(shelf=OuterRef("pk")).lacking_vectors(embedders.current().key)
-    for shelf in Shelf.objects.filter(Exists(lacking)).select_related("user", "agent"):
+    for shelf in EventIndex.objects.filter(Exists(lacking)).select_related("user", "agent"):
         if shelf_embedder(shelf):
             embedding_start(shelf)
 
 
-def events_embed(shelf: Shelf, source_ids: Sequence[UUID] = ()) -> bool:
+def events_embed(shelf: EventIndex, source_ids: Sequence[UUID] = ()) -> bool:
     """Embeds one batch of these events, or of any. Returns whether it has queued another."""
     embedder = shelf_embedder(shelf)
     if embedder is None:
@@ -112,11 +112,11 @@ def _chunks(events: list[Event], embedder: Embedder) -> list[Chunk]:
         return _chunks(events[:half], embedder) + _chunks(events[half:], embedder) if half else []
 
 
-def _save(shelf: Shelf, events: list[Event], chunks: list[Chunk], embedder: Embedder) -> None:
+def _save(shelf: EventIndex, events: list[Event], chunks: list[Chunk], embedder: Embedder) -> None:
     """Leaves out the events that were erased or replaced while the model worked."""
     read_at = {event.pk: event.archived_at for event in events}
     with writing(shelf.user_id):
-        if not Shelf.objects.select_for_update(no_key=True).filter(pk=shelf.pk).exists():
+        if not EventIndex.objects.select_for_update(no_key=True).filter(pk=shelf.pk).exists():
             return
         present = Event.objects.filter(pk__in=read_at).values_list("pk", "archived_at")
         unchanged = {id for id, archived_at in present if archived_at == read_at[id]}

@@ -48,7 +48,7 @@ class Notebook(Document):
         constraints = [models.UniqueConstraint(fields=["user", "agent"], name="notebook_once")]
 
 
-class Shelf(models.Model):
+class EventIndex(models.Model):
     """One person's events with one agent. It numbers them with slots, by which the index knows them."""
 
     class Outcome(models.TextChoices):
@@ -65,6 +65,7 @@ class Shelf(models.Model):
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
 
     class Meta:
+        db_table = "memory_shelf"
         constraints = [models.UniqueConstraint(fields=["user", "agent"], name="shelf_once")]
 
 
@@ -97,7 +98,7 @@ class Event(models.Model):
     created_at = models.DateTimeField()
     archived_at = models.DateTimeField(default=timezone.now)
 
-    shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="events", db_index=False)
+    shelf = models.ForeignKey(EventIndex, models.DO_NOTHING, related_name="events", db_index=False)
     slot = models.PositiveIntegerField()
     thread = models.PositiveIntegerField()  # the first slot of the unbroken run of turns that this one continues
     card = models.BinaryField()  # a packed `index.catalogue.CARD`
@@ -132,7 +133,7 @@ class Chunk(models.Model):
         BOTH = 2
 
     event = models.ForeignKey(Event, models.DO_NOTHING, related_name="chunks")
-    shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    shelf = models.ForeignKey(EventIndex, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     slot = models.PositiveIntegerField()
     embedder = models.PositiveIntegerField()
     start = models.PositiveIntegerField()
@@ -161,7 +162,7 @@ class SpareChunk(models.Model):
 class Keyword(models.Model):
     """Which events in one block of slots use a term, and how often: packed `index.keywords.POSTING`s."""
 
-    shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    shelf = models.ForeignKey(EventIndex, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     block = models.PositiveIntegerField()
     term = models.TextField(db_collation="C")
     postings = models.BinaryField()
@@ -170,16 +171,17 @@ class Keyword(models.Model):
         constraints = [models.UniqueConstraint(fields=["shelf", "block", "term"], name="keyword_once")]
 
 
-class Drawer(models.Model):
+class IndexBlock(models.Model):
     """The cards and sketches of one block of slots, end to end, so that recall reads few rows."""
 
-    shelf = models.ForeignKey(Shelf, models.DO_NOTHING, related_name="+", db_index=False)
+    shelf = models.ForeignKey(EventIndex, models.DO_NOTHING, related_name="+", db_index=False)
     block = models.PositiveIntegerField()
     cards = models.BinaryField()
     embedder = models.PositiveIntegerField()
     sketches = models.BinaryField()
 
     class Meta:
+        db_table = "memory_drawer"
         constraints = [models.UniqueConstraint(fields=["shelf", "block"], name="drawer_once")]
 
 

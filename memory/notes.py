@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.http import Http404
 from django.utils.translation import gettext as _
 
-from identities.acquaintances import meet
+from identities.agents.choices import meet
 from identities.models import Agent
 from memory.models import Notebook
 from multimind.accounts.models import User

@@ -1,6 +1,6 @@
 """What an owner should read before publishing an agent."""
 
-from identities.files import files_of, require_owner
+from identities.agents.files import files_of, require_owner
 from identities.models import Agent
 from memory.blocks import block_of
 from memory.models import Block

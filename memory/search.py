@@ -9,7 +9,7 @@ import numpy as np
 from django.utils import timezone
 
 from identities.models import Agent
-from identities.profiles import visible_fields
+from identities.profiles.services import visible_fields
 from memory import ranking
 from memory.embedding import embedder_for
 from memory.index import completions, keywords, unpack, vectors

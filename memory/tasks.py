@@ -4,12 +4,12 @@ from uuid import UUID
 
 from procrastinate.contrib.django import app
 
-from memory.models import Shelf
+from memory.models import EventIndex
 from multimind.llm.priority import Busy
 
 
-def _shelf(user_id: str, shelf_id: int) -> Shelf | None:
-    return Shelf.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=shelf_id).first()
+def _shelf(user_id: str, shelf_id: int) -> EventIndex | None:
+    return EventIndex.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=shelf_id).first()
 
 
 @app.task(name="memory.tasks.embed")

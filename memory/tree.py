@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from django.utils.translation import gettext_lazy as _
 
-from identities import paths, user_md
+from identities.agents import paths
+from identities.profiles import user_md
 from memory import memory_md
 
 PURPOSES = {

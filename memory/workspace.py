@@ -9,9 +9,11 @@ from django.http import Http404
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from identities import files, labels, paths, profiles, user_md
-from identities.fields import canonical
+from identities import labels
+from identities.agents import files, paths
 from identities.models import Agent
+from identities.profiles import services, user_md
+from identities.profiles.fields import canonical
 from memory import memory_md, notes
 from memory.activity import activity
 from memory.models import Event
@@ -47,7 +49,7 @@ def paths_of(user: User, agent: Agent) -> list[str]:
 
 def read(user: User, agent: Agent, path: str) -> WorkspaceFile:
     if path.casefold() == user_md.PATH.casefold():
-        profile = profiles.profile_of(user, agent).current
+        profile = services.profile_of(user, agent).current
         text = user_md.render(profile.fields, chinese=(get_language() or "").startswith("zh"))
         return WorkspaceFile(user_md.PATH, text, profile.number, True)
     if path.casefold() == memory_md.PATH.casefold():
@@ -64,7 +66,7 @@ def write(*, user: User, agent: Agent, path: str, content: str, version: int | N
         message = _("This file holds at most %(limit)d characters.")
         raise ValidationError({"content": message % {"limit": MAX_VIEW_CHARACTERS}})
     if path.casefold() == user_md.PATH.casefold():
-        profiles.profile_save(by=Writer(user), agent=agent, fields=user_md.parse(content), version=version)
+        services.profile_save(by=Writer(user), agent=agent, fields=user_md.parse(content), version=version)
     elif path.casefold() == memory_md.PATH.casefold():
         notes.notes_replace(by=Writer(user), agent=agent, notes=memory_md.parse(content), version=version)
     elif is_view(path):

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from multimind.runtime.console import OperatorError, hand_over
+from multimind.system.output import OperatorError, hand_over
 
 HELP = """\
 usage: multimind [COMMAND] [ARG...]      (in a checkout: ./run [COMMAND] [ARG...])

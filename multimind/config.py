@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from multimind.runtime import data_dir, postgres
-from multimind.runtime import environment as env
-from multimind.runtime.console import OperatorError
+from multimind.system import data_dir, postgres
+from multimind.system import environment as env
+from multimind.system.output import OperatorError
 
 MIN_SECRET_KEY_LENGTH = 32
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import dj_database_url
 
-from multimind import config
-from multimind.accounts import mail
-from multimind.runtime import logs
+from multimind import config, logs
+from multimind.system import mail
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 
@@ -61,14 +60,14 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "multimind.middleware.release_before_sending",
-    "multimind.middleware.Headers",
-    "multimind.assets.StaticFiles",
+    "multimind.web.middleware.release_before_sending",
+    "multimind.web.middleware.Headers",
+    "multimind.web.assets.StaticFiles",
     "corsheaders.middleware.CorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    "multimind.middleware.CommonForBrowsers",
+    "multimind.web.middleware.CommonForBrowsers",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "multimind.accounts.middleware.PersonMiddleware",
@@ -76,7 +75,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "multimind.middleware.HtmxAnswers",
+    "multimind.web.middleware.HtmxAnswers",
 ]
 
 ROOT_URLCONF = "multimind.urls"
@@ -113,14 +112,14 @@ TEMPLATES = [
     },
 ]
 
-FORM_RENDERER = "multimind.forms.Renderer"
+FORM_RENDERER = "multimind.web.forms.Renderer"
 # Reading messages then needs no query, and their text stays out of the database.
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 
 STATIC_URL = "/static/"
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"},
-    "staticfiles": {"BACKEND": "multimind.assets.Storage"},
+    "staticfiles": {"BACKEND": "multimind.web.assets.Storage"},
 }
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False
@@ -196,13 +195,13 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["multimind.accounts.api.access.IsPerson"],
     "DEFAULT_THROTTLE_CLASSES": ["multimind.accounts.api.access.PersonThrottle"],
-    "DEFAULT_PARSER_CLASSES": ["multimind.api.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["multimind.web.api.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "multimind.api.AnyAccept",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "multimind.web.api.AnyAccept",
     "DEFAULT_METADATA_CLASS": None,  # the schema describes the routes, so OPTIONS does not
-    "DEFAULT_PAGINATION_CLASS": "multimind.pagination.Pagination",
+    "DEFAULT_PAGINATION_CLASS": "multimind.web.pagination.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "multimind.api.handle_exception",
+    "EXCEPTION_HANDLER": "multimind.web.api.handle_exception",
 }
 
 SPECTACULAR_SETTINGS = {

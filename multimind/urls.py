@@ -1,7 +1,8 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
-from multimind import reference, views
+from multimind import reference
+from multimind.web import views
 
 PAGES = ["multimind.accounts", "multimind.privacy", "multimind.runtime", "identities", "memory", "chat"]
 APIS = ["multimind.accounts", "multimind.privacy", "multimind.llm", "multimind.console", "identities", "memory", "chat"]

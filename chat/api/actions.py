@@ -9,9 +9,9 @@ from rest_framework.views import APIView
 
 from chat.access import own_call
 from chat.api.serializers import ToolCallSerializer
-from chat.tools import actions
+from chat.callers import actions
 from chat.turn.follow import wait_for
-from multimind.api import caller, listed, validated
+from multimind.web.api import caller, listed, validated
 
 
 class ApprovalSerializer(serializers.Serializer):

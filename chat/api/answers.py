@@ -8,12 +8,13 @@ from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework.response import Response
 
-from chat import sse, transcript
 from chat.api.serializers import FailureSerializer, MessageSerializer
+from chat.conversations import transcript
 from chat.models import Message
 from chat.turn.follow import Progress, follow, wait_for
 from multimind.accounts.models import User
-from multimind.loop import in_database
+from multimind.database.loop import in_database
+from multimind.web import sse
 
 RESPONSES = {
     (201, "application/json"): MessageSerializer,

@@ -11,20 +11,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat import conversations, transcript, turns
 from chat.access import own_conversation
+from chat.callers import turns
+from chat.conversations import services, transcript
+from chat.conversations.context import TurnContext
 from chat.models import Conversation, Role
-from chat.situation import Situation
 from identities.access import usable_agent
 from memory import blocks
 from memory.api.blocks import BlockSerializer, block_response
 from memory.models import Block
-from multimind.api import caller, listed, validated
 from multimind.documents.serializers import TextSerializer
 from multimind.documents.writing import Writer
-from multimind.idempotency import IDEMPOTENCY_KEY, key_of
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer
+from multimind.web.api import caller, listed, validated
+from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
 
 MAX_PAST_MESSAGES = 50_000
 
@@ -91,9 +92,7 @@ class Conversations(GenericAPIView):
     def get(self, request: Request) -> Response:
         """The caller's conversations: pinned ones first, then the most recent."""
         wanted = validated(ConversationFilter, request.query_params.dict())
-        own = conversations.conversations_mentioning(
-            Conversation.objects.for_user(caller(request)), wanted.pop("q", "")
-        )
+        own = services.conversations_mentioning(Conversation.objects.for_user(caller(request)), wanted.pop("q", ""))
         return listed(request, own.filter(**wanted), ConversationSerializer)
 
     @extend_schema(
@@ -103,10 +102,8 @@ class Conversations(GenericAPIView):
         """Start a conversation."""
         user, given = caller(request), validated(NewConversationSerializer, request.data)
         agent = usable_agent(user, given.pop("agent"))
-        past = [conversations.PastMessage(**message) for message in given.pop("messages", ())]
-        conversation = conversations.conversation_create(
-            user=user, agent=agent, past=past, key=key_of(request), **given
-        )
+        past = [services.PastMessage(**message) for message in given.pop("messages", ())]
+        conversation = services.conversation_create(user=user, agent=agent, past=past, key=key_of(request), **given)
         return conversation_response(request, conversation.pk, 201)
 
 
@@ -121,7 +118,7 @@ class OneConversation(APIView):
         """Rename, pin or archive a conversation, or change how a group works."""
         conversation = own_conversation(request.user, id)
         changes = validated(ConversationChangeSerializer, request.data, partial=True)
-        conversations.conversation_update(user=caller(request), conversation=conversation, **changes)
+        services.conversation_update(user=caller(request), conversation=conversation, **changes)
         return conversation_response(request, id)
 
     @extend_schema(parameters=[KeepAgentSerializer], responses={204: None})
@@ -129,7 +126,7 @@ class OneConversation(APIView):
         """Erase a conversation and what came from it. From a group, the caller leaves and takes their words."""
         conversation = own_conversation(request.user, id)
         keep = _keeps_agent(request, conversation)
-        conversations.conversation_delete(user=caller(request), conversation=conversation, keep_agent=keep)
+        services.conversation_delete(user=caller(request), conversation=conversation, keep_agent=keep)
         return Response(status=204)
 
 
@@ -138,7 +135,7 @@ class DeletionPreview(GenericAPIView):
     def get(self, request: Request, id: UUID) -> Response:
         """What deleting this conversation would erase."""
         conversation = own_conversation(request.user, id)
-        scope = conversations.conversations_scope(caller(request), [conversation.pk])
+        scope = services.conversations_scope(caller(request), [conversation.pk])
         return preview_response(request, scope.keeping_agent(_keeps_agent(request, conversation)))
 
 
@@ -168,7 +165,7 @@ class OneBlock(APIView):
 
     def _place(self, request: Request, id: UUID, name: str) -> dict[str, Any]:
         conversation = own_conversation(request.user, id)
-        withdrawn = name == Block.Name.PERSONA and not Situation(caller(request), conversation).can_chat
+        withdrawn = name == Block.Name.PERSONA and not TurnContext(caller(request), conversation).can_chat
         if name not in blocks.LIMITS or withdrawn:
             raise Http404
         return {"agent": conversation.agent, "conversation_id": conversation.pk}

@@ -5,10 +5,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.api.conversations import ConversationSerializer
-from chat.expiry import expiring, expiry_scope
-from multimind.api import caller, listed, validated
+from chat.conversations.expiry import expiring, expiry_scope
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer
+from multimind.web.api import caller, listed, validated
 
 
 class KeepDaysSerializer(serializers.Serializer):

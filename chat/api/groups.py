@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat import group_notices, groups
 from chat.access import own_conversation
 from chat.api.conversations import ConversationSerializer, conversation_response
+from chat.conversations import group_notices, groups
 from chat.models import GroupNotice
-from multimind.api import caller, listed, validated
+from multimind.web.api import caller, listed, validated
 
 
 class GroupInvitationSerializer(serializers.Serializer):

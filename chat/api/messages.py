@@ -8,18 +8,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat import branches, transcript, turns
 from chat.access import own_conversation, own_message, visible_message
 from chat.api import serializers
 from chat.api.answers import RESPONSES, answer, serialized
-from chat.attachments import attachment_download, attachments_from
-from chat.group_notices import would_hide
+from chat.callers import turns
+from chat.conversations import branches, transcript
+from chat.conversations.attachments import attachment_download, attachments_from
+from chat.conversations.context import TurnContext
+from chat.conversations.group_notices import would_hide
 from chat.prompt.sent import parts_sent
-from chat.replies.follow import reply_stop
-from chat.situation import Situation
-from multimind.api import JSONParser, caller, validated
-from multimind.idempotency import IDEMPOTENCY_KEY, key_of
-from multimind.pagination import Pagination
+from chat.turn.follow import reply_stop
+from multimind.web.api import JSONParser, caller, validated
+from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
+from multimind.web.pagination import Pagination
 
 
 class Messages(GenericAPIView):
@@ -30,7 +31,7 @@ class Messages(GenericAPIView):
         """The current branch, oldest first, with its notices."""
         user, conversation, pagination = caller(request), own_conversation(request.user, id), Pagination()
         page = pagination.paginate_queryset(transcript.shown(conversation.messages.branch()), request)
-        items = transcript.with_notices(Situation(user, conversation), page)
+        items = transcript.with_notices(TurnContext(user, conversation), page)
         return pagination.get_paginated_response(
             serializers.MessageSerializer(items, many=True, context={"reader": user}).data
         )

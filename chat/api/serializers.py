@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from chat.conversations.notices import Notice
 from chat.models import Attachment, Message, ToolCall
-from chat.notices import Notice
 
 
 class AttachmentSerializer(serializers.ModelSerializer):

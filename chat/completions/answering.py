@@ -4,12 +4,12 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any
 
-from chat import sse
 from chat.models import Caveat
 from chat.turn.follow import Progress, stop, watch
 from chat.turn.state import Turn
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.thinking import CLOSE
+from multimind.web import sse
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error", 502: "api_error"}
 

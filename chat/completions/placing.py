@@ -9,12 +9,12 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from chat import branches
-from chat.conversations import conversation_create
-from chat.following import branch_changed
+from chat.conversations import branches
+from chat.conversations.context import TurnContext
+from chat.conversations.following import branch_changed
+from chat.conversations.services import conversation_create
 from chat.models import Conversation, Message, Role
 from chat.prompt.history import Line
-from chat.situation import Situation
 from chat.turn.messages import blank_reply, messages_add
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -47,7 +47,7 @@ class Place:
         later = self.conversation.messages.branch().filter(position__gte=self._position)
         return set(later.values_list("source", flat=True)) if self.parent else set()
 
-    def add_turn(self, situation: Situation, said: str, reply_id: UUID) -> Message:
+    def add_turn(self, situation: TurnContext, said: str, reply_id: UUID) -> Message:
         """Stores the turn here, on a new branch if need be, and returns its blank reply."""
         user, conversation = situation.user, self.conversation
         if not self.parent:

@@ -5,9 +5,9 @@ from functools import partial
 
 from chat.completions.placing import Place, place_for
 from chat.completions.request import CompletionRequest
+from chat.conversations.context import TurnContext
 from chat.models import Conversation
 from chat.prompt.gather import recall_relevant
-from chat.situation import Situation
 from chat.tools.calls import Access
 from chat.turn.request import TurnRequest
 from chat.turn.state import Turn
@@ -19,7 +19,10 @@ from multimind.accounts.models import User
 def completion_start(user: User, agent: Agent, asked: CompletionRequest) -> Turn:
     history, newest = asked.dialogue.history, asked.dialogue.newest
     place = Place(Conversation(agent=agent)) if asked.is_chore else place_for(user, agent, history, newest)
-    situation, dialogue = Situation(user, place.conversation), replace(asked.dialogue, history=place.with_rows(history))
+    situation, dialogue = (
+        TurnContext(user, place.conversation),
+        replace(asked.dialogue, history=place.with_rows(history)),
+    )
     # Many servers refuse tools beside a required format.
     is_free_text = (asked.options["response_format"] or {}).get("type", "text") == "text"
     return turn_start(

@@ -12,15 +12,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat import sse
 from chat.completions import answering
 from chat.completions.request import CompletionRequest, CompletionSerializer
 from chat.completions.starting import completion_start
 from chat.turn.follow import wait_on, watch
 from identities.models import Agent
-from multimind.api import caller, validated
 from multimind.llm.errors import ModelError
 from multimind.text import storable
+from multimind.web import sse
+from multimind.web.api import caller, validated
 
 _PARAMETERS = {"files": "messages"}  # what the protocol calls a field that the site refuses
 

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from chat.imports.models import Addition
 from chat.imports.records import AgentRecord, Reason
 from chat.imports.tally import Tally
-from identities.agents import agent_create
-from identities.avatars import avatar_set
+from identities.agents.avatars import avatar_set
+from identities.agents.services import agent_create
 from identities.models import Agent
 from multimind.errors import explain
 from multimind.text import excerpt

@@ -14,10 +14,11 @@ from django.utils.text import slugify
 from PIL import Image, PngImagePlugin
 
 from chat.imports.readers import workspace
-from identities import paths, user_md
-from identities.files import files_of
+from identities.agents import paths
+from identities.agents.files import files_of
 from identities.models import Agent, Avatar, Profile
-from identities.profiles import profile_of
+from identities.profiles import user_md
+from identities.profiles.services import profile_of
 from memory import memory_md
 from memory.blocks import block_of
 from memory.notes import notes_of

@@ -21,8 +21,8 @@ from django.utils.translation import gettext as _
 
 from chat.imports import limits
 from chat.imports.records import Unreadable
-from multimind.decoding import decode_text, detect_encoding
 from multimind.text import storable
+from multimind.text.decoding import decode_text, detect_encoding
 
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git"}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, struct.error, OSError, NotImplementedError)

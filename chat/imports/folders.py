@@ -5,14 +5,14 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 
-from identities import paths
-from identities.files import file_delete, file_write, files_of
+from identities.agents import paths
+from identities.agents.files import file_delete, file_write, files_of
 from identities.models import Agent
 from multimind.accounts.models import User
-from multimind.decoding import decode_text
 from multimind.documents.writing import Writer
 from multimind.errors import explain
 from multimind.text import storable
+from multimind.text.decoding import decode_text
 
 Change = tuple[str, str]  # what happened, and to which path
 

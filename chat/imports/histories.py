@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.imports.models import Addition
 from chat.imports.records import ConversationRecord, Reason
 from chat.imports.tally import Tally

@@ -14,8 +14,8 @@ from chat.imports.models import Import, Piece
 from chat.imports.records import Record, Unreadable
 from chat.imports.storing import record_store
 from chat.imports.uploads import upload_of
+from multimind.database.locks import writing
 from multimind.errors import explain
-from multimind.privacy.locks import writing
 
 # How long one transaction goes on taking records. An erasure, and every chat queued behind it, waits that long.
 STEP_SECONDS = 0.25

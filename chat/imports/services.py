@@ -15,9 +15,9 @@ from chat.imports.models import Addition, Import
 from chat.imports.uploads import upload_keep
 from identities.models import Agent
 from multimind.accounts.models import User
+from multimind.database.jobs import Priority, enqueue
+from multimind.database.locks import writing
 from multimind.errors import Conflict, OverLimit, TooLarge
-from multimind.jobs import Priority, enqueue
-from multimind.privacy.locks import writing
 from multimind.text import storable
 
 

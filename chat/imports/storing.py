@@ -31,12 +31,12 @@ from chat.imports.records import (
 )
 from chat.imports.restoring import row_restore
 from chat.imports.tally import Tally
-from identities import fields as profile_fields
-from identities import paths
-from identities.acquaintances import acquaintance_of
-from identities.files import file_write
+from identities.agents import paths
+from identities.agents.choices import agent_settings_of
+from identities.agents.files import file_write
 from identities.models import Agent, ProfileTemplate
-from identities.profiles import profile_of, profile_save
+from identities.profiles import fields as profile_fields
+from identities.profiles.services import profile_of, profile_save
 from memory import blocks, notes
 from multimind.documents.models import Author, Document, Entry
 from multimind.documents.reading import history, load
@@ -164,7 +164,7 @@ class _Storing:
     def block(self, record: BlockRecord) -> None:
         """Sets the block. What does not fit in it becomes a note."""
         agent = self.agent(record.agent)
-        if record.name == "human" and not acquaintance_of(self.user, agent).remembers:
+        if record.name == "human" and not agent_settings_of(self.user, agent).remembers:
             self.tally.skip(Reason.MEMORY_OFF, record.name)
             return
         content = record.content.strip()
@@ -179,7 +179,7 @@ class _Storing:
         if not arriving:
             return
         agent = self.agent(record.agent)
-        if not acquaintance_of(self.user, agent).remembers:
+        if not agent_settings_of(self.user, agent).remembers:
             self.tally.skip(Reason.MEMORY_OFF, _("Notes"), len(arriving))
             return
         standing = notes.notes_of(self.user, agent).fields

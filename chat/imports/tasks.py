@@ -6,7 +6,7 @@ from procrastinate.contrib.django import app
 from chat.imports.models import Import
 from chat.imports.running import import_run
 from chat.imports.undoing import additions_erase
-from multimind.jobs import RETRY
+from multimind.database.jobs import RETRY
 
 
 @app.task(name="imports.run", retry=RETRY)

@@ -10,18 +10,18 @@ from django.utils.translation import gettext as _
 from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
 from chat.models import Conversation, Message
-from identities.agents import agent_scope
+from identities.agents.services import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
 from identities.stores import FILE, FILE_LINE, PROFILE_VALUE
+from memory.insights.services import INSIGHT
 from memory.models import Block, Notebook
 from memory.notes import NOTE
 from memory.stores.documents import BLOCK_LINE
-from memory.stores.insights import INSIGHT
+from multimind.database.locks import erasing
 from multimind.documents.models import Author, Document, Revision
 from multimind.documents.reading import fill
 from multimind.documents.writing import Writer, copies, lock, revise
 from multimind.privacy.erasure import erase
-from multimind.privacy.locks import erasing
 from multimind.privacy.models import Cause
 from multimind.privacy.scopes import CONVERSATION, TURN, Scope
 

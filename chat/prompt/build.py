@@ -19,7 +19,7 @@ from chat.prompt import history, parts
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
 from identities.budget import FILES_SHARE, PROFILE_SHARE, field_tokens, fitting, trim_profile
-from identities.portraits import Portrait
+from identities.profiles.visible import VisibleProfile
 from memory.models import Insight
 from memory.recall import Recalled
 from multimind.documents.models import Revision
@@ -45,7 +45,7 @@ class Materials:
 
     agent_name: str
     now: datetime
-    portrait: Portrait
+    portrait: VisibleProfile
     newest: Line
     group: bool = False
     greeting: str = ""

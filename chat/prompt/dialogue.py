@@ -8,13 +8,13 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from chat import notices
-from chat.digests import latest_summary
+from chat.conversations import notices
+from chat.conversations.context import TurnContext
+from chat.conversations.digests import latest_summary
 from chat.models import Attachment, Message, Role, Summary
 from chat.prompt import parts
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
-from chat.situation import Situation
 from identities.budget import prompt_room
 from multimind.errors import Conflict
 from multimind.llm.targets import Target
@@ -36,7 +36,7 @@ class Dialogue:
     greeting: str = ""
 
 
-def just_sent(situation: Situation, reply: Message, files: Sequence[Attachment], target: Target) -> Dialogue:
+def just_sent(situation: TurnContext, reply: Message, files: Sequence[Attachment], target: Target) -> Dialogue:
     """The dialogue up to a message that was sent just now, and so need not be read again."""
     question = reply.parent
     assert question
@@ -44,7 +44,7 @@ def just_sent(situation: Situation, reply: Message, files: Sequence[Attachment],
     return _stored(situation, [*earlier, question], attachments_of(earlier) | {question.id: list(files)}, target)
 
 
-def sent_earlier(situation: Situation, reply: Message, news: str, target: Target) -> Dialogue:
+def sent_earlier(situation: TurnContext, reply: Message, news: str, target: Target) -> Dialogue:
     """The dialogue up to a message that is answered again. `news` tells a paused reply what came of its approval."""
     question = Message.objects.branch().select_related("user").filter(children=reply).first()
     if not question:
@@ -59,7 +59,7 @@ def sent_earlier(situation: Situation, reply: Message, news: str, target: Target
     return replace(dialogue, exchange=[said, told])
 
 
-def unprompted(situation: Situation, request: Line, target: Target) -> Dialogue:
+def unprompted(situation: TurnContext, request: Line, target: Target) -> Dialogue:
     """The whole branch, and then a request that comes from the site."""
     messages = recent_messages(situation)
     history = lines_of(situation, _from_a_step(messages), attachments_of(messages), target)
@@ -67,7 +67,7 @@ def unprompted(situation: Situation, request: Line, target: Target) -> Dialogue:
 
 
 def _stored(
-    situation: Situation, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
+    situation: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
 ) -> Dialogue:
     *earlier, question = messages
     *history, newest = lines_of(situation, [*_from_a_step(earlier), question], attached, target)
@@ -88,7 +88,7 @@ def _from_a_step(messages: list[Message]) -> list[Message]:
     return [message for message in messages if message.position >= start]
 
 
-def recent_messages(situation: Situation, before_position: int | None = None) -> list[Message]:
+def recent_messages(situation: TurnContext, before_position: int | None = None) -> list[Message]:
     """The end of the current branch, oldest first, less replies that have no words."""
     branch = situation.conversation.messages.branch().exclude(role=Role.ASSISTANT, content="")
     branch = branch.only("conversation", "position", "source", "user", "role", "content", "versions", "created_at")
@@ -100,7 +100,7 @@ def recent_messages(situation: Situation, before_position: int | None = None) ->
 
 
 def lines_of(
-    situation: Situation, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
+    situation: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
 ) -> list[Line]:
     told = {id: parts.notice(notice.changes) for id, notice in notices.notices_before(situation, messages).items()}
     group = situation.conversation.group

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from django.db.models import F, Q, QuerySet
 
-from chat.situation import Situation
-from identities import paths
+from chat.conversations.context import TurnContext
+from identities.agents import paths
 from identities.models import AgentFile, Profile
 from memory.blocks import key_of
 from memory.models import Block, Notebook
@@ -22,7 +22,7 @@ class Documents:
     blocks: dict[str, Revision] = field(default_factory=dict)
 
 
-def documents_for(situation: Situation) -> Documents:
+def documents_for(situation: TurnContext) -> Documents:
     files, *others = (documents.values("pk") for documents in _readable(situation))
     current = Revision.objects.filter(document__in=files.union(*others, all=True), number=F("document__version"))
     labelled = current.annotate(
@@ -51,7 +51,7 @@ def documents_for(situation: Situation) -> Documents:
     return found
 
 
-def _readable(situation: Situation) -> list[QuerySet]:
+def _readable(situation: TurnContext) -> list[QuerySet]:
     user, agent, conversation_id = situation.user, situation.agent, situation.conversation.pk
     keys = (key_of(name, user=user, agent=agent, conversation_id=conversation_id) for name in situation.readable_blocks)
     readable: list[QuerySet] = [

@@ -5,29 +5,29 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from chat.conversations.context import TurnContext
 from chat.models import Role
 from chat.prompt.build import Materials
 from chat.prompt.dialogue import Dialogue
 from chat.prompt.documents import Documents
-from chat.situation import Situation
-from identities import paths
-from identities.budget import is_packaged_skill
-from identities.capabilities import capabilities_in
+from identities.agents import paths
+from identities.agents.capabilities import capabilities_in
+from identities.agents.paths import is_packaged_skill
 from identities.models import AgentFile
-from identities.portraits import Portrait
+from identities.profiles.visible import VisibleProfile
 from memory.models import Insight
 from memory.recall import Recalled, recall
 from multimind.accounts.models import SitePolicy
 from multimind.documents.models import Revision
 
 # Finds the remembered turns to send, less those with the given sources.
-Recall = Callable[[Situation, Materials, Collection[UUID]], Sequence[Recalled]]
+Recall = Callable[[TurnContext, Materials, Collection[UUID]], Sequence[Recalled]]
 
 ONBOARDING_TOOLS = {"update_profile", "write_file"}  # which BOOTSTRAP.md tells the model to call
 
 
 def materials_for(
-    situation: Situation,
+    situation: TurnContext,
     documents: Documents,
     dialogue: Dialogue,
     loadable: Sequence[tuple[str, Revision]] = (),
@@ -42,7 +42,7 @@ def materials_for(
     return Materials(
         agent_name=agent.name,
         now=timezone.now().astimezone(user.zone),
-        portrait=Portrait(documents.own, documents.shared),
+        portrait=VisibleProfile(documents.own, documents.shared),
         group=situation.conversation.group,
         files=[
             (file.path, file.current)
@@ -58,7 +58,7 @@ def materials_for(
     )
 
 
-def on_request(situation: Situation, files: list[AgentFile]) -> list[tuple[str, Revision]]:
+def on_request(situation: TurnContext, files: list[AgentFile]) -> list[tuple[str, Revision]]:
     """The drafts, packaged skills, texts and capabilities that a tool could load or run."""
     files = [file for file in files if file.current.text]
     runnable = capabilities_in(files) if situation.is_owners else {}
@@ -76,7 +76,7 @@ def _tool_for(path: str) -> str:
     return "run_capability" if paths.capability_name(path) else "use_skill"
 
 
-def recall_relevant(situation: Situation, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:
+def recall_relevant(situation: TurnContext, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:
     """The remembered turns that bear on the new message."""
     previous = next((line.words for line in reversed(materials.history) if line.role == Role.USER), "")
     name = materials.portrait.fields.get("name", "")

@@ -10,8 +10,9 @@ from functools import cached_property
 from typing import Any
 
 from chat.models import Attachment, Message, Role, Summary
-from identities import labels, manifests, paths
-from identities.changes import Change
+from identities import labels
+from identities.agents import manifests, paths
+from identities.profiles.changes import Change
 from memory.blocks import LIMITS
 from memory.models import Insight
 from memory.recall import Recalled, quote

@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
-from chat import branches
+from chat.conversations import branches
 from chat.models import Message, Role, Summary
 from chat.prompt import parts
 from chat.prompt.build import Prompt
 from chat.prompt.dialogue import attachments_of
 from chat.prompt.parts import Part
-from identities.changes import Change
 from identities.models import AgentFile
+from identities.profiles.changes import Change
 from memory.models import Block, Event, Insight
 from memory.recall import Recalled
 from multimind.accounts.models import User

@@ -1,4 +1,4 @@
-"""Holding back what jobs have written since the last reply, while the prompt's start is otherwise unchanged.
+"""ErasableRows back what jobs have written since the last reply, while the prompt's start is otherwise unchanged.
 
 A new summary or insight would make the model server read the whole history again. So it waits until that happens
 anyway: when old history is dropped, or the person changes or erases something.

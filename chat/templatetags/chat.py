@@ -4,7 +4,7 @@ from typing import Any
 from django import template
 from django.utils import formats, timezone
 
-from chat import markdown, rendered
+from chat.rendering import markdown, rendered
 from chat.views.sidebar import listing
 
 register = template.Library()

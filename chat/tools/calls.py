@@ -6,8 +6,8 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
 from django.utils.translation import gettext as _
 
+from chat.conversations.context import TurnContext
 from chat.models import Message, ToolCall
-from chat.situation import Situation
 from chat.tools import arguments
 from chat.tools.definitions import TOOLS
 from chat.tools.registry import Result, Tool, in_tool_thread
@@ -27,7 +27,7 @@ class Access(Enum):
 
 async def make(reply: Message, name: str, given: str, access: Access = Access.ALL) -> tuple[ToolCall, Result]:
     """Runs a call, or leaves it pending for the person. A bad one goes back to the model as an error."""
-    situation = await in_tool_thread(Situation.of, reply)
+    situation = await in_tool_thread(TurnContext.of, reply)
     call = ToolCall(message=reply, tool=storable(name)[:50])
     try:
         waits = await in_tool_thread(_check, situation, call, given, access)
@@ -40,7 +40,7 @@ async def make(reply: Message, name: str, given: str, access: Access = Access.AL
     return call, await carry_out(situation, call)
 
 
-async def carry_out(situation: Situation, call: ToolCall) -> Result:
+async def carry_out(situation: TurnContext, call: ToolCall) -> Result:
     """Runs a call that needs no approval or has it, and records how it went."""
     try:
         tool = await in_tool_thread(_allowed_tool, situation, call.tool)
@@ -57,7 +57,7 @@ async def carry_out(situation: Situation, call: ToolCall) -> Result:
     return result
 
 
-def _check(situation: Situation, call: ToolCall, given: str, access: Access) -> bool:
+def _check(situation: TurnContext, call: ToolCall, given: str, access: Access) -> bool:
     """Gives the call its arguments. Returns whether it must wait for the person."""
     tool = _allowed_tool(situation, call.tool)
     call.arguments = arguments.parsed(given, tool.schema)
@@ -68,22 +68,22 @@ def _check(situation: Situation, call: ToolCall, given: str, access: Access) -> 
     return call.tool not in situation.membership.allowed_tools or tool.asks_again(situation, call.arguments)
 
 
-def _allowed_tool(situation: Situation, name: str) -> Tool:
+def _allowed_tool(situation: TurnContext, name: str) -> Tool:
     if name not in TOOLS or not TOOLS[name].allowed(situation):
         raise ValidationError(_("That tool is not available here."))
     return TOOLS[name]
 
 
-async def _fail(situation: Situation, call: ToolCall, reason: str) -> Result:
+async def _fail(situation: TurnContext, call: ToolCall, reason: str) -> Result:
     call.status, call.detail, call.arguments = ToolCall.Status.FAILED, reason, {}
     await in_tool_thread(_save, situation, call)
     return Result(f"Error: {reason}")
 
 
-def _save(situation: Situation, call: ToolCall) -> None:
+def _save(situation: TurnContext, call: ToolCall) -> None:
     with writing_as(_writer(situation, call)):
         call.save()
 
 
-def _writer(situation: Situation, call: ToolCall) -> Writer:
+def _writer(situation: TurnContext, call: ToolCall) -> Writer:
     return Writer(situation.user, Author.AGENT, call.message.source_id)

@@ -9,11 +9,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from chat.conversations.context import TurnContext
 from chat.prompt import parts
-from chat.situation import Situation
 from chat.tools.registry import TOOLS, Result, Tool, in_tool_thread, tool
-from identities import capabilities, files, paths, profiles
-from identities.portraits import portrait_of
+from identities.agents import capabilities, files, paths
+from identities.profiles import services
+from identities.profiles.visible import visible_profile_of
 from memory import blocks, notes, workspace
 from memory.models import Block
 from memory.recall import look_up
@@ -35,19 +36,19 @@ _PROFILE_FIELDS = {
 _ANY_OBJECT = {"type": "string", "description": "A JSON object"}
 
 
-def _always(situation: Situation, arguments: dict[str, Any]) -> bool:
+def _always(situation: TurnContext, arguments: dict[str, Any]) -> bool:
     return True
 
 
-def _replaces_a_skill(situation: Situation, arguments: dict[str, Any]) -> bool:
+def _replaces_a_skill(situation: TurnContext, arguments: dict[str, Any]) -> bool:
     return files.skill_replaced_by(situation.agent, arguments["name"]) is not None
 
 
-def _is_shared(situation: Situation, arguments: dict[str, Any]) -> bool:
+def _is_shared(situation: TurnContext, arguments: dict[str, Any]) -> bool:
     return situation.others_see_agent
 
 
-def _is_shared_persona(situation: Situation, arguments: dict[str, Any]) -> bool:
+def _is_shared_persona(situation: TurnContext, arguments: dict[str, Any]) -> bool:
     return arguments.get("block") == Block.Name.PERSONA and situation.may_edit_agent and situation.others_see_agent
 
 
@@ -57,14 +58,14 @@ def _written(revision: Revision) -> Result:
 
 
 @tool(allowed=lambda s: s.learns_profile, writes=True, offered_as={"fields": _PROFILE_FIELDS}, fields="object")
-def update_profile(situation: Situation, by: Writer, fields: dict[str, Any]) -> Result:
+def update_profile(situation: TurnContext, by: Writer, fields: dict[str, Any]) -> Result:
     """Save lasting facts that the person told you of themselves, under any field names. Never guess or build a
     dossier. Other fields stay; an empty value removes one."""
-    return _written(profiles.profile_update(by=by, agent=situation.agent, fields=fields))
+    return _written(services.profile_update(by=by, agent=situation.agent, fields=fields))
 
 
 @tool(allowed=lambda s: s.is_lasting_and_private, query="string")
-def propose_forgetting(situation: Situation, by: Writer, query: str) -> Result:
+def propose_forgetting(situation: TurnContext, by: Writer, query: str) -> Result:
     """Call when the person asks you to forget something. Give one or two key words, as they wrote them."""
     Topic.parse(query)
     return Result(
@@ -74,7 +75,7 @@ def propose_forgetting(situation: Situation, by: Writer, query: str) -> Result:
 
 
 @tool(allowed=lambda s: s.may_edit_agent, needs_approval=_is_shared, writes=True, path="string", content="string")
-def write_file(situation: Situation, by: Writer, path: str, content: str) -> Result:
+def write_file(situation: TurnContext, by: Writer, path: str, content: str) -> Result:
     """Replace a file of yours: IDENTITY.md, SOUL.md, or a draft skill as prompts/NAME.md. No facts about the person."""
     if workspace.is_view(path):
         raise ValidationError(_("That file is a view. Use update_profile or memory_write instead."))
@@ -84,19 +85,19 @@ def write_file(situation: Situation, by: Writer, path: str, content: str) -> Res
 
 
 @tool(allowed=lambda s: True, folders=("prompts/", "skills/"), name="string")
-def use_skill(situation: Situation, by: Writer, name: str) -> Result:
+def use_skill(situation: TurnContext, by: Writer, name: str) -> Result:
     """Load a listed skill or text when it suits the task."""
     for file in files.files_of(situation.agent):
         known_as = (file.path, paths.short_name(file.path), parts.skill_name(file.path))
         if file.path.startswith(("prompts/", "skills/")) and name in known_as:
-            fields = portrait_of(situation.user, situation.agent).entries if situation.sees_profile else []
+            fields = visible_profile_of(situation.user, situation.agent).entries if situation.sees_profile else []
             names = parts.names(situation.agent.name, fields)
             return Result("", parts=[parts.file(file.path, file.current, names)])
     raise ValidationError(_("There is no such skill."))
 
 
 @tool(allowed=lambda s: s.remembers, query="string")
-def search_memory(situation: Situation, by: Writer, query: str) -> Result:
+def search_memory(situation: TurnContext, by: Writer, query: str) -> Result:
     """Search your earlier conversations, by words or a date such as 2025-03-14."""
     found = look_up(situation.user, situation.agent, query, limit=SEARCH_RESULTS)
     memories = [parts.memory(recalled, situation.user.zone) for recalled in found]
@@ -104,13 +105,13 @@ def search_memory(situation: Situation, by: Writer, query: str) -> Result:
 
 
 @tool(allowed=lambda s: s.remembers, writes=True, key="string", value="string")
-def memory_write(situation: Situation, by: Writer, key: str, value: str) -> Result:
+def memory_write(situation: TurnContext, by: Writer, key: str, value: str) -> Result:
     """Keep a note for later conversations, under a short key."""
     return _written(notes.notes_write(by=by, agent=situation.agent, notes={key: value}))
 
 
 @tool(allowed=lambda s: s.remembers, key="string")
-def memory_read(situation: Situation, by: Writer, key: str) -> Result:
+def memory_read(situation: TurnContext, by: Writer, key: str) -> Result:
     """Read a note."""
     kept = notes.notes_of(situation.user, situation.agent)
     places = [kept.entry_ids.index(entry.id) for entry in kept.entries if entry.name == key.strip()]
@@ -127,13 +128,13 @@ def memory_read(situation: Situation, by: Writer, key: str) -> Result:
     name="string",
     input="object",
 )
-async def run_capability(situation: Situation, by: Writer, name: str, input: dict[str, Any] | None = None) -> Result:
+async def run_capability(situation: TurnContext, by: Writer, name: str, input: dict[str, Any] | None = None) -> Result:
     """Run a listed capability, once the person approves."""
     capability = await in_tool_thread(_capability, situation, name)
     return Result(await asyncio.to_thread(capabilities.run, capability, input or {}))
 
 
-def _capability(situation: Situation, name: str) -> capabilities.Capability:
+def _capability(situation: TurnContext, name: str) -> capabilities.Capability:
     if not SitePolicy.current().capabilities_enabled:
         raise ValidationError(_("Capabilities are switched off on this site. An administrator can enable them."))
     if not (capability := capabilities.capabilities_in(files.files_of(situation.agent)).get(name)):
@@ -150,18 +151,18 @@ _BLOCK_TOOL: dict[str, Any] = {
 
 
 @tool(**_BLOCK_TOOL, content="string")
-def core_memory_append(situation: Situation, by: Writer, block: str, content: str) -> Result:
+def core_memory_append(situation: TurnContext, by: Writer, block: str, content: str) -> Result:
     """Add a line to a block that you always see: human (the person), persona (you) or working_context (this chat)."""
     return _written(blocks.block_append(by=by, content=content, **_block(situation, block)))
 
 
 @tool(**_BLOCK_TOOL, old="string", new="string")
-def core_memory_replace(situation: Situation, by: Writer, block: str, old: str, new: str) -> Result:
+def core_memory_replace(situation: TurnContext, by: Writer, block: str, old: str, new: str) -> Result:
     """Replace exact text in a block."""
     return _written(blocks.block_replace(by=by, old=old, new=new, **_block(situation, block)))
 
 
-def _block(situation: Situation, name: str) -> dict[str, Any]:
+def _block(situation: TurnContext, name: str) -> dict[str, Any]:
     if name not in situation.writable_blocks:
         message = _("That block cannot be written here. Use one of: %(names)s.")
         raise ValidationError(message % {"names": ", ".join(situation.writable_blocks)})
@@ -175,7 +176,7 @@ def _block(situation: Situation, name: str) -> dict[str, Any]:
     folders=("prompts/",),
     name="string",
 )
-def promote_prompt(situation: Situation, by: Writer, name: str) -> Result:
+def promote_prompt(situation: TurnContext, by: Writer, name: str) -> Result:
     """Turn a useful draft into a skill that is always in force, once the person approves."""
     files.draft_promote(by=by, agent=situation.agent, name=name)
     return Result()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from chat.conversations.context import TurnContext
 from chat.prompt.build import json_tokens
-from chat.situation import Situation
 from chat.tools.calls import Access
 from chat.tools.definitions import TOOLS
 from chat.tools.registry import Tool
@@ -14,14 +14,14 @@ from multimind.llm.targets import Target
 TOOLS_SHARE = 0.33  # of the prompt
 
 
-def offer(situation: Situation, access: Access, loadable: Sequence[str], target: Target) -> list[dict[str, Any]]:
+def offer(situation: TurnContext, access: Access, loadable: Sequence[str], target: Target) -> list[dict[str, Any]]:
     """The most useful tools that fit, in OpenAI's form."""
     if access is Access.NONE or not target.supports_tools:
         return []
     return fitting(usable(situation, loadable, access), json_tokens, int(prompt_room(target) * TOOLS_SHARE))
 
 
-def usable(situation: Situation, loadable: Sequence[str], access: Access = Access.ALL) -> list[dict[str, Any]]:
+def usable(situation: TurnContext, loadable: Sequence[str], access: Access = Access.ALL) -> list[dict[str, Any]]:
     """All that could be of use. `loadable` are the paths of what the agent can load or run on request."""
     return [
         _described(name, tool)

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from chat.conversations.context import TurnContext
 from chat.prompt.parts import Part
-from chat.situation import Situation
+from multimind.database.loop import DatabaseThreads
 from multimind.documents.models import Revision
 from multimind.documents.writing import Writer, writing_as
-from multimind.loop import DatabaseThreads
 from multimind.privacy.models import Exclusion, Source
 
 F = TypeVar("F", bound=Callable[..., Any])
-Condition = Callable[[Situation, dict[str, Any]], bool]
+Condition = Callable[[TurnContext, dict[str, Any]], bool]
 
 in_tool_thread = DatabaseThreads(2)  # apart from those that start and save replies
 
@@ -29,7 +29,7 @@ class Result:
     parts: Sequence[Part] = ()  # also for the model, and recorded as sent
 
 
-def _never(situation: Situation, arguments: dict[str, Any]) -> bool:
+def _never(situation: TurnContext, arguments: dict[str, Any]) -> bool:
     return False
 
 
@@ -37,7 +37,7 @@ def _never(situation: Situation, arguments: dict[str, Any]) -> bool:
 class Tool:
     run: Callable[..., Awaitable[Result]]  # given the situation, the writer and the arguments
     parameters: Mapping[str, str]  # each one's JSON type
-    allowed: Callable[[Situation], Any]
+    allowed: Callable[[TurnContext], Any]
     needs_approval: Condition = _never
     writes: bool = False  # its arguments are then kept only in what it wrote
     optional: Sequence[str] = ()
@@ -62,7 +62,7 @@ TOOLS: dict[str, Tool] = {}
 
 def tool(
     *,
-    allowed: Callable[[Situation], Any],
+    allowed: Callable[[TurnContext], Any],
     needs_approval: Condition = _never,
     writes: bool = False,
     optional: Sequence[str] = (),
@@ -98,7 +98,7 @@ def tool(
     return register
 
 
-def _write(function: Callable[..., Result], situation: Situation, by: Writer, /, **arguments: Any) -> Result:
+def _write(function: Callable[..., Result], situation: TurnContext, by: Writer, /, **arguments: Any) -> Result:
     """Makes a tool's write, unless its turn is forgotten: regenerating that reply must not learn it again."""
     with writing_as(by):
         forgotten = Source.objects.filter(pk__in=[by.source_id], exclusion=Exclusion.MEMORY)

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from chat.situation import Situation
+from chat.conversations.context import TurnContext
 from chat.turn.live import Live
 from chat.turn.request import TurnRequest
 from chat.turn.save import erasures_by
@@ -27,7 +27,7 @@ def admit(request: TurnRequest) -> Turn:
     )
 
 
-def check_may_chat(situation: Situation, *, with_pictures: bool = False) -> None:
+def check_may_chat(situation: TurnContext, *, with_pictures: bool = False) -> None:
     """Refuses a withdrawn agent, a spent quota, and pictures that the model cannot see."""
     if not situation.can_chat:
         raise ValidationError(_("This agent is no longer available. You can still read and export this conversation."))
@@ -36,7 +36,7 @@ def check_may_chat(situation: Situation, *, with_pictures: bool = False) -> None
         raise ValidationError({"files": _("This agent's model cannot see pictures. Choose one that can.")})
 
 
-def _sees_pictures(situation: Situation) -> bool:
+def _sees_pictures(situation: TurnContext) -> bool:
     try:
         return situation.target().sees_pictures
     except ModelError:

@@ -11,7 +11,7 @@ from django.db import connection
 from chat.models import Message
 from chat.turn import stale
 from chat.turn.live import Live, running
-from multimind.loop import in_database, spawn
+from multimind.database.loop import in_database, spawn
 
 POLL_SECONDS = 0.25
 QUIET_SECONDS = 15

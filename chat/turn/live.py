@@ -10,8 +10,8 @@ from uuid import UUID
 
 from django.db import Error, connection
 
+from multimind.database.loop import DatabaseThreads, spawn
 from multimind.llm.events import Done, Event, Reasoning, Status, Text, WasReasoning, WasReply
-from multimind.loop import DatabaseThreads, spawn
 
 logger = logging.getLogger(__name__)
 

@@ -5,15 +5,15 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chat import branches, notices
-from chat.digests import first_words
+from chat.conversations import branches, notices
+from chat.conversations.context import TurnContext
+from chat.conversations.digests import first_words
 from chat.models import Attachment, Conversation, Message, Role
-from chat.situation import Situation
 from multimind.privacy.models import Source
 
 
 def messages_add(
-    situation: Situation,
+    situation: TurnContext,
     parent: Message | None,
     content: str,
     files: Sequence[Attachment] = (),
@@ -49,7 +49,7 @@ def messages_add(
     return added[-1]
 
 
-def blank_reply(situation: Situation, parent: Message | None, source_id: UUID, *, id: UUID) -> Message:
+def blank_reply(situation: TurnContext, parent: Message | None, source_id: UUID, *, id: UUID) -> Message:
     """An unsaved reply that is about to be written."""
     return branches.child(
         situation.conversation,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from chat.conversations.context import TurnContext
 from chat.models import Message
 from chat.prompt.dialogue import Dialogue
 from chat.prompt.gather import Recall, recall_relevant
-from chat.situation import Situation
 from chat.tools.calls import Access
 from multimind.llm.targets import Target
 
@@ -17,7 +17,7 @@ from multimind.llm.targets import Target
 class TurnRequest:
     """What a caller asks of a turn. The defaults suit a person who is chatting on the site."""
 
-    situation: Situation
+    situation: TurnContext
     read_dialogue: Callable[[Target], Dialogue]
     has_pictures: bool = False  # in messages that are not stored yet, or only just
 

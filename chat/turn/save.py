@@ -10,18 +10,18 @@ from django.db.models import Q
 from django.http import Http404
 from django.utils import timezone
 
-from chat import digests, tasks
+from chat.conversations import digests, tasks
+from chat.conversations.context import TurnContext
 from chat.models import Caveat, Message
 from chat.prompt import sent
 from chat.prompt.build import Prompt, json_tokens
 from chat.prompt.dialogue import HISTORY_STEP
-from chat.situation import Situation
 from chat.tools import offering
 from chat.turn.state import Turn
 from identities.models import Agent
+from multimind.database.locks import writing
+from multimind.database.loop import in_database
 from multimind.llm import metered
-from multimind.loop import in_database
-from multimind.privacy.locks import writing
 from multimind.privacy.models import Erasure, Level
 
 SAVE_ATTEMPTS = 30
@@ -61,7 +61,7 @@ async def row_of(turn: Turn) -> Message:
     return turn.reply
 
 
-def erasures_by(situation: Situation) -> int:
+def erasures_by(situation: TurnContext) -> int:
     """How many erasures the person has made that could bear on a turn with this agent."""
     elsewhere = Q(level=Level.AGENT) & ~Q(agent_id=situation.agent.pk)
     return Erasure.objects.filter(person_id=situation.user.pk).exclude(elsewhere).count()

@@ -5,9 +5,9 @@ from datetime import timedelta
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from chat.conversations.tasks import queue_archiving
 from chat.models import Message
-from chat.tasks import queue_archiving
-from multimind.privacy.locks import writing
+from multimind.database.locks import writing
 
 STALE_AFTER = timedelta(seconds=20)
 

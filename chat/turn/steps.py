@@ -16,7 +16,7 @@ from chat.turn.request import TurnRequest
 from chat.turn.run import run
 from chat.turn.save import save
 from chat.turn.state import Turn
-from multimind.loop import in_database
+from multimind.database.loop import in_database
 
 
 def turn_start(request: TurnRequest) -> Turn:

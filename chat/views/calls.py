@@ -13,13 +13,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from chat.access import own_call
+from chat.callers import actions
+from chat.conversations.context import TurnContext
 from chat.models import ToolCall
-from chat.situation import Situation
-from chat.tools import actions
 from chat.tools.definitions import TOOLS
 from chat.tools.wording import WORDING, name_of
 from chat.views.answers import CHAT_CHANGED, PROFILE_CHANGED, THREAD_CHANGED, done, refusals_as_toasts
-from identities import files
+from identities.agents import files
 from multimind.accounts.http import SignedInRequest
 from multimind.documents.diffs import FieldChange, LineChange, field_changes, line_changes
 from multimind.documents.models import Revision
@@ -64,7 +64,7 @@ class ShownCall:
         ]
 
 
-def shown_calls(situation: Situation, calls: Sequence[ToolCall]) -> list[ShownCall]:
+def shown_calls(situation: TurnContext, calls: Sequence[ToolCall]) -> list[ShownCall]:
     shown = [ShownCall(call) for call in calls]
     _add_changes(shown)
     waiting = [each for each in shown if each.call.status == ToolCall.Status.PENDING]

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from chat.access import own_conversation
-from chat.conversations import conversation_delete, conversation_update, conversations_scope
-from chat.expiry import idle_for
-from chat.forms import TitleForm
-from chat.transcript import markdown_download
+from chat.conversations.expiry import idle_for
+from chat.conversations.services import conversation_delete, conversation_update, conversations_scope
+from chat.conversations.transcript import markdown_download
 from chat.views.answers import CHAT_CHANGED, done
+from chat.views.forms import TitleForm
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy.erasure import preview_with_offer
 

@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from chat.expiry import expiring, expiry_scope
+from chat.conversations.expiry import expiring, expiry_scope
 from multimind.accounts.forms import ExpiryForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update

@@ -11,15 +11,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from chat import group_notices, groups
 from chat.access import own_conversation
-from chat.conversations import conversation_create, conversation_update
-from chat.forms import AnswersForm, GroupForm, SharingForm
+from chat.conversations import group_notices, groups
+from chat.conversations.services import conversation_create, conversation_update
 from chat.models import Conversation
 from chat.views.answers import CHAT_CHANGED, refusals_as_toasts
+from chat.views.forms import AnswersForm, GroupForm, SharingForm
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
-from multimind.idempotency import key_of
+from multimind.web.idempotency import key_of
 
 
 def create(request: SignedInRequest, id: UUID) -> HttpResponse:

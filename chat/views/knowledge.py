@@ -9,13 +9,13 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chat.access import own_conversation
-from chat.forms import WorkingContextForm
+from chat.conversations.context import TurnContext
 from chat.models import Conversation, Role
-from chat.situation import Situation
 from chat.views.answers import CHAT_CHANGED, done, refusals_as_toasts
+from chat.views.forms import WorkingContextForm
 from identities.access import usable_agent
 from identities.models import Agent
-from identities.portraits import portrait_of
+from identities.profiles.visible import visible_profile_of
 from memory import blocks
 from memory.models import Block, Event, Insight
 from memory.notes import notes_of
@@ -29,12 +29,12 @@ from multimind.llm.errors import ModelError
 NOTES_SHOWN = 6
 
 
-def unstarted(request: SignedInRequest, agent: Agent) -> Situation:
+def unstarted(request: SignedInRequest, agent: Agent) -> TurnContext:
     """The context of the conversation that a first message would create."""
-    return Situation(request.user, Conversation(agent=agent, temporary="temporary" in request.GET))
+    return TurnContext(request.user, Conversation(agent=agent, temporary="temporary" in request.GET))
 
 
-def knowledge_of(situation: Situation) -> dict[str, Any]:
+def knowledge_of(situation: TurnContext) -> dict[str, Any]:
     """The context of the panel, and of the heading, which is refreshed with it."""
     user, agent, conversation = situation.user, situation.agent, situation.conversation
     can_chat = situation.can_chat
@@ -45,7 +45,7 @@ def knowledge_of(situation: Situation) -> dict[str, Any]:
         "conversation": conversation,
         "agent": agent,
         "can_chat": can_chat,
-        "profile": portrait_of(user, agent).entries if situation.sees_profile else [],
+        "profile": visible_profile_of(user, agent).entries if situation.sees_profile else [],
         "blocks": [(block, blocks.LIMITS[block.name]) for block in readable],
     }
     if situation.remembers:
@@ -63,7 +63,7 @@ def knowledge_of(situation: Situation) -> dict[str, Any]:
     return context
 
 
-def _last_recalled(situation: Situation) -> list[Event]:
+def _last_recalled(situation: TurnContext) -> list[Event]:
     replies = situation.conversation.messages.branch().filter(role=Role.ASSISTANT)
     ids = replies.values_list("recalled", flat=True).last() or []
     events = Event.objects.filter(user=situation.user).in_bulk(ids)
@@ -71,7 +71,7 @@ def _last_recalled(situation: Situation) -> list[Event]:
 
 
 def panel(request: SignedInRequest, id: UUID) -> HttpResponse:
-    situation = Situation(request.user, own_conversation(request.user, id))
+    situation = TurnContext(request.user, own_conversation(request.user, id))
     return render(request, "chat/_surroundings.html", knowledge_of(situation))
 
 
@@ -83,7 +83,7 @@ def panel_before_start(request: SignedInRequest, id: UUID) -> HttpResponse:
 @refusals_as_toasts
 def working_context(request: SignedInRequest, id: UUID) -> HttpResponse:
     conversation, name = own_conversation(request.user, id), Block.Name.WORKING_CONTEXT
-    if name not in Situation(request.user, conversation).writable_blocks:
+    if name not in TurnContext(request.user, conversation).writable_blocks:
         raise PermissionDenied(_("A temporary conversation has no working context."))
     place: dict[str, Any] = {"name": name, "agent": conversation.agent, "conversation_id": conversation.pk}
     now = blocks.block_of(user=request.user, **place).current

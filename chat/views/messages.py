@@ -10,19 +10,19 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from chat import turns
 from chat.access import own_conversation, own_message, visible_message
-from chat.attachments import attachment_download, attachments_from
-from chat.conversations import conversation_update
-from chat.group_notices import would_hide
+from chat.callers import turns
+from chat.conversations.attachments import attachment_download, attachments_from
+from chat.conversations.group_notices import would_hide
+from chat.conversations.services import conversation_update
 from chat.models import Message
 from chat.prompt.sent import parts_sent
-from chat.replies.follow import reply_stop
+from chat.turn.follow import reply_stop
 from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, ask_first, done, lacks_consent, refusals_as_toasts
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
-from multimind.idempotency import key_of
 from multimind.text import listed
+from multimind.web.idempotency import key_of
 
 MESSAGE_SENT = "message-sent"
 

@@ -6,11 +6,11 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from chat import attachments
 from chat.access import own_conversation, visible_message
-from chat.group_notices import removals_of
+from chat.conversations import attachments
+from chat.conversations.context import TurnContext
+from chat.conversations.group_notices import removals_of
 from chat.models import Conversation, Message
-from chat.situation import Situation
 from chat.views.knowledge import knowledge_of, unstarted
 from chat.views.sidebar import agents_by_last_talk
 from chat.views.window import Window, mark_read, start_before, window_of
@@ -54,18 +54,18 @@ def message(request: SignedInRequest, id: UUID) -> HttpResponse:
     return _conversation(request, own_conversation(request.user, linked.conversation_id), linked)
 
 
-def _empty_chat(request: SignedInRequest, situation: Situation) -> HttpResponse:
+def _empty_chat(request: SignedInRequest, situation: TurnContext) -> HttpResponse:
     return _chat(request, situation, window=Window.empty(situation), is_new=True)
 
 
 def _conversation(request: SignedInRequest, conversation: Conversation, linked: Message | None = None) -> HttpResponse:
-    situation = Situation(request.user, conversation)
+    situation = TurnContext(request.user, conversation)
     mark_read(situation)
     since = start_before(conversation, linked.position, MESSAGES_ABOVE_LINKED) if linked else None
     return _chat(request, situation, window=window_of(situation, since=since), linked=linked)
 
 
-def _chat(request: SignedInRequest, situation: Situation, **context: Any) -> HttpResponse:
+def _chat(request: SignedInRequest, situation: TurnContext, **context: Any) -> HttpResponse:
     limits = {"max_files": attachments.MAX_FILES, "max_megabytes": attachments.MAX_BYTES // 2**20}
     context["removals"] = removals_of(request.user)
     return render(request, "chat/chat.html", knowledge_of(situation) | limits | context)

@@ -11,9 +11,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from chat.conversations import conversations_mentioning
-from chat.forms import SidebarForm
+from chat.conversations.services import conversations_mentioning
 from chat.models import Conversation
+from chat.views.forms import SidebarForm
 from identities.models import Agent
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User

@@ -10,10 +10,11 @@ from uuid import UUID
 from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 
-from chat import markdown, sse
 from chat.access import visible_message
+from chat.rendering import markdown
 from chat.turn.follow import Progress, follow
 from multimind.accounts.http import SignedInRequest
+from multimind.web import sse
 
 GROWTH = 0.02  # a long block, such as a table, is rendered again once it has grown by this much
 _BLOCK_START = re.compile(r"\n\n(?=\S.{4})")  # enough of a line to tell a paragraph from a list's next item

@@ -15,16 +15,17 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from chat import branches, group_notices, rendered, transcript
 from chat.access import own_conversation
-from chat.conversations import conversation_update
-from chat.forms import WindowForm
+from chat.conversations import branches, group_notices, transcript
+from chat.conversations.context import TurnContext
+from chat.conversations.notices import Notice, coming_notice
+from chat.conversations.services import conversation_update
 from chat.models import Caveat, Conversation, GroupNotice, Message, Role
-from chat.notices import Notice, coming_notice
 from chat.prompt import parts
-from chat.situation import Situation
+from chat.rendering import rendered
 from chat.views.calls import ShownCall, shown_calls
-from identities.portraits import portrait_of
+from chat.views.forms import WindowForm
+from identities.profiles.visible import visible_profile_of
 from memory.models import Event
 from multimind.accounts.http import SignedInRequest
 
@@ -81,7 +82,7 @@ class Window:
     pulse: str = ""
 
     @classmethod
-    def empty(cls, situation: Situation) -> "Window":
+    def empty(cls, situation: TurnContext) -> "Window":
         return cls(greeting=_greeting(situation))
 
 
@@ -92,7 +93,7 @@ def start_before(conversation: Conversation, position: int | None, count: int = 
     return next(iter(earlier.reverse().values_list("position", flat=True)[count - 1 : count]), 0)
 
 
-def window_of(situation: Situation, *, since: int | None = None, stamps: Collection[str] = ()) -> Window:
+def window_of(situation: TurnContext, *, since: int | None = None, stamps: Collection[str] = ()) -> Window:
     """The messages from `since`, or else the last page. It reaches at most two pages beyond what the browser has."""
     conversation, limit = situation.conversation, len(stamps) + 2 * PAGE
     last_page = start_before(conversation, None)
@@ -127,7 +128,7 @@ def _place_group_notices(window: Window, conversation: Conversation) -> None:
             (following or window).group_notices.append((notice, group_notices.wording(notice)))
 
 
-def _shown(situation: Situation, messages: list[Message]) -> list[ShownMessage]:
+def _shown(situation: TurnContext, messages: list[Message]) -> list[ShownMessage]:
     own = [message for message in messages if message.user_id == situation.user.pk]
     events = Event.objects.filter(user=situation.user).in_bulk({id for message in own for id in message.recalled})
     calls = shown_calls(situation, [call for message in own for call in message.calls])
@@ -144,11 +145,11 @@ def _shown(situation: Situation, messages: list[Message]) -> list[ShownMessage]:
     return shown
 
 
-def _greeting(situation: Situation) -> str:
+def _greeting(situation: TurnContext) -> str:
     agent = situation.agent
     if not (agent.greeting and situation.can_chat):
         return ""
-    entries: Sequence[Any] = () if situation.conversation.group else portrait_of(situation.user, agent).entries
+    entries: Sequence[Any] = () if situation.conversation.group else visible_profile_of(situation.user, agent).entries
     return parts.expand(agent.greeting, parts.names(agent.name, entries))
 
 
@@ -163,7 +164,7 @@ def _digest(*values: Any) -> str:
     return hashlib.blake2s(repr(values).encode(), digest_size=6).hexdigest()
 
 
-def mark_read(situation: Situation) -> None:
+def mark_read(situation: TurnContext) -> None:
     if situation.conversation.unread:  # type: ignore[attr-defined]
         conversation_update(user=situation.user, conversation=situation.conversation, unread=False)
 
@@ -171,7 +172,7 @@ def mark_read(situation: Situation) -> None:
 @require_POST
 def thread(request: SignedInRequest, id: UUID) -> HttpResponse:
     """Renders the messages that have changed. It is a POST because the stamps can outgrow an address."""
-    situation, form = Situation(request.user, own_conversation(request.user, id)), WindowForm(request.POST)
+    situation, form = TurnContext(request.user, own_conversation(request.user, id)), WindowForm(request.POST)
     form.is_valid()  # a field that is wrong takes its default
     since, stamps = form.cleaned_data.get("since"), set(form.cleaned_data.get("stamps", "").split())
     if form.cleaned_data["earlier"]:

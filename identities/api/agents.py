@@ -10,17 +10,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities import agents, seeds
+from identities import seeds
 from identities.access import known_agent, usable_agent
-from identities.acquaintances import CHOICES, acquaintance_of, acquaintance_update
-from identities.avatars import avatar_response, avatar_set
-from identities.models import Acquaintance, Agent
-from multimind import pictures
-from multimind.api import caller, listed, validated
-from multimind.idempotency import IDEMPOTENCY_KEY, key_of
+from identities.agents import services
+from identities.agents.avatars import avatar_response, avatar_set
+from identities.agents.choices import CHOICES, agent_settings_of, agent_settings_update
+from identities.models import Agent, AgentSettings
 from multimind.llm.models import ChatModel
+from multimind.parsing import pictures
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer
+from multimind.web.api import caller, listed, validated
+from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
 
 
 class AgentInputSerializer(serializers.ModelSerializer):
@@ -45,9 +46,9 @@ class AgentChangeSerializer(AgentInputSerializer):
         fields = [*AgentInputSerializer.Meta.fields, "seen"]
 
     def validate_seen(self, seen: dict[str, str]) -> dict[str, str]:
-        if not set(seen) <= set(agents.TEXTS):
+        if not set(seen) <= set(services.TEXTS):
             raise serializers.ValidationError(
-                _("Use only these names: %(names)s.") % {"names": ", ".join(agents.TEXTS)}
+                _("Use only these names: %(names)s.") % {"names": ", ".join(services.TEXTS)}
             )
         return seen
 
@@ -75,7 +76,7 @@ class AgentNameSerializer(serializers.ModelSerializer):
 
 class ChoicesSerializer(serializers.ModelSerializer):
     class Meta:
-        model = Acquaintance
+        model = AgentSettings
         fields = CHOICES
 
 
@@ -90,7 +91,7 @@ class PictureSerializer(serializers.Serializer):
 
 
 def _shown(request: Request, agent: Agent, status: int = 200) -> Response:
-    prompts = agents.prompts_of([agent] if agent.is_usable_by(caller(request)) else [])
+    prompts = services.prompts_of([agent] if agent.is_usable_by(caller(request)) else [])
     return Response(AgentSerializer(agent, context={"request": request, "prompts": prompts}).data, status)
 
 
@@ -99,13 +100,13 @@ class Agents(GenericAPIView):
     def get(self, request: Request) -> Response:
         """The caller's own agents, and those published to the site."""
         usable = Agent.objects.usable_by(caller(request))
-        return listed(request, usable, AgentSerializer, prompts=agents.prompts_of(usable))
+        return listed(request, usable, AgentSerializer, prompts=services.prompts_of(usable))
 
     @extend_schema(request=AgentInputSerializer, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request) -> Response:
         """Make an agent. Without a prompt, it starts with an onboarding talk."""
         given = validated(AgentInputSerializer, request.data)
-        agent = agents.agent_create(user=caller(request), idempotency_key=key_of(request), **given)
+        agent = services.agent_create(user=caller(request), idempotency_key=key_of(request), **given)
         return _shown(request, agent, 201)
 
 
@@ -130,12 +131,12 @@ class OneAgent(APIView):
     def patch(self, request: Request, id: UUID) -> Response:
         """Change or publish an agent."""
         agent, changes = known_agent(request.user, id), validated(AgentChangeSerializer, request.data, partial=True)
-        return _shown(request, agents.agent_update(user=caller(request), agent=agent, **changes))
+        return _shown(request, services.agent_update(user=caller(request), agent=agent, **changes))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: UUID) -> Response:
         """Delete an agent, and all that the caller had with it. Other people keep their conversations."""
-        agents.agent_delete(user=caller(request), agent=known_agent(request.user, id))
+        services.agent_delete(user=caller(request), agent=known_agent(request.user, id))
         return Response(status=204)
 
 
@@ -143,7 +144,7 @@ class DeletionPreview(GenericAPIView):
     @extend_schema(responses=PreviewSerializer, parameters=PAGING)
     def get(self, request: Request, id: UUID) -> Response:
         """What deleting this agent would erase."""
-        scope = agents.agent_scope(caller(request), known_agent(request.user, id))
+        scope = services.agent_scope(caller(request), known_agent(request.user, id))
         return preview_response(request, scope)
 
 
@@ -152,7 +153,7 @@ class Duplicate(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Make a private copy of an agent's files."""
         original = usable_agent(request.user, id)
-        copy = agents.agent_duplicate(user=caller(request), agent=original, idempotency_key=key_of(request))
+        copy = services.agent_duplicate(user=caller(request), agent=original, idempotency_key=key_of(request))
         return _shown(request, copy, 201)
 
 
@@ -183,12 +184,12 @@ class Choices(APIView):
 
     def get(self, request: Request, id: UUID) -> Response:
         """What the caller allows this agent."""
-        return Response(ChoicesSerializer(acquaintance_of(caller(request), known_agent(request.user, id))).data)
+        return Response(ChoicesSerializer(agent_settings_of(caller(request), known_agent(request.user, id))).data)
 
     def patch(self, request: Request, id: UUID) -> Response:
         """Switch memory, profile updates, "local models only" or heartbeats for this agent."""
         agent, choices = known_agent(request.user, id), validated(ChoicesSerializer, request.data, partial=True)
-        return Response(ChoicesSerializer(acquaintance_update(user=caller(request), agent=agent, **choices)).data)
+        return Response(ChoicesSerializer(agent_settings_update(user=caller(request), agent=agent, **choices)).data)
 
 
 class Starters(GenericAPIView):
@@ -202,5 +203,5 @@ class FromStarter(APIView):
     @extend_schema(request=None, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, key: str) -> Response:
         """Make an agent from a starter."""
-        agent = agents.agent_from_starter(user=caller(request), key=key, idempotency_key=key_of(request))
+        agent = services.agent_from_starter(user=caller(request), key=key, idempotency_key=key_of(request))
         return _shown(request, agent, 201)

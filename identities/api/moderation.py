@@ -10,10 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities.agents import agents_unpublish, published_agents
+from identities.agents.services import agents_unpublish, published_agents
 from identities.models import Agent
 from multimind.accounts.api.access import IsAdministrator
-from multimind.api import caller, listed
+from multimind.web.api import caller, listed
 
 
 class PublishedAgentSerializer(serializers.Serializer):

@@ -11,17 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities import profiles
 from identities.access import agent_or_shared
 from identities.costs import profile_cost
-from identities.fields import MAX_FIELDS, MAX_NAME, flatten
 from identities.models import Agent
-from identities.sharing import cleared_ticks
-from multimind.api import caller, listed, validated
+from identities.profiles import services
+from identities.profiles.fields import MAX_FIELDS, MAX_NAME, flatten
+from identities.profiles.sharing import cleared_ticks
 from multimind.documents.models import Revision
 from multimind.documents.reading import history
 from multimind.documents.serializers import RevisionSerializer
 from multimind.documents.writing import Writer
+from multimind.web.api import caller, listed, validated
 
 
 def _names(help_text: str) -> serializers.ListField:
@@ -87,14 +87,14 @@ class OneProfile(APIView):
 
     def get(self, request: Request, id: UUID | None = None) -> Response:
         """The profile. Its `fields` are null until first set."""
-        return profile_response(profiles.profile_of(caller(request), agent_or_shared(request.user, id)).current)
+        return profile_response(services.profile_of(caller(request), agent_or_shared(request.user, id)).current)
 
     @extend_schema(responses=SavedProfileSerializer)
     def put(self, request: Request, id: UUID | None = None) -> Response:
         """Replace whichever of `fields`, `important` and `inherit` is given."""
         agent, given = agent_or_shared(request.user, id), validated(ProfileSerializer, request.data)
         with cleared_ticks(caller(request)) as cleared:
-            saved = profiles.profile_save(by=Writer(caller(request)), agent=agent, **given)
+            saved = services.profile_save(by=Writer(caller(request)), agent=agent, **given)
         return _saved_response(saved, cleared)
 
 
@@ -102,7 +102,7 @@ class Versions(GenericAPIView):
     @extend_schema(responses=ProfileVersionSerializer(many=True))
     def get(self, request: Request, id: UUID | None = None) -> Response:
         """The profile's versions, newest first."""
-        profile = profiles.profile_of(caller(request), agent_or_shared(request.user, id))
+        profile = services.profile_of(caller(request), agent_or_shared(request.user, id))
         return listed(request, history(profile), ProfileVersionSerializer)
 
 
@@ -112,7 +112,7 @@ class Restore(APIView):
         """Add a version equal to this one."""
         agent = agent_or_shared(request.user, id)
         with cleared_ticks(caller(request)) as cleared:
-            restored = profiles.profile_restore(by=Writer(caller(request)), agent=agent, number=number)
+            restored = services.profile_restore(by=Writer(caller(request)), agent=agent, number=number)
         return _saved_response(restored, cleared)
 
 
@@ -122,7 +122,7 @@ class Copy(APIView):
         """Lay another of the caller's profiles over this one."""
         agent = agent_or_shared(request.user, id)
         origin = agent_or_shared(request.user, validated(OriginSerializer, request.data)["agent"])
-        return profile_response(profiles.profile_copy(by=Writer(caller(request)), agent=agent, origin=origin))
+        return profile_response(services.profile_copy(by=Writer(caller(request)), agent=agent, origin=origin))
 
 
 class ProfileCost(APIView):

@@ -6,9 +6,9 @@ from rest_framework.response import Response
 
 from identities.access import usable_agent
 from identities.api.profiles import ProfileSerializer, profile_response
-from identities.profiles import field_share
-from identities.sharing import grid
-from multimind.api import caller, listed, validated
+from identities.profiles.services import field_share
+from identities.profiles.sharing import grid
+from multimind.web.api import caller, listed, validated
 
 
 class CellSerializer(serializers.Serializer):

@@ -7,10 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities import profile_templates
 from identities.access import agent_or_shared
 from identities.api.profiles import OriginSerializer, ProfileSerializer, profile_response
-from multimind.api import caller, listed, validated
+from identities.profiles import profile_templates
+from multimind.web.api import caller, listed, validated
 
 
 class SuggestionSerializer(serializers.Serializer):

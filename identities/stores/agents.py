@@ -7,10 +7,10 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from identities import paths
-from identities.acquaintances import CHOICES, has_heartbeat
-from identities.agents import AGENT
-from identities.models import Acquaintance, Agent, AgentFile, Avatar
+from identities.agents import paths
+from identities.agents.choices import CHOICES, has_heartbeat
+from identities.agents.services import AGENT
+from identities.models import Agent, AgentFile, AgentSettings, Avatar
 from identities.stores.folders import readable_folder
 from multimind.accounts.models import User
 from multimind.documents.models import Author, Entry
@@ -26,7 +26,7 @@ from multimind.documents.stores import (
 )
 from multimind.privacy.export import json_lines, text_file
 from multimind.privacy.models import Kept, Level
-from multimind.privacy.registry import Effect, ExportFile, Holding, KnownAgent, Match, Origin, earliest, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, KnownAgent, Match, Origin, earliest, register
 from multimind.privacy.scopes import KEPT_AGENT, NOTHING, Scope
 from multimind.privacy.topics import Topic
 from multimind.text import listed
@@ -45,29 +45,29 @@ def doomed_agents(scope: Scope) -> QuerySet[Agent]:
 
 @register
 class Agents(DocumentStore):
-    models = (Agent, Avatar, AgentFile, Acquaintance)
+    models = (Agent, Avatar, AgentFile, AgentSettings)
     kinds = {AGENT: _("Agents"), FILE: _("Agent files"), FILE_LINE: _("Lines in agent files")}
     searchable = (FILE, FILE_LINE)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         agents = doomed_agents(scope)
         lines = _doomed_lines(scope)
         files = AgentFile.objects.filter(agent__owner=scope.user)
         whole = files.filter(Q(agent__in=agents) | Q(pk__in=[*scope.picked(FILE), *self._emptied(lines)]))
-        yield Holding("", ties(AgentFile, scope).filter(_kept_copies(scope) | _kept_at_home(scope)))
-        yield Holding("", _unnamed(scope, lines), blanked={"name": gettext("Unnamed agent")})
-        yield Holding(FILE_LINE, lines, shown_by="text")
-        yield Holding(FILE, whole, shown_by="path")
+        yield ErasableRows("", ties(AgentFile, scope).filter(_kept_copies(scope) | _kept_at_home(scope)))
+        yield ErasableRows("", _unnamed(scope, lines), blanked={"name": gettext("Unnamed agent")})
+        yield ErasableRows(FILE_LINE, lines, shown_by="text")
+        yield ErasableRows(FILE, whole, shown_by="path")
 
         # The person's choices for an agent outlast their data, unless the agent is out of their reach too.
         still_usable = Agent.objects.usable_by(scope.user).exclude(pk__in=agents)
-        met = Acquaintance.objects.filter(scope.everything(), user=scope.user)
-        yield Holding("", met if scope.level == Level.ACCOUNT else met.exclude(agent__in=still_usable))
+        met = AgentSettings.objects.filter(scope.everything(), user=scope.user)
+        yield ErasableRows("", met if scope.level == Level.ACCOUNT else met.exclude(agent__in=still_usable))
 
-        yield Holding("", Avatar.objects.filter(agent__in=agents))
+        yield ErasableRows("", Avatar.objects.filter(agent__in=agents))
         retired = {"owner": None, "published": False, "description": "", "greeting": "", "avatar_changed_at": None}
-        yield Holding(AGENT, agents, shown_by="name", blanked=retired)
-        yield Holding("", Agent.objects.filter(owner=None, acquaintances=None))
+        yield ErasableRows(AGENT, agents, shown_by="name", blanked=retired)
+        yield ErasableRows("", Agent.objects.filter(owner=None, acquaintances=None))
 
     def _emptied(self, lines: QuerySet[Entry]) -> list[UUID]:
         """Files with nothing left in any revision. They go whole, since the agent may have chosen their names."""
@@ -109,15 +109,15 @@ class Agents(DocumentStore):
             yield Match(FILE, file.id, file.path, file.agent_id, file.created_at)
 
     def agents(self, user: User) -> Iterator[KnownAgent]:
-        met = {acquaintance.agent_id: acquaintance for acquaintance in Acquaintance.objects.filter(user=user)}
+        met = {acquaintance.agent_id: acquaintance for acquaintance in AgentSettings.objects.filter(user=user)}
         for agent in Agent.objects.known_to(user):
-            choices = {name: getattr(met.get(agent.id) or Acquaintance(), name) for name in CHOICES}
+            choices = {name: getattr(met.get(agent.id) or AgentSettings(), name) for name in CHOICES}
             choices["heartbeat_enabled"] = choices["heartbeat_enabled"] and has_heartbeat(agent)
             yield KnownAgent(agent.id, agent.name, agent.emoji, agent.is_usable_by(user), **choices)
 
     def export(self, user: User) -> Iterator[ExportFile]:
         agents = Agent.objects.filter(Q(owner=user) | Q(acquaintances__user=user)).distinct()
-        choices = {row.pop("agent"): row for row in Acquaintance.objects.filter(user=user).values("agent", *CHOICES)}
+        choices = {row.pop("agent"): row for row in AgentSettings.objects.filter(user=user).values("agent", *CHOICES)}
 
         def row(agent: Agent) -> dict[str, Any]:
             owned = agent.owner_id == user.pk

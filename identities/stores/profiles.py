@@ -5,9 +5,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from identities import user_md
-from identities.fields import label_of
 from identities.models import Profile, ProfileTemplate
+from identities.profiles import user_md
+from identities.profiles.fields import label_of
+from identities.profiles.profile_templates import PROFILE_VALUE, TEMPLATE
 from identities.stores.folders import readable_folder
 from multimind.accounts.models import User
 from multimind.documents.models import Entry, EntrySource, Revision
@@ -25,13 +26,10 @@ from multimind.documents.stores import (
 )
 from multimind.privacy.export import json_lines, text_file
 from multimind.privacy.models import Kept, Level
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, register
 from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
 from multimind.text import listed
-
-PROFILE_VALUE = "profile_value"
-TEMPLATE = "profile_template"
 
 # Matches the ties of values that the person copied from one agent's profile to anywhere else.
 _COPIED = ~Q(Exists(Profile.objects.filter(pk=OuterRef("entry__document"), agent=OuterRef("source__agent_id"))))
@@ -43,12 +41,12 @@ class Profiles(DocumentStore):
     kinds = {PROFILE_VALUE: _("Profile details")}
     searchable = (PROFILE_VALUE,)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
-        yield Holding("", _kept_ties(scope))
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
+        yield ErasableRows("", _kept_ties(scope))
         whole = Profile.objects.filter(scope.everything(), user=scope.user)
         yield from document_holdings(PROFILE_VALUE, _doomed_values(scope), whole, _labelled)
         templates = ProfileTemplate.objects.filter(user=scope.user)
-        yield Holding(
+        yield ErasableRows(
             "", templates if scope.level == Level.ACCOUNT else templates.filter(pk__in=scope.picked(TEMPLATE))
         )
 

@@ -2,8 +2,8 @@ from django import template
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from identities.fields import label_of
 from identities.models import Agent
+from identities.profiles.fields import label_of
 from multimind.templatetags.ui import avatar
 
 register = template.Library()

@@ -9,18 +9,19 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from identities import agents, seeds
+from identities import seeds
 from identities.access import known_agent, usable_agent
-from identities.acquaintances import CHOICES, acquaintance_of, acquaintance_update, has_heartbeat
-from identities.avatars import avatar_draw, avatar_response, avatar_save
-from identities.files import require_owner
-from identities.forms import AgentForm, ChoicesForm
+from identities.agents import services
+from identities.agents.avatars import avatar_draw, avatar_response, avatar_save
+from identities.agents.choices import CHOICES, agent_settings_of, agent_settings_update, has_heartbeat
+from identities.agents.files import require_owner
 from identities.models import Agent
+from identities.views.forms import AgentForm, ChoicesForm
 from multimind.accounts.http import SignedInRequest
 from multimind.documents.diffs import line_changes
 from multimind.errors import explain
-from multimind.idempotency import key_of
 from multimind.privacy.erasure import preview
+from multimind.web.idempotency import key_of
 
 
 def gallery(request: SignedInRequest) -> HttpResponse:
@@ -45,7 +46,7 @@ def new(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def from_starter(request: SignedInRequest, key: str) -> HttpResponse:
     return redirect(
-        "chat:new", agents.agent_from_starter(user=request.user, key=key, idempotency_key=key_of(request)).pk
+        "chat:new", services.agent_from_starter(user=request.user, key=key, idempotency_key=key_of(request)).pk
     )
 
 
@@ -53,14 +54,14 @@ def settings(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
     context: dict[str, Any] = {
         "agent": agent,
-        "choices": ChoicesForm(instance=acquaintance_of(request.user, agent)),
+        "choices": ChoicesForm(instance=agent_settings_of(request.user, agent)),
         "has_heartbeat": has_heartbeat(agent),
     }
     if request.method == "POST" or agent.owner_id == request.user.pk:
         require_owner(request.user, agent)
-        shown = agents.texts_of(agent) | {"model": agent.model_id}
+        shown = services.texts_of(agent) | {"model": agent.model_id}
         form = context["form"] = AgentForm(request.POST or None, request.FILES or None, initial=shown)
-        if form.is_valid() and (newer := agents.changed_since(agent, form.seen)):
+        if form.is_valid() and (newer := services.changed_since(agent, form.seen)):
             changes = [line for name, text in newer.items() for line in line_changes(text, form.cleaned_data[name])]
             context |= {"form": form.caught_up(newer), "stale": True, "changes": changes}
             return render(request, "identities/settings.html", context, status=409)
@@ -81,10 +82,10 @@ def _save(request: SignedInRequest, form: AgentForm, agent: Agent | None) -> Age
     try:
         with transaction.atomic():
             if agent:
-                agents.agent_update(user=request.user, agent=agent, seen=form.seen, **form.changes)
+                services.agent_update(user=request.user, agent=agent, seen=form.seen, **form.changes)
             else:
                 details = {name: form.cleaned_data[name] for name in form.DETAILS}
-                agent = agents.agent_create(user=request.user, idempotency_key=key_of(request), **details)
+                agent = services.agent_create(user=request.user, idempotency_key=key_of(request), **details)
             if png or form.cleaned_data["remove_picture"]:
                 avatar_save(user=request.user, agent=agent, png=png)
     except ValidationError as error:
@@ -100,7 +101,7 @@ def choices(request: SignedInRequest, id: UUID) -> HttpResponse:
     if name not in CHOICES:
         return HttpResponse(status=400)
     try:
-        acquaintance_update(user=request.user, agent=agent, **{name: name in request.POST})
+        agent_settings_update(user=request.user, agent=agent, **{name: name in request.POST})
     except ValidationError as error:
         return HttpResponse(explain(error), content_type="text/plain; charset=utf-8", status=400)
     messages.success(request, _("Saved. It applies from the next message."))
@@ -113,7 +114,7 @@ def avatar(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def duplicate(request: SignedInRequest, id: UUID) -> HttpResponse:
-    copy = agents.agent_duplicate(
+    copy = services.agent_duplicate(
         user=request.user, agent=usable_agent(request.user, id), idempotency_key=key_of(request)
     )
     messages.success(request, _("This is your own copy. It has the files, and no profiles or memories."))
@@ -122,7 +123,7 @@ def duplicate(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def unpublish(request: SignedInRequest, id: UUID) -> HttpResponse:
-    agents.agent_update(user=request.user, agent=known_agent(request.user, id), published=False)
+    services.agent_update(user=request.user, agent=known_agent(request.user, id), published=False)
     messages.success(request, _("It is private again. Other people keep their conversations with it."))
     return redirect("identities:agent", id)
 
@@ -130,6 +131,6 @@ def unpublish(request: SignedInRequest, id: UUID) -> HttpResponse:
 def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
     if request.method == "POST":
-        return redirect("privacy:receipt", agents.agent_delete(user=request.user, agent=agent).pk)
-    doomed = preview(agents.agent_scope(request.user, agent))
+        return redirect("privacy:receipt", services.agent_delete(user=request.user, agent=agent).pk)
+    doomed = preview(services.agent_scope(request.user, agent))
     return render(request, "identities/delete.html", {"agent": agent, "doomed": doomed})

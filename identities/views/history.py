@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from identities.access import agent_or_shared
-from identities.forms import posted_number
-from identities.profiles import profile_of, profile_restore
+from identities.profiles.services import profile_of, profile_restore
+from identities.views.forms import posted_number
 from identities.views.ticks import telling_of_cleared_ticks
 from multimind.accounts.http import SignedInRequest
 from multimind.documents.timeline import timeline

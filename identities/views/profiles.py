@@ -13,20 +13,20 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from identities import profile_templates
 from identities.access import agent_or_shared, known_agent
 from identities.costs import profile_cost
-from identities.drafts import Draft, Row
-from identities.forms import draft_from
 from identities.models import Profile
-from identities.profiles import profile_of
+from identities.profiles import profile_templates
+from identities.profiles.editing import ProfileEdit, Row
+from identities.profiles.services import profile_of
+from identities.views.forms import draft_from
 from identities.views.ticks import telling_of_cleared_ticks
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
 
 
 def profile(request: SignedInRequest, id: UUID) -> HttpResponse:
-    context = form_context(Draft.of(request.user, known_agent(request.user, id)))
+    context = form_context(ProfileEdit.of(request.user, known_agent(request.user, id)))
     if "HX-Request" in request.headers:
         return render(request, "identities/_profile_dialog.html", context | {"in_dialog": True, "focus": 0})
     return render(request, "identities/profile.html", context)
@@ -47,7 +47,7 @@ def save(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     messages.success(request, _("Saved. It applies from the next message."))
     if "in_dialog" in request.POST:
         return trigger_client_event(HttpResponse(status=204), "profile-changed")
-    saved = _form(request, Draft.of(request.user, draft.agent), template_name="", unsaved=False)
+    saved = _form(request, ProfileEdit.of(request.user, draft.agent), template_name="", unsaved=False)
     return trigger_client_event(saved, "profile-changed")
 
 
@@ -62,7 +62,7 @@ def rearrange(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     return _form(request, draft, focus=next((at for at, row in enumerate(draft.rows) if row is focus), None))
 
 
-def _step(draft: Draft, step: str, argument: str) -> Row | None:
+def _step(draft: ProfileEdit, step: str, argument: str) -> Row | None:
     """Returns the row to go on typing in."""
     match step:
         case "add":
@@ -90,7 +90,7 @@ def cost(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     return render(request, "identities/_profile_cost.html", {"cost": found})
 
 
-def form_context(draft: Draft) -> dict[str, Any]:
+def form_context(draft: ProfileEdit) -> dict[str, Any]:
     others = Profile.objects.filter(user=draft.user, agent__isnull=False, version__gt=0).select_related("agent")
     ids = [draft.agent.pk] if draft.agent else []
     return {
@@ -104,11 +104,11 @@ def form_context(draft: Draft) -> dict[str, Any]:
     }
 
 
-def _posted(request: SignedInRequest, id: UUID | None) -> Draft:
+def _posted(request: SignedInRequest, id: UUID | None) -> ProfileEdit:
     return draft_from(request.POST, request.user, agent_or_shared(request.user, id))
 
 
-def _form(request: SignedInRequest, draft: Draft, status: int = 200, **context: Any) -> HttpResponse:
+def _form(request: SignedInRequest, draft: ProfileEdit, status: int = 200, **context: Any) -> HttpResponse:
     kept = {
         "in_dialog": "in_dialog" in request.POST,
         "template_name": request.POST.get("template_name", ""),

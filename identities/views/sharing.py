@@ -8,18 +8,18 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from identities.access import usable_agent
-from identities.drafts import Draft
-from identities.fields import label_of
-from identities.profile_templates import template_erase
-from identities.profiles import field_share
-from identities.sharing import grid
+from identities.profiles.editing import ProfileEdit
+from identities.profiles.fields import label_of
+from identities.profiles.profile_templates import template_erase
+from identities.profiles.services import field_share
+from identities.profiles.sharing import grid
 from identities.views.profiles import form_context
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import explain
 
 
 def shared_profile(request: SignedInRequest) -> HttpResponse:
-    context = form_context(Draft.of(request.user, None)) | {"grid": grid(request.user)}
+    context = form_context(ProfileEdit.of(request.user, None)) | {"grid": grid(request.user)}
     return render(request, "identities/shared_profile.html", context)
 
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from django.contrib import messages
 from django.utils.translation import gettext as _
 
-from identities.fields import label_of
-from identities.sharing import cleared_ticks
+from identities.profiles.fields import label_of
+from identities.profiles.sharing import cleared_ticks
 from multimind.accounts.http import SignedInRequest
 from multimind.text import listed
 

@@ -11,11 +11,11 @@ from rest_framework.views import APIView
 
 from identities.access import known_agent
 from memory import blocks
-from multimind.api import caller, listed, validated
 from multimind.documents.models import Revision
 from multimind.documents.reading import history
 from multimind.documents.serializers import TextRevisionSerializer, TextSerializer
 from multimind.documents.writing import Writer
+from multimind.web.api import caller, listed, validated
 
 
 class BlockSerializer(TextSerializer):

@@ -12,8 +12,8 @@ from memory.activity import activity
 from memory.embedding import embedding_progress
 from memory.models import Event
 from memory.recall import rank
-from multimind.api import caller, listed, validated
-from multimind.pagination import Pagination
+from multimind.web.api import caller, listed, validated
+from multimind.web.pagination import Pagination
 
 MAX_DAYS = 1000
 MAX_RANKED = 2000

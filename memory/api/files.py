@@ -9,14 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from identities import capabilities, files
 from identities.access import usable_agent
+from identities.agents import capabilities, files
 from identities.api.profiles import CostSerializer
 from identities.costs import files_cost
 from memory import publishing, workspace
-from multimind.api import caller, listed, validated
 from multimind.documents.serializers import TextRevisionSerializer, TextSerializer
 from multimind.documents.writing import Writer
+from multimind.web.api import caller, listed, validated
 
 
 class PathSerializer(serializers.Serializer):

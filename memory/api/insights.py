@@ -11,8 +11,8 @@ from rest_framework.views import APIView
 from memory.api.events import EventSerializer, known_agent
 from memory.insights import services
 from memory.insights.questions import MAX_INSIGHT_LENGTH
-from memory.models import Insight, Shelf
-from multimind.api import caller, listed, validated
+from memory.models import EventIndex, Insight
+from multimind.web.api import caller, listed, validated
 
 
 class InsightSerializer(serializers.ModelSerializer):
@@ -40,7 +40,7 @@ class InsightRunSerializer(serializers.Serializer):
     running = serializers.BooleanField()
     finished_at = serializers.DateTimeField(allow_null=True)
     failed = serializers.BooleanField()
-    outcome = serializers.ChoiceField(Shelf.Outcome.choices, allow_blank=True)
+    outcome = serializers.ChoiceField(EventIndex.Outcome.choices, allow_blank=True)
     detail = serializers.CharField(allow_blank=True)
 
 

@@ -9,10 +9,10 @@ from rest_framework.views import APIView
 
 from identities.access import known_agent
 from memory import notes
-from multimind.api import caller, listed, validated
 from multimind.documents.reading import history
 from multimind.documents.serializers import RevisionSerializer
 from multimind.documents.writing import Writer
+from multimind.web.api import caller, listed, validated
 
 
 class KeySerializer(serializers.Serializer):

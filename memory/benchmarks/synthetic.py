@@ -13,7 +13,7 @@ from identities.models import Agent
 from memory.archive import BATCH, Turn, turns_archive
 from memory.index import catalogue
 from memory.index.vectors import sketch
-from memory.models import Chunk, Event, Shelf
+from memory.models import Chunk, Event, EventIndex
 from multimind.accounts.models import User
 from multimind.llm import embedders
 from multimind.llm.embedders.base import unit
@@ -41,10 +41,10 @@ def history_grow(user: User, agent: Agent, total: int, random: np.random.Generat
             turns = _turns(range(start, min(start + BATCH, total)), random, REPLIED_WORDS * chunks)
             Source.objects.bulk_create(Source(pk=turn.source_id, user=user, agent_id=agent.pk) for turn in turns)
             turns_archive(user=user, agent=agent, turns=turns, live=False)
-            _embed_at_random(Shelf.objects.get(user=user, agent=agent), start, random, chunks)
+            _embed_at_random(EventIndex.objects.get(user=user, agent=agent), start, random, chunks)
 
 
-def _embed_at_random(shelf: Shelf, first_slot: int, random: np.random.Generator, chunks: int) -> None:
+def _embed_at_random(shelf: EventIndex, first_slot: int, random: np.random.Generator, chunks: int) -> None:
     embedder, events = embedders.current(), shelf.events.filter(slot__gte=first_slot)
     slots, width = dict(events.values_list("pk", "slot")), len(embedder.embed_query("How wide?"))
     columns = 'event_id, shelf_id, slot, embedder, start, "end", side, vector, sketch'

@@ -11,7 +11,7 @@ from memory.dates import period_told_of
 from memory.index import unpack
 from memory.models import Event
 from multimind.accounts.models import User
-from multimind.sql import execute_binary
+from multimind.database.sql import execute_binary
 
 CARD = np.dtype(
     [

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from memory.index import unpack
-from multimind.sql import execute_binary
+from multimind.database.sql import execute_binary
 
 POSTING = np.dtype([("slot", "<u4"), ("said", "u1"), ("replied", "u1")])
 MAX_COUNT = 255

@@ -9,8 +9,8 @@ import numpy as np
 
 from memory.index import unpack
 from memory.models import Chunk, Event
+from multimind.database.sql import execute_binary
 from multimind.llm.embedders import Embedder, Span
-from multimind.sql import execute_binary
 
 SKETCH_BITS = 384
 SKETCH = np.dtype([("slot", "<i4"), ("side", "<i4"), ("bits", "<u8", SKETCH_BITS // 64)])

@@ -12,17 +12,17 @@ from uuid import UUID, uuid4
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identities.acquaintances import acquaintance_of
+from identities.agents.choices import agent_settings_of
 from memory.embedding import shelf_embedder
 from memory.insights import questions, upkeep
 from memory.insights.questions import Claim, Question
 from memory.insights.themes import sample, themes
-from memory.models import MAX_INSIGHTS, Confidence, Event, Evidence, Insight, Shelf
+from memory.models import MAX_INSIGHTS, Confidence, Event, EventIndex, Evidence, Insight
+from multimind.database.locks import writing
 from multimind.errors import OverLimit
 from multimind.llm import client, metered, targets, usage
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target
-from multimind.privacy.locks import writing
 from multimind.privacy.models import Exclusion
 from multimind.text import count_tokens, cut_to_tokens
 
@@ -50,7 +50,7 @@ class Stopped(Exception):
         self.outcome = outcome
 
 
-def shelf_analyse(shelf: Shelf, *, requested: bool) -> None:
+def shelf_analyse(shelf: EventIndex, *, requested: bool) -> None:
     """Reads the turns that are new. If the person asked and none is, it reads the latest ones again."""
     started = timezone.now()
     chosen = sample(_usable(shelf).filter(analysed=False))
@@ -58,13 +58,13 @@ def shelf_analyse(shelf: Shelf, *, requested: bool) -> None:
         chosen = list(_usable(shelf).order_by("-created_at").values_list("pk", flat=True)[:TURNS_TO_REREAD])
     readings: list[Reading] = []
     verdicts: Verdicts = {}
-    outcome: str = Shelf.Outcome.DONE
+    outcome: str = EventIndex.Outcome.DONE
     try:
         for theme in themes(chosen, shelf_embedder(shelf)):
             if reading := _read(shelf, theme):
                 readings.append(reading)
             else:
-                outcome = Shelf.Outcome.UNREADABLE
+                outcome = EventIndex.Outcome.UNREADABLE
         verdicts = _compare(shelf, _intact(shelf, readings))
     except Stopped as stop:
         # Without verdicts, a new insight could end up standing beside one that it contradicts.
@@ -73,43 +73,43 @@ def shelf_analyse(shelf: Shelf, *, requested: bool) -> None:
         _save(shelf, readings, verdicts, outcome, started)
 
 
-def _usable(shelf: Shelf) -> QuerySet[Event]:
+def _usable(shelf: EventIndex) -> QuerySet[Event]:
     return Event.objects.filter(shelf=shelf, source__exclusion=Exclusion.NONE).exclude(said="")
 
 
-def _intact(shelf: Shelf, readings: list[Reading]) -> list[Reading]:
+def _intact(shelf: EventIndex, readings: list[Reading]) -> list[Reading]:
     shown = [id for reading in readings for id in reading.shown]
     present = dict(_usable(shelf).filter(pk__in=shown).values_list("pk", "said"))
     return [reading for reading in readings if reading.shown.items() <= present.items()]
 
 
-def _standing(shelf: Shelf) -> QuerySet[Insight]:
+def _standing(shelf: EventIndex) -> QuerySet[Insight]:
     return Insight.objects.of(shelf.user, shelf.agent).current()
 
 
-def _target(shelf: Shelf) -> Target:
-    fresh = Shelf.objects.select_related("user", "agent").filter(pk=shelf.pk).first()
-    if not fresh or not (allowed := acquaintance_of(fresh.user, fresh.agent)).remembers or fresh.user.locked:
+def _target(shelf: EventIndex) -> Target:
+    fresh = EventIndex.objects.select_related("user", "agent").filter(pk=shelf.pk).first()
+    if not fresh or not (allowed := agent_settings_of(fresh.user, fresh.agent)).remembers or fresh.user.locked:
         raise Stopped
     try:
         usage.check_quota(fresh.user)
         return targets.choose(fresh.agent.model_id, local_only=allowed.local_only)
     except OverLimit:
-        raise Stopped(Shelf.Outcome.OVER_QUOTA) from None
+        raise Stopped(EventIndex.Outcome.OVER_QUOTA) from None
     except ModelError:
-        raise Stopped(Shelf.Outcome.NO_MODEL) from None
+        raise Stopped(EventIndex.Outcome.NO_MODEL) from None
 
 
-def _ask(shelf: Shelf, target: Target, question: Question) -> Any:
+def _ask(shelf: EventIndex, target: Target, question: Question) -> Any:
     messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.material}]
     try:
         answer = metered.ask(shelf.user_id, shelf.agent_id, target, messages, schema=question.schema)
     except ModelError:
-        raise Stopped(Shelf.Outcome.UNANSWERED) from None
+        raise Stopped(EventIndex.Outcome.UNANSWERED) from None
     return client.read_json(answer)
 
 
-def _read(shelf: Shelf, theme: list[UUID]) -> Reading | None:
+def _read(shelf: EventIndex, theme: list[UUID]) -> Reading | None:
     target = _target(shelf)
     room = min(THEME_TOKENS, target.context_tokens - target.reply_tokens - INSTRUCTION_TOKENS)
     shown: dict[UUID, str] = {}
@@ -127,7 +127,7 @@ def _read(shelf: Shelf, theme: list[UUID]) -> Reading | None:
     return None if claims is None else Reading(theme, shown, claims)
 
 
-def _compare(shelf: Shelf, readings: list[Reading]) -> Verdicts:
+def _compare(shelf: EventIndex, readings: list[Reading]) -> Verdicts:
     """Asks the model how new insights relate to old ones. An answer that cannot be read counts as finding no pairs."""
     old, new = list(_standing(shelf)), [claim.text for reading in readings for claim in reading.claims]
     verdicts: Verdicts = {}
@@ -138,10 +138,10 @@ def _compare(shelf: Shelf, readings: list[Reading]) -> Verdicts:
     return verdicts
 
 
-def _save(shelf: Shelf, readings: list[Reading], verdicts: Verdicts, outcome: str, started: datetime) -> None:
+def _save(shelf: EventIndex, readings: list[Reading], verdicts: Verdicts, outcome: str, started: datetime) -> None:
     with writing(shelf.user_id):
-        fresh = Shelf.objects.select_for_update(no_key=True).filter(pk=shelf.pk).first()
-        if not fresh or not acquaintance_of(fresh.user, fresh.agent).remembers:
+        fresh = EventIndex.objects.select_for_update(no_key=True).filter(pk=shelf.pk).first()
+        if not fresh or not agent_settings_of(fresh.user, fresh.agent).remembers:
             return
         intact = _intact(shelf, readings)
         for reading in intact:
@@ -152,15 +152,15 @@ def _save(shelf: Shelf, readings: list[Reading], verdicts: Verdicts, outcome: st
         upkeep.retire(surplus)
 
         done = Event.objects.filter(shelf=shelf, analysed=False, archived_at__lte=started)
-        if outcome != Shelf.Outcome.DONE or intact != readings:
+        if outcome != EventIndex.Outcome.DONE or intact != readings:
             done = done.filter(pk__in=[id for reading in intact for id in reading.theme])
         done.update(analysed=True)
-        Shelf.objects.filter(pk=shelf.pk).update(outcome=outcome, analysed_at=timezone.now())
+        EventIndex.objects.filter(pk=shelf.pk).update(outcome=outcome, analysed_at=timezone.now())
         if intact != readings:
             upkeep.analysis_start(shelf)
 
 
-def _adopt(shelf: Shelf, claim: Claim, shown: list[UUID], verdict: dict[UUID, bool]) -> None:
+def _adopt(shelf: EventIndex, claim: Claim, shown: list[UUID], verdict: dict[UUID, bool]) -> None:
     """Adds an insight in place of those that it repeats or contradicts, unless the person has pinned one of them."""
     standing = list(_standing(shelf).select_for_update())
     repeated = [old for old in standing if verdict.get(old.lineage) or old.text.casefold() == claim.text.casefold()]

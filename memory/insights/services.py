@@ -15,15 +15,15 @@ from identities.models import Agent
 from memory import tasks
 from memory.insights import upkeep
 from memory.insights.questions import MAX_INSIGHT_LENGTH
-from memory.models import Confidence, Event, Evidence, Insight, Shelf
-from memory.stores.insights import INSIGHT
+from memory.models import Confidence, Event, EventIndex, Evidence, Insight
 from multimind.accounts.models import User
+from multimind.database.locks import writing
 from multimind.privacy.erasure import erase
-from multimind.privacy.locks import writing
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
 from multimind.text import storable
 
+INSIGHT = "insight"  # the kind of item, for erasure
 MAX_EVIDENCE_SHOWN = 5
 
 
@@ -31,16 +31,16 @@ MAX_EVIDENCE_SHOWN = 5
 class RunStatus:
     running: bool
     finished_at: datetime | None
-    outcome: str  # a `Shelf.Outcome`, or empty before the first run
+    outcome: str  # a `EventIndex.Outcome`, or empty before the first run
     detail: str
 
     @property
     def failed(self) -> bool:
-        return self.outcome not in ("", Shelf.Outcome.DONE)
+        return self.outcome not in ("", EventIndex.Outcome.DONE)
 
 
 def run_status(user: User, agent: Agent) -> RunStatus:
-    shelf = Shelf.objects.filter(user=user, agent=agent).first()
+    shelf = EventIndex.objects.filter(user=user, agent=agent).first()
     if shelf is None:
         return RunStatus(False, None, "", "")
     jobs = ProcrastinateJob.objects.filter(task_name=tasks.analyse.name, args__shelf_id=shelf.pk)
@@ -66,7 +66,7 @@ def evidence_for(insights: Iterable[Insight]) -> dict[UUID, list[Event]]:
 
 def insights_refresh(*, user: User, agent: Agent) -> None:
     """Queues a run now, however few the new turns."""
-    if shelf := Shelf.objects.filter(user=user, agent=agent).first():
+    if shelf := EventIndex.objects.filter(user=user, agent=agent).first():
         upkeep.analysis_start(shelf, requested=True)
 
 

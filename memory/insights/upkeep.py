@@ -9,10 +9,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory import tasks
-from memory.models import Confidence, Event, Evidence, Insight, Shelf
-from multimind.jobs import Priority, enqueue
+from memory.models import Confidence, Event, EventIndex, Evidence, Insight
+from multimind.database.jobs import Priority, enqueue
+from multimind.database.locks import writing
 from multimind.llm.priority import RETRY_SECONDS
-from multimind.privacy.locks import writing
 
 ENOUGH_NEW_TURNS = 20
 SETTLING_SECONDS = 120  # lets an import, or a run of erasures, finish first
@@ -21,16 +21,16 @@ FADES_AFTER = timedelta(days=60)
 ONE_STEP_LOWER: dict[str, str] = {Confidence.HIGH: Confidence.MEDIUM, Confidence.MEDIUM: Confidence.LOW}
 
 
-def analysis_start(shelf: Shelf, *, requested: bool = False, delay: int = SETTLING_SECONDS) -> None:
+def analysis_start(shelf: EventIndex, *, requested: bool = False, delay: int = SETTLING_SECONDS) -> None:
     _queue(shelf, requested, 0 if requested else delay)
 
 
-def analysis_postpone(shelf: Shelf, *, requested: bool) -> None:
+def analysis_postpone(shelf: EventIndex, *, requested: bool) -> None:
     """Queues a run again that gave way to someone's reply."""
     _queue(shelf, requested, RETRY_SECONDS)
 
 
-def _queue(shelf: Shelf, requested: bool, delay: int) -> None:
+def _queue(shelf: EventIndex, requested: bool, delay: int) -> None:
     enqueue(
         tasks.analyse,
         priority=Priority.NORMAL if requested else Priority.BULK,
@@ -43,8 +43,8 @@ def _queue(shelf: Shelf, requested: bool, delay: int) -> None:
     )
 
 
-def analyse_if_due(shelf: Shelf) -> None:
-    failed = shelf.outcome != Shelf.Outcome.DONE
+def analyse_if_due(shelf: EventIndex) -> None:
+    failed = shelf.outcome != EventIndex.Outcome.DONE
     if failed and shelf.analysed_at and timezone.now() < shelf.analysed_at + PAUSE_AFTER_FAILURE:
         return
     if shelf.events.filter(analysed=False)[:ENOUGH_NEW_TURNS].count() == ENOUGH_NEW_TURNS:
@@ -56,18 +56,18 @@ def analyse_all_with_news() -> None:
     long_ago = timezone.now() - timedelta(days=1)
     news = Event.objects.filter(shelf=OuterRef("pk"), analysed=False, archived_at__lt=long_ago)
     rested = Q(analysed_at=None) | Q(analysed_at__lt=long_ago)
-    for shelf in Shelf.objects.filter(rested, Exists(news), user__memory_enabled=True, user__is_active=True):
+    for shelf in EventIndex.objects.filter(rested, Exists(news), user__memory_enabled=True, user__is_active=True):
         analysis_start(shelf)
 
 
 def analyse_afresh(events: QuerySet[Event]) -> None:
     """Queues turns for another analysis, after their insight went because of another turn."""
     events.update(analysed=False)
-    for shelf in Shelf.objects.filter(pk__in=events.values("shelf")):
+    for shelf in EventIndex.objects.filter(pk__in=events.values("shelf")):
         analysis_start(shelf, delay=0)
 
 
-def retire_built_on(shelf: Shelf, source_ids: Collection[UUID]) -> None:
+def retire_built_on(shelf: EventIndex, source_ids: Collection[UUID]) -> None:
     unpinned = Insight.objects.filter(user=shelf.user_id, agent=shelf.agent_id, pinned=False).current()
     if doomed := list(unpinned.filter(pk__in=Evidence.objects.filter(source__in=source_ids).values("insight"))):
         retire(doomed)

@@ -24,7 +24,7 @@ from multimind.documents.stores import (
 )
 from multimind.privacy.export import json_lines, text_file
 from multimind.privacy.models import Kept
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, register
 from multimind.privacy.scopes import KEPT_AGENT, Scope
 from multimind.privacy.topics import Topic
 
@@ -40,11 +40,11 @@ class Blocks(DocumentStore):
     kinds = {BLOCK_LINE: _("Lines of core memory")}
     searchable = (BLOCK_LINE,)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         working = Block.objects.filter(scope.all_memory(), name=Block.Name.WORKING_CONTEXT)
         lines = _doomed_lines(scope) | Entry.objects.filter(user=scope.user, document__in=working.values("id"))
         persona = Q(name=Block.Name.PERSONA, agent__in=doomed_agents(scope))
-        yield Holding("", ties(Block, scope).filter(_kept(scope)))
+        yield ErasableRows("", ties(Block, scope).filter(_kept(scope)))
         yield from document_holdings(BLOCK_LINE, lines, Block.objects.filter(_all_own(scope) | persona))
 
     def effects(self, scope: Scope) -> Iterator[Effect]:
@@ -82,7 +82,7 @@ class Notes(DocumentStore):
     kinds = {NOTE: _("Notes")}
     searchable = (NOTE,)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         notebooks = Notebook.objects.filter(scope.all_memory(), user=scope.user)
         return document_holdings(NOTE, doomed_entries(NOTE, Notebook, scope), notebooks)
 

@@ -5,12 +5,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from memory.index import catalogue, keywords
-from memory.models import Chunk, Drawer, Event, Keyword, Shelf, SpareChunk
+from memory.models import Chunk, Event, EventIndex, IndexBlock, Keyword, SpareChunk
 from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Store, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Store, register
 from multimind.privacy.scopes import EVENT, Scope
 from multimind.privacy.topics import Topic
 
@@ -20,25 +20,25 @@ KEYWORD = "keyword"
 
 @register
 class Events(Store):
-    models = (Shelf, Event, Chunk, SpareChunk, Keyword, Drawer)
+    models = (EventIndex, Event, Chunk, SpareChunk, Keyword, IndexBlock)
     kinds = {EVENT: _("Remembered turns"), CHUNK: _("Search vectors"), KEYWORD: _("Keyword entries")}
     searchable = (EVENT,)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
-        yield Holding("", _spares(scope))
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
+        yield ErasableRows("", _spares(scope))
         if scope.level == Level.ITEMS:
             events = _picked(scope)
             touched = [id for shelf, slots in _slots(events).items() for id in keywords.without(shelf, slots)]
-            yield Holding(KEYWORD, Keyword.objects.filter(pk__in=touched))
-            yield Holding(CHUNK, Chunk.objects.filter(event__in=events))
-            yield Holding(EVENT, events, shown_by="said")
+            yield ErasableRows(KEYWORD, Keyword.objects.filter(pk__in=touched))
+            yield ErasableRows(CHUNK, Chunk.objects.filter(event__in=events))
+            yield ErasableRows(EVENT, events, shown_by="said")
         else:
-            shelves = list(Shelf.objects.filter(scope.all_memory(), user=scope.user).values_list("pk", flat=True))
-            yield Holding(KEYWORD, Keyword.objects.filter(shelf__in=shelves))
-            yield Holding(CHUNK, Chunk.objects.filter(shelf__in=shelves))
-            yield Holding(EVENT, Event.objects.filter(shelf__in=shelves), shown_by="said")
-            yield Holding("", Drawer.objects.filter(shelf__in=shelves))
-            yield Holding("", Shelf.objects.filter(pk__in=shelves))
+            shelves = list(EventIndex.objects.filter(scope.all_memory(), user=scope.user).values_list("pk", flat=True))
+            yield ErasableRows(KEYWORD, Keyword.objects.filter(shelf__in=shelves))
+            yield ErasableRows(CHUNK, Chunk.objects.filter(shelf__in=shelves))
+            yield ErasableRows(EVENT, Event.objects.filter(shelf__in=shelves), shown_by="said")
+            yield ErasableRows("", IndexBlock.objects.filter(shelf__in=shelves))
+            yield ErasableRows("", EventIndex.objects.filter(pk__in=shelves))
 
     def erase(self, scope: Scope) -> Counter[str]:
         """Erases events. Picked turns share their packed rows with others, so those rows are rewritten, not deleted."""

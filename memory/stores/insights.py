@@ -5,17 +5,16 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from memory.insights.services import INSIGHT
 from memory.insights.upkeep import analyse_afresh
 from memory.models import Event, Evidence, Insight, InsightQuerySet
 from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Exclusion, Level, Source
-from multimind.privacy.registry import Effect, ExportFile, Holding, Match, Origin, Store, earliest, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
-
-INSIGHT = "insight"
 
 
 @register
@@ -24,10 +23,10 @@ class Insights(Store):
     kinds = {INSIGHT: _("Insights")}
     searchable = (INSIGHT,)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         taught_it = Source.objects.filter(pk__in=_sources(_picked(scope)), exclusion=Exclusion.NONE)
-        yield Holding("", taught_it, blanked={"exclusion": Exclusion.INSIGHTS})
-        yield Holding(INSIGHT, _doomed(scope), shown_by="text")
+        yield ErasableRows("", taught_it, blanked={"exclusion": Exclusion.INSIGHTS})
+        yield ErasableRows(INSIGHT, _doomed(scope), shown_by="text")
 
     def erase(self, scope: Scope) -> Counter[str]:
         if scope.level == Level.ITEMS:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from identities.access import known_agent
-from identities.forms import posted_number
+from identities.views.forms import posted_number
 from memory import blocks
 from memory.models import Block
 from memory.views.saved import tell_saved

@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from identities import capabilities, files, paths, user_md
 from identities.access import usable_agent
+from identities.agents import capabilities, files, paths
 from identities.costs import files_cost
-from identities.forms import posted_number
 from identities.models import Agent
+from identities.profiles import user_md
+from identities.views.forms import posted_number
 from memory import memory_md, tree, workspace
 from memory.forms import NewFileForm
 from memory.views.saved import tell_saved

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from identities.access import known_agent
-from identities.acquaintances import acquaintance_of
+from identities.agents.choices import agent_settings_of
 from identities.models import Agent
 from memory.forms import InsightForm
 from memory.insights import services
@@ -26,7 +26,7 @@ def insights_context(user: User, agent: Agent) -> dict[str, Any]:
     return {
         "insights": [(insight, evidence[insight.pk]) for insight in standing],
         "run": services.run_status(user, agent),
-        "can_refresh": acquaintance_of(user, agent).remembers and Event.objects.of(user, agent).exists(),
+        "can_refresh": agent_settings_of(user, agent).remembers and Event.objects.of(user, agent).exists(),
     }
 
 

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from identities.access import known_agent
-from identities.forms import posted_number
 from identities.models import Agent
+from identities.views.forms import posted_number
 from memory import notes
 from memory.forms import NoteForm
 from memory.views.saved import tell_saved

@@ -11,7 +11,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
 from identities.access import known_agent
-from identities.acquaintances import acquaintance_of
+from identities.agents.choices import agent_settings_of
 from identities.models import Agent
 from memory import blocks, notes
 from memory.activity import activity
@@ -44,7 +44,7 @@ def page(request: SignedInRequest, id: UUID) -> HttpResponse:
     busiest = max(counts.values()) or 1
     context = {
         "agent": agent,
-        "remembers": acquaintance_of(user, agent).remembers,
+        "remembers": agent_settings_of(user, agent).remembers,
         "blocks": [(block, blocks.LIMITS[block.name]) for block in standing],
         "notes": Paginator(notes.notes_of(user, agent).entries[::-1], NOTES_PER_PAGE).get_page(request.GET.get("page")),
         "progress": embedding_progress(user, agent),
@@ -62,7 +62,7 @@ def events(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 def progress(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
-    remembers = acquaintance_of(request.user, agent).remembers
+    remembers = agent_settings_of(request.user, agent).remembers
     context = {"agent": agent, "progress": embedding_progress(request.user, agent), "remembers": remembers}
     return render(request, "memory/_progress.html", context)
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from identities.access import usable_agent
-from identities.agents import agent_update
+from identities.agents.services import agent_update
 from memory.publishing import self_written
 from multimind.accounts.http import SignedInRequest
 

@@ -22,7 +22,7 @@ from django.urls import reverse
 from multimind.accounts import invitations
 from multimind.accounts.models import OpenIDProvider, User
 from multimind.accounts.people import adopt_browser_preferences
-from multimind.sealing import seal, unseal
+from multimind.database.sealing import seal, unseal
 
 logger = logging.getLogger(__name__)
 

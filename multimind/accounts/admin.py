@@ -22,8 +22,8 @@ from multimind.accounts.http import SignedInRequest
 from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, shareable
+from multimind.database.sealing import seal
 from multimind.errors import explain
-from multimind.sealing import seal
 
 # These would show people's secrets, addresses and browsers, or offer permissions that the site does not use.
 admin.site.unregister([Authenticator, EmailAddress, Group, SocialAccount, SocialApp, SocialToken, UserSession])

@@ -8,6 +8,6 @@ class AccountsConfig(AppConfig):
     verbose_name = _("Accounts")
 
     def ready(self) -> None:
-        from multimind.middleware import forget_preferences
+        from multimind.web.middleware import forget_preferences
 
         request_finished.connect(forget_preferences)

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
 from datetime import timedelta
 from uuid import UUID
 
@@ -11,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import ApiKey, User
-from multimind.privacy.locks import writing
+from multimind.database.locks import writing
 
 MAX_KEYS = 100
 LAST_USE_PRECISION = timedelta(minutes=5)
@@ -31,12 +30,6 @@ def key_create(*, user: User, name: str, agent_id: UUID | None = None) -> tuple[
 
 def key_revoke(*, user: User, key: ApiKey) -> None:
     user.api_keys.filter(pk=key.pk).delete()
-
-
-def secret_in(headers: Mapping[str, str]) -> str | None:
-    """A request's bearer token, if any. Another scheme may be a proxy's own sign-in, which is not ours to judge."""
-    scheme, _space, secret = headers.get("Authorization", "").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else None
 
 
 def key_use(secret: str) -> ApiKey | None:

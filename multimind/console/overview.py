@@ -11,6 +11,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from multimind import starter
 from multimind.accounts.models import User
 from multimind.console import queue
 from multimind.console.chart import Chart, daily_chart
@@ -20,7 +21,6 @@ from multimind.llm.capabilities import Capability
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.privacy.models import DeletionRequest
-from multimind.runtime import starter
 
 CHART_DAYS = 14
 LONG_WAIT = timedelta(minutes=15)

@@ -12,8 +12,8 @@ from procrastinate.contrib.django.models import ProcrastinateJob, ProcrastinateW
 
 from multimind.accounts.models import User
 from multimind.console import audit
-from multimind.jobs import retry
-from multimind.runtime.stalled_jobs import SILENT_SECONDS
+from multimind.database.jobs import retry
+from multimind.database.stalled_jobs import SILENT_SECONDS
 
 WORKER_SILENCE = timedelta(seconds=SILENT_SECONDS)
 

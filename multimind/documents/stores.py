@@ -11,7 +11,7 @@ from multimind.documents.models import Document, Entry, EntrySource, Revision
 from multimind.documents.reading import load
 from multimind.documents.reverting import leave_out
 from multimind.privacy.models import Level
-from multimind.privacy.registry import Holding, Match, Origin, Store, earliest
+from multimind.privacy.registry import ErasableRows, Match, Origin, Store, earliest
 from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
 
@@ -59,10 +59,10 @@ def tied_lines(ties: QuerySet[EntrySource]) -> Iterator[str]:
 
 def document_holdings(
     kind: str, entries: QuerySet[Entry], whole: QuerySet, shown_by: Callable[[Entry], str] = str
-) -> Iterator[Holding]:
+) -> Iterator[ErasableRows]:
     """Holdings for some entries, and for documents that go whole."""
-    yield Holding(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by=shown_by)
-    yield Holding("", whole)
+    yield ErasableRows(kind, entries | Entry.objects.filter(document__in=whole.values("id")), shown_by=shown_by)
+    yield ErasableRows("", whole)
 
 
 def entry_origins(kind: str, model: type[Document], scope: Scope) -> Iterable[Origin]:

@@ -11,10 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
+from multimind.database.locks import writing
 from multimind.documents.models import Author, Document, Entry, EntrySource, Revision
 from multimind.documents.reading import load
 from multimind.errors import Conflict
-from multimind.privacy.locks import writing
 from multimind.privacy.models import Source
 from multimind.text import storable
 

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 from django.utils.translation import gettext_lazy as _
 
+from multimind import starter
+from multimind.database import loop
 from multimind.llm import transport, wire
 from multimind.llm.amendments import Negotiation
 from multimind.llm.capabilities import Capability
@@ -21,7 +23,6 @@ from multimind.llm.reading import Reader
 from multimind.llm.targets import Target, starter_target
 from multimind.llm.thinking import ANY_CLOSE
 from multimind.llm.wire import Message
-from multimind.runtime import starter
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ async def stream(
 ) -> AsyncGenerator[Event, None]:
     """Yields a reply as it is written, and lastly `Done`. Closing the generator hangs up on the provider.
 
-    It must run on the loop of `multimind.loop`. Nothing is tried again once a word of the reply has been passed on.
+    It must run on the background loop. Nothing is tried again once a word of the reply has been passed on.
     """
     if target.is_starter:
         async for status in _starting():
@@ -138,10 +139,10 @@ async def _only_model(target: Target) -> str:
 
 def complete(target: Target, messages: list[Message], *, schema: dict | None = None) -> Completion:
     """A whole reply without its reasoning, for jobs. No provider is sure to follow `schema`: check the answer."""
-    return transport.wait_for(_complete(target, messages, schema))
+    return loop.wait(complete_on_loop(target, messages, schema))
 
 
-async def _complete(target: Target, messages: list[Message], schema: dict | None) -> Completion:
+async def complete_on_loop(target: Target, messages: list[Message], schema: dict | None) -> Completion:
     response_format = None
     if schema is not None:
         messages, response_format = wire.asking_for_json(target, messages, schema)

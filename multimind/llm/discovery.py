@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from multimind import loop
+from multimind.database import loop
 from multimind.llm import transport
 from multimind.llm.catalogue import Listing, list_models
 from multimind.llm.errors import ModelError

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from multimind import loop
+from multimind.database import loop
 from multimind.llm import client, priority, usage
 from multimind.llm.events import Done
 from multimind.llm.targets import Target
@@ -17,7 +17,7 @@ def ask(user_id: UUID, agent_id: UUID, target: Target, messages: list[Message], 
     async def call() -> client.Completion:
         nonlocal was_sent
         was_sent = True
-        return await client._complete(target, messages, schema)
+        return await client.complete_on_loop(target, messages, schema)
 
     try:
         answers.append(loop.wait(priority.after_people(target, call)))

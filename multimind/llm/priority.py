@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from django.core.cache import cache
 from django.db import Error
 
+from multimind.database.loop import in_database
 from multimind.llm.targets import Target
-from multimind.loop import in_database
 
 T = TypeVar("T")
 

@@ -11,14 +11,15 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from multimind.llm import catalogue, failures, refusals, transport
+from multimind.database import loop
+from multimind.database.sealing import seal
+from multimind.llm import catalogue, failures, refusals
 from multimind.llm.catalogue import Listing
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import preset_for, reply_tokens_for
 from multimind.llm.targets import server_of, target_of
 from multimind.llm.trials import Trial
-from multimind.sealing import seal
 from multimind.text import excerpt, storable
 
 T = TypeVar("T")
@@ -112,7 +113,7 @@ def model_test(*, model: ChatModel) -> Verdict:
     """Asks the model for a word, a tool call and JSON, and says which of them work."""
     trial = Trial()
     try:
-        transport.wait_for(trial.run(target_of(model), PATIENCE_SECONDS))
+        loop.wait(trial.run(target_of(model), PATIENCE_SECONDS))
     except ModelError as error:
         return Verdict(False, diagnosis(error))
     return Verdict(True, " ".join(_findings(model, trial)), trial.calls_tools, trial.writes_json)
@@ -145,6 +146,6 @@ def diagnosis(error: ModelError) -> str:
 
 def _patiently(provider: Provider, call: Coroutine[Any, Any, T]) -> T:
     try:
-        return transport.wait_for(asyncio.wait_for(call, PATIENCE_SECONDS))
+        return loop.wait(asyncio.wait_for(call, PATIENCE_SECONDS))
     except TimeoutError:
         raise ModelError(failures.SILENT, provider=provider.name) from None

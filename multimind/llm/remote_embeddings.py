@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from django.utils.translation import gettext_lazy as _
 
+from multimind.database import loop
 from multimind.llm import failures, transport
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel
@@ -26,7 +27,7 @@ def embedding_target() -> Server:
 def embed(base_url: str, api_key: str, model: str, texts: list[str], *, is_local: bool = False) -> list[list[float]]:
     """One vector for each text, in order, of whatever length the server makes them."""
     server = Server(provider=urlsplit(base_url).hostname or "", base_url=base_url, api_key=api_key, is_local=is_local)
-    return transport.wait_for(_embed(server, model, texts))
+    return loop.wait(_embed(server, model, texts))
 
 
 async def _embed(server: Server, model: str, texts: list[str]) -> list[list[float]]:

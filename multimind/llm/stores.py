@@ -8,7 +8,7 @@ from multimind.llm import usage
 from multimind.llm.models import Usage
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level
-from multimind.privacy.registry import ExportFile, Holding, Store, register, stores
+from multimind.privacy.registry import ErasableRows, ExportFile, Store, register, stores
 from multimind.privacy.scopes import NOTHING, Scope
 
 
@@ -16,8 +16,8 @@ from multimind.privacy.scopes import NOTHING, Scope
 class UsageCounts(Store):
     models = (Usage,)
 
-    def holdings(self, scope: Scope) -> Iterator[Holding]:
-        yield Holding("", Usage.objects.filter(scope.everything(), user=scope.user))
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
+        yield ErasableRows("", Usage.objects.filter(scope.everything(), user=scope.user))
 
     def erase(self, scope: Scope) -> Counter[str]:
         if scope.level == Level.AGENT:

@@ -8,13 +8,14 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from multimind import starter
+from multimind.database.sealing import unseal
 from multimind.llm import discovery
 from multimind.llm.errors import Advice, ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
 from multimind.llm.servers import Server
-from multimind.runtime import environment, starter
-from multimind.sealing import unseal
+from multimind.system import environment
 
 _PICTURES = "MULTIMIND_MODEL_SEES_PICTURES"
 SEES_PICTURES = environment.flag(_PICTURES) if environment.text(_PICTURES) else None  # unset, the server's list decides

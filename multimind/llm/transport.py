@@ -3,16 +3,13 @@
 import asyncio
 import json
 import os
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
-from django.db import connection
-
-from multimind import loop
 from multimind.llm import failures
 from multimind.llm.errors import ModelError, Unavailable
 from multimind.llm.servers import Server
@@ -135,10 +132,3 @@ def _rows(server: Server, content: bytes) -> list[dict[str, Any]]:
             case {"data": [*rows]} | [*rows] if all(isinstance(row, dict) for row in rows):
                 return rows
     raise ModelError(failures.UNREADABLE, provider=server.provider)
-
-
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Runs a call from synchronous code, whose database connection goes back to the pool meanwhile."""
-    if not connection.in_atomic_block:
-        connection.close()
-    return loop.spawn(work).result()

@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import SitePolicy, User
+from multimind.database.locks import writing
 from multimind.errors import OverLimit
 from multimind.llm import refusals
 from multimind.llm.models import Usage
-from multimind.privacy.locks import writing
 
 COUNTS = ("requests", "prompt_tokens", "completion_tokens", "cached_tokens")
 TOKENS = F("prompt_tokens") + F("completion_tokens")

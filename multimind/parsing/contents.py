@@ -29,10 +29,10 @@ def contents_of(data: bytes, name: str = "") -> Contents:
 
         return Contents("application/pdf", _joined(page_texts(data)))
     if _is_picture(data) or name.lower().endswith(_PICTURE_SUFFIXES):
-        from multimind.pictures import as_jpeg
+        from multimind.parsing.pictures import as_jpeg
 
         return Contents("image/jpeg", picture=as_jpeg(data))
-    from multimind.decoding import decode_text
+    from multimind.text.decoding import decode_text
 
     return Contents("text/plain", _joined([decode_text(data)]))
 

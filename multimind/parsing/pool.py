@@ -16,7 +16,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from multimind.fairness import FairQueue
+from multimind.database.fairness import FairQueue
 
 T = TypeVar("T")
 

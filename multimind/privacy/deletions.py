@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import SitePolicy, User
+from multimind.database.jobs import Priority, enqueue
 from multimind.errors import Conflict
-from multimind.jobs import Priority, enqueue
 from multimind.privacy import ledger
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Cause, DeletionRequest, Level

@@ -9,10 +9,10 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from multimind.accounts.models import User
+from multimind.database.locks import erasing
 from multimind.privacy import ledger
-from multimind.privacy.locks import erasing
 from multimind.privacy.models import DeletionRequest, Erasure
-from multimind.privacy.registry import Effect, Holding, kind_names, stores
+from multimind.privacy.registry import Effect, ErasableRows, kind_names, stores
 from multimind.privacy.scopes import CONVERSATION, Scope
 from multimind.text import excerpt
 
@@ -20,17 +20,17 @@ PREVIEW_QUOTES = 20
 
 
 @dataclass(frozen=True)
-class Doomed:
+class ErasurePlan:
     kind: str
     name: str
     count: int
     quotes: list[str]
 
 
-class Preview(list[Doomed]):
+class Preview(list[ErasurePlan]):
     """What an erasure would take, by kind, with sentences on what else it `changes` and on what `stays`."""
 
-    def __init__(self, kinds: Iterable[Doomed], effects: Iterable[Effect]) -> None:
+    def __init__(self, kinds: Iterable[ErasurePlan], effects: Iterable[Effect]) -> None:
         super().__init__(kinds)
         effects = dict.fromkeys(effects)
         self.changes = [effect.text for effect in effects if not effect.stays]
@@ -61,21 +61,21 @@ def self_written_lines(scope: Scope) -> list[str]:
     return [excerpt(line, [], 160) for store in reversed(stores()) for line in store.self_written(scope)]
 
 
-def _kinds(scope: Scope, quotes: int) -> list[Doomed]:
-    by_kind: dict[str, Holding] = {}
+def _kinds(scope: Scope, quotes: int) -> list[ErasurePlan]:
+    by_kind: dict[str, ErasableRows] = {}
     for store in stores():
         for holding in store.holdings(scope):
             # Two stores can claim the same rows, which must count once.
             twin = holding.kind and by_kind.get(holding.kind)
             by_kind[holding.kind] = replace(holding, rows=holding.rows | twin.rows) if twin else holding
     return [
-        Doomed(kind, str(name), count, _quotes(by_kind[kind], quotes))
+        ErasurePlan(kind, str(name), count, _quotes(by_kind[kind], quotes))
         for kind, name in kind_names().items()
         if kind in by_kind and (count := by_kind[kind].rows.count())
     ]
 
 
-def _quotes(holding: Holding, limit: int) -> list[str]:
+def _quotes(holding: ErasableRows, limit: int) -> list[str]:
     if not (shown_by := holding.shown_by):
         return []
     rows = holding.rows.order_by("created_at")[:limit]

@@ -11,8 +11,8 @@ from django.utils.text import slugify
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from multimind.accounts.models import User
-from multimind.downloads import download
 from multimind.privacy.registry import ExportFile, stores
+from multimind.web.downloads import download
 
 FORMAT = "multimind-export"
 FORMAT_VERSION = 1

@@ -26,7 +26,7 @@ Origin = tuple[UUID | None, datetime]
 
 
 @dataclass(frozen=True)
-class Holding:
+class ErasableRows:
     """Rows that an erasure takes. Bookkeeping rows have no `kind` and stay off the receipt."""
 
     kind: str
@@ -80,7 +80,7 @@ class Store:
     kinds: ClassVar[Mapping[str, "StrOrPromise"]] = {}  # the plural name of each kind of holding or match
     searchable: ClassVar[tuple[str, ...]] = ()  # the kinds that `search` yields
 
-    def holdings(self, scope: Scope) -> Iterable[Holding]:
+    def holdings(self, scope: Scope) -> Iterable[ErasableRows]:
         """What the scope covers here, in the order of deletion. Previews and the check afterwards read it too."""
         raise NotImplementedError
 

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from procrastinate.contrib.django import app
 
-from multimind.jobs import RETRY
+from multimind.database.jobs import RETRY
 from multimind.privacy import deletions
 from multimind.privacy.models import DeletionRequest
 

@@ -16,8 +16,8 @@ from multimind.accounts.models import User
 from multimind.privacy.inflections import forms_of, root_of
 from multimind.privacy.phrasing import parts_of, words_of
 from multimind.privacy.registry import Match, stores
-from multimind.spellings import LETTERS, LONG_WORD, any_spelling
 from multimind.text import excerpt, fold, storable
+from multimind.text.spellings import LETTERS, LONG_WORD, any_spelling
 
 MAX_MATCHES_PER_KIND = 500
 MAX_WEAK_MATCHES = 100

@@ -11,10 +11,11 @@ from subprocess import DEVNULL, PIPE
 from django.db import DatabaseError, connection
 
 from multimind import config
-from multimind.runtime import data_dir, database, schema
-from multimind.runtime.console import OperatorError, say
+from multimind.runtime import database, schema
 from multimind.runtime.django_commands import connected
 from multimind.runtime.serve import sole_use
+from multimind.system import data_dir
+from multimind.system.output import OperatorError, say
 
 # Ownership and comments stay out, so that any database user can restore, on any machine.
 PORTABLE = ("--no-owner", "--no-privileges", "--no-comments")

@@ -9,8 +9,8 @@ import threading
 
 import django
 
-from multimind.runtime import logs
-from multimind.runtime.console import OperatorError
+from multimind import logs
+from multimind.system.output import OperatorError
 
 YOUNG_OBJECTS = 20_000  # at the usual 700, each request sets off several collections
 
@@ -49,9 +49,9 @@ def main(role: str, announce: str, number: str, lifeline_descriptor: str, listen
 
         worker.run(ready)
     else:
-        from multimind.runtime import starter_server
+        from multimind.starter import server
 
-        starter_server.run()
+        server.run()
 
 
 def _die_with_parent(lifeline: socket.socket) -> None:

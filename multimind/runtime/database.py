@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from multimind import config
-from multimind.runtime import data_dir
-from multimind.runtime.console import OperatorError
-from multimind.runtime.postgres import programs
-from multimind.runtime.postgres.cluster import Cluster
+from multimind.system import data_dir
+from multimind.system.output import OperatorError
+from multimind.system.postgres import programs
+from multimind.system.postgres.cluster import Cluster
 
 CONNECT_SECONDS = 10
 SERVING_APPLICATION_NAME = "multimind serve"

@@ -7,7 +7,7 @@ from multimind.llm import embedders
 from multimind.privacy import ledger
 from multimind.privacy.erasure import replay_ledger
 from multimind.runtime import schema
-from multimind.runtime.console import say
+from multimind.system.output import say
 
 
 def prepare() -> None:

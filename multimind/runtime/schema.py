@@ -10,8 +10,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
 from multimind import config
-from multimind.runtime.console import OperatorError, say
-from multimind.runtime.postgres.programs import OLDEST_PGVECTOR
+from multimind.system.output import OperatorError, say
+from multimind.system.postgres.programs import OLDEST_PGVECTOR
 
 MIGRATION_LOCK = 0x6D756C74696D696E
 

@@ -12,10 +12,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from multimind import config
-from multimind.runtime import data_dir, database, locks, logs, starter_files
+from multimind import config, logs
+from multimind.runtime import database
 from multimind.runtime.children import STOP_SECONDS, Child, stop_all
-from multimind.runtime.console import OperatorError
+from multimind.starter import files
+from multimind.system import data_dir, locks
+from multimind.system.output import OperatorError
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +84,7 @@ def _watch(children: list[Child]) -> None:
         elif time.monotonic() - child.started_at > SHORTEST_LIFE_SECONDS:
             logger.warning("The %s process ended with status %s. Starting it again.", child.role, child.finish())
             children[children.index(child)] = Child(child.role, listener=child.listener, number=child.number)
-    if starter_files.wanted(config.DATA_DIR).exists() and not any(child.role == "starter" for child in children):
+    if files.wanted(config.DATA_DIR).exists() and not any(child.role == "starter" for child in children):
         children.append(Child("starter"))
 
 

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from multimind import config
-from multimind.runtime import postgres
-from multimind.runtime.console import OperatorError, hand_over
-from multimind.runtime.postgres.cluster import Cluster
+from multimind.system import postgres
+from multimind.system.output import OperatorError, hand_over
+from multimind.system.postgres.cluster import Cluster
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SITE_VARIABLES = ("MULTIMIND_", "OPENAI_", "DATABASE_URL", "DJANGO_SETTINGS_MODULE")

@@ -10,8 +10,8 @@ from procrastinate import App, PsycopgConnector
 from procrastinate.contrib.django import app
 
 from multimind import config
-from multimind.loop import in_database
-from multimind.runtime import stalled_jobs
+from multimind.database import stalled_jobs
+from multimind.database.loop import in_database
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from multimind import idempotency
+from multimind.web import idempotency
 
 AVATAR_TINTS = 6
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from multimind.accounts.models import OpenIDProvider, SitePolicy, User
 from multimind.accounts.setup import first_administrator_path
-from multimind.sealing import seal
+from multimind.database.sealing import seal
 from tests.multimind.accounts import openid_provider
 
 

@@ -3,7 +3,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.models import Message
 from tests.browser.chatting import box, last_reply, panel, press, say, send
 from tests.fake_model import delta

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from chat.models import Message
-from identities.files import file_at, file_write
+from identities.agents.files import file_at, file_write
 from multimind.documents.writing import Writer
 from tests.browser.chatting import last_reply, panel, press, say
 

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from identities.agents import agent_create
-from identities.files import file_at
-from identities.profiles import profile_of, profile_save, profile_update, visible_fields
+from identities.agents.files import file_at
+from identities.agents.services import agent_create
+from identities.profiles.services import profile_of, profile_save, profile_update, visible_fields
 from memory.models import Insight
 from multimind.documents.writing import Writer
 

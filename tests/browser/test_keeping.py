@@ -5,10 +5,10 @@ import threading
 
 from playwright.sync_api import expect
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
-from chat.groups import invitation_accept, invitation_create
+from chat.conversations.groups import invitation_accept, invitation_create
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.models import Message
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from tests.browser.chatting import box, press, say, send
 
 

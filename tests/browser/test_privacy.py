@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from memory.notes import notes_write
 from multimind.accounts.models import SitePolicy
 from multimind.documents.writing import Writer

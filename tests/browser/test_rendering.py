@@ -1,6 +1,6 @@
 import pytest
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 
 REPLY = (
     r"""

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from identities.agents import agent_create
+from identities.agents.services import agent_create
+from multimind.database.loop import wait
 from multimind.llm import priority
 from multimind.llm.targets import choose
-from multimind.loop import wait
 from tests.jobs import run_jobs
 from tests.site import wait_for
 

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from chat import attachments
+from chat.conversations import attachments
 from chat.models import Attachment
 from multimind.llm.models import ChatModel, Provider
 

@@ -10,16 +10,16 @@ from chat.completions import answering
 from chat.completions.request import CompletionRequest, CompletionSerializer
 from chat.completions.starting import completion_start
 from chat.models import Conversation, Message, ToolCall
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from memory.models import Event
 from memory.notes import notes_of
 from multimind.accounts.keys import key_create
-from multimind.api import validated
+from multimind.database.loop import wait
 from multimind.llm.models import Usage
-from multimind.loop import wait
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level, Source
 from multimind.privacy.scopes import TURN, Scope
+from multimind.web.api import validated
 from tests.chat.conftest import events_of
 from tests.fake_model import ALWAYS, delta, ending
 from tests.jobs import run_jobs

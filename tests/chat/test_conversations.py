@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from chat.expiry import conversations_expire
+from chat.conversations.expiry import conversations_expire
 from chat.models import Conversation, Membership, Message, Summary
 from memory.models import Event
 from tests.jobs import run_jobs

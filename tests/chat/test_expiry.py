@@ -4,11 +4,11 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from chat.conversations import PastMessage, conversation_create
-from chat.expiry import conversations_expire
+from chat.conversations.expiry import conversations_expire
+from chat.conversations.services import PastMessage, conversation_create
 from chat.models import Conversation, Membership
-from identities.agents import agent_create
-from identities.files import file_write
+from identities.agents.files import file_write
+from identities.agents.services import agent_create
 from multimind.accounts.people import preferences_update
 from multimind.documents.models import Author
 from multimind.documents.writing import Writer

@@ -5,10 +5,10 @@ import pytest
 from django.core.cache import cache
 from django.db import connection
 
-from chat import heartbeats
-from chat.schedule import start_heartbeats
-from identities.acquaintances import acquaintance_update
-from identities.models import Acquaintance
+from chat.callers import heartbeats
+from chat.tasks import start_heartbeats
+from identities.agents.choices import agent_settings_update
+from identities.models import AgentSettings
 from multimind.accounts.models import User
 from multimind.llm.models import Usage
 from multimind.privacy.erasure import erase
@@ -23,11 +23,11 @@ from tests.site import wait_for
 def beat(ann, pip, write_file, model):
     write_file("HEARTBEAT.md", "Ask how the exam went.")
     User.objects.update(quiet_from=time(0), quiet_until=time(0))
-    acquaintance_update(user=ann, agent=pip, heartbeat_enabled=True)
+    agent_settings_update(user=ann, agent=pip, heartbeat_enabled=True)
 
     def beat(answer, *, waited=True):
         if waited:
-            Acquaintance.objects.update(last_heartbeat_at=None)
+            AgentSettings.objects.update(last_heartbeat_at=None)
         model.reply(answer, when="scheduled review")
         start_heartbeats.func(timestamp=0)
         run_jobs()
@@ -58,7 +58,7 @@ def test_an_agent_with_nothing_to_say_says_nothing_until_the_next_review(api, be
 
 
 def test_nobody_is_reviewed_without_opting_in(ann, pip, model, beat):
-    acquaintance_update(user=ann, agent=pip, heartbeat_enabled=False)
+    agent_settings_update(user=ann, agent=pip, heartbeat_enabled=False)
     beat("Hello?")
     assert model.requests == []
 

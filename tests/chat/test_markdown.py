@@ -7,8 +7,8 @@ from django.utils import translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat import markdown
-from chat.markdown import blocks, render
+from chat.rendering import markdown
+from chat.rendering.markdown import blocks, render
 
 
 class Tags(HTMLParser):

@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from chat import urls
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.models import Attachment, Conversation, GroupNotice, Message, ToolCall
-from chat.replies.live import Live, running
+from chat.turn.live import Live, running
 from chat.views.window import PAGE
 from identities.models import Agent
 from memory.models import Insight

@@ -12,7 +12,7 @@ from chat.models import Message, Summary
 from chat.prompt import parts
 from chat.prompt.build import Line, Materials, build
 from chat.prompt.parts import Part
-from identities.portraits import Portrait
+from identities.profiles.visible import VisibleProfile
 from memory.insights import services, upkeep
 from memory.models import Insight
 from multimind.documents.models import Entry, Revision
@@ -33,7 +33,10 @@ def line(text, role="user"):
 
 
 BARE = Materials(
-    agent_name="Pip", now=datetime(2030, 1, 2, tzinfo=UTC), portrait=Portrait(blank(), blank()), newest=line("Hi.")
+    agent_name="Pip",
+    now=datetime(2030, 1, 2, tzinfo=UTC),
+    portrait=VisibleProfile(blank(), blank()),
+    newest=line("Hi."),
 )
 texts = st.builds(str.__mul__, st.sampled_from(["word ", "字", "1,\n", "🙂"]), st.sampled_from([1, 20, 300, 5000]))
 several = st.lists(texts, max_size=8)
@@ -44,7 +47,9 @@ several = st.lists(texts, max_size=8)
 def test_the_prompt_always_fits_and_keeps_important_fields(fields, files, notes, history, message, room, recalls):
     materials = replace(
         BARE,
-        portrait=Portrait(revision(*((f"f{n}", text) for n, text in enumerate(fields)), important=["f1"]), blank()),
+        portrait=VisibleProfile(
+            revision(*((f"f{n}", text) for n, text in enumerate(fields)), important=["f1"]), blank()
+        ),
         files=[(f"skills/{n}.md", revision(("", text))) for n, text in enumerate(files)],
         blocks=[("human", revision(("", text))) for text in notes[:1]],
         notes=revision(*((f"n{n}", text) for n, text in enumerate(notes))) if notes else None,

@@ -1,8 +1,8 @@
 import pytest
 from django.utils import translation
 
-from chat import markdown, rendered
 from chat.models import Message
+from chat.rendering import markdown, rendered
 
 LONG = "The **zebra** costs $x^2$. " * 20 + "\n```\ncode\n```"
 

@@ -7,7 +7,7 @@ from django.db import connection
 from django.urls import reverse
 
 from chat.models import Conversation, Message
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from identities.models import Agent
 
 KEY = {"Idempotency-Key": "一"}

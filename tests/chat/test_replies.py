@@ -6,7 +6,7 @@ import pytest
 from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
-from chat import turns
+from chat.callers import turns
 from chat.models import Caveat, Conversation, Message
 from chat.prompt import gather
 from chat.turn import live, save

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat import markdown
+from chat.rendering import markdown
 from chat.views.stream import Rendering
 
 PIECES = [

@@ -4,13 +4,13 @@ import threading
 
 import pytest
 
-from chat import turns
+from chat.callers import turns
 from chat.models import Conversation, ToolCall
 from chat.tools.registry import TOOLS, Result, Tool
 from chat.turn import live
 from chat.turn.run import MAX_TOOL_ROUNDS
-from identities.agents import agent_create
-from identities.profiles import profile_of
+from identities.agents.services import agent_create
+from identities.profiles.services import profile_of
 from memory.notes import notes_of
 from multimind.accounts.models import SitePolicy, User
 from multimind.documents.models import Revision

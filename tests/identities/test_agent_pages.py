@@ -6,13 +6,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from PIL import Image
 
-from identities.acquaintances import acquaintance_of
-from identities.agents import agent_create, agent_update, prompts_of
-from identities.files import file_write, files_of
+from identities.agents.choices import agent_settings_of
+from identities.agents.files import file_write, files_of
+from identities.agents.services import agent_create, agent_update, prompts_of
 from identities.models import Agent
-from identities.profiles import profile_save, visible_fields
-from multimind import pictures
+from identities.profiles.services import profile_save, visible_fields
 from multimind.documents.writing import Writer
+from multimind.parsing import pictures
 from tests.identities.steps import picture, publish, queries, signed_in
 
 
@@ -80,9 +80,9 @@ def test_a_switch_changes_only_itself_and_only_for_that_person(ann, bo, agent):
     guest = signed_in(bo)
     guest.post(f"/agents/{agent.pk}/choices/", {"choice": "local_only", "local_only": "on"})
     guest.post(f"/agents/{agent.pk}/choices/", {"choice": "memory_enabled"})
-    chosen = acquaintance_of(bo, agent)
+    chosen = agent_settings_of(bo, agent)
     assert (chosen.local_only, chosen.memory_enabled, chosen.learns_profile) == (True, False, True)
-    assert acquaintance_of(ann, agent).memory_enabled
+    assert agent_settings_of(ann, agent).memory_enabled
     assert guest.post(f"/agents/{agent.pk}/choices/", {"choice": "user"}).status_code == 400
 
 

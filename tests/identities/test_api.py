@@ -2,7 +2,7 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from identities.models import Agent
 from multimind.accounts.models import User
 from tests.identities.steps import picture, signed_in

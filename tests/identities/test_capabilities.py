@@ -3,10 +3,10 @@ import socket
 import pytest
 from django.core.exceptions import ValidationError
 
-from identities import capabilities, manifests
-from identities.agents import agent_duplicate
-from identities.capabilities import Capability, capabilities_in, capability_enable, run
-from identities.files import file_at, file_delete, file_restore, file_start, file_write, files_of
+from identities.agents import capabilities, manifests
+from identities.agents.capabilities import Capability, capabilities_in, capability_enable, run
+from identities.agents.files import file_at, file_delete, file_restore, file_start, file_write, files_of
+from identities.agents.services import agent_duplicate
 from multimind.documents.models import Author
 from multimind.documents.reading import blank
 from multimind.documents.writing import Writer

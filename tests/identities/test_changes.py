@@ -2,9 +2,9 @@
 
 import pytest
 
-from identities.changes import ProfileHistory
-from identities.portraits import profiles_with
-from identities.profiles import profile_save, profile_update
+from identities.profiles.changes import ProfileHistory
+from identities.profiles.services import profile_save, profile_update
+from identities.profiles.visible import profiles_with
 from tests.identities.steps import forget, turn
 
 VAGUE = ["The user changed their profile."]

@@ -1,8 +1,8 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from identities import fields
-from identities.fields import flatten
+from identities.profiles import fields
+from identities.profiles.fields import flatten
 
 
 def test_groups_are_flattened_under_their_innermost_names_in_order():

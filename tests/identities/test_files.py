@@ -3,10 +3,18 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
 from django.utils import translation
 
-from identities import files, paths
-from identities.agents import agent_create
+from identities.agents import files, paths
+from identities.agents.files import (
+    draft_promote,
+    file_at,
+    file_delete,
+    file_history,
+    file_restore,
+    file_start,
+    file_write,
+)
+from identities.agents.services import agent_create
 from identities.costs import files_cost
-from identities.files import draft_promote, file_at, file_delete, file_history, file_restore, file_start, file_write
 from multimind.documents.writing import Writer
 from multimind.errors import Conflict
 from tests.identities.steps import forget, publish, turn

@@ -6,9 +6,9 @@ from uuid import uuid4
 import pytest
 from django.urls import URLResolver, get_resolver
 
-from identities.files import file_at, file_write
+from identities.agents.files import file_at, file_write
 from identities.models import Agent
-from identities.profiles import profile_save
+from identities.profiles.services import profile_save
 from memory.blocks import block_of, block_set
 from memory.notes import notes_write
 from tests.identities.steps import publish, signed_in

@@ -3,8 +3,8 @@ from django.core.exceptions import ValidationError
 
 from identities.costs import profile_cost
 from identities.models import Agent, ProfileTemplate
-from identities.profile_templates import template_apply, template_erase, template_of, template_save
-from identities.profiles import (
+from identities.profiles.profile_templates import template_apply, template_erase, template_of, template_save
+from identities.profiles.services import (
     field_share,
     profile_copy,
     profile_of,

@@ -3,8 +3,8 @@
 import pytest
 from django.urls import reverse
 
-from identities.files import file_start
-from identities.profiles import field_share, profile_save, visible_fields
+from identities.agents.files import file_start
+from identities.profiles.services import field_share, profile_save, visible_fields
 from multimind.documents.writing import Writer
 
 HTMX = {"HX-Request": "true"}

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from identities import labels, seeds
-from identities.fields import WELL_KNOWN
-from identities.user_md import parse, render
+from identities.profiles.fields import WELL_KNOWN
+from identities.profiles.user_md import parse, render
 from tests.identities import markdown
 
 BLANK_ENGLISH = """---

@@ -5,13 +5,13 @@ import pytest
 from django.db import connection
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from identities.acquaintances import acquaintance_update
+from identities.agents.choices import agent_settings_update
 from memory import embedding
 from memory.archive import turns_archive, turns_withdraw
 from memory.index import vectors
 from memory.models import Chunk, Event, Keyword
 from memory.recall import rank, recall
-from multimind.jobs import pending_count
+from multimind.database.jobs import pending_count
 from multimind.llm.models import Usage
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Exclusion, Source
@@ -61,7 +61,7 @@ def test_turns_that_are_gone_excluded_or_someone_elses_are_skipped(ann, bo, agen
 
 def test_a_turn_said_before_memory_was_switched_off_is_stored_by_a_late_job(ann, agent, archive):
     said = conversation(ann, agent, "I keep bees.")
-    acquaintance_update(user=ann, agent=agent, memory_enabled=False)
+    agent_settings_update(user=ann, agent=agent, memory_enabled=False)
     archive(said)
     assert Event.objects.get().said == "I keep bees."
 
@@ -120,7 +120,7 @@ def test_a_new_embedder_replaces_the_vectors_while_keywords_go_on(ann, agent, mo
 @pytest.mark.parametrize("provider_is_local", [False, True])
 def test_local_only_words_reach_no_other_provider(ann, agent, model, provider_embeddings, settings, provider_is_local):
     settings.PROVIDER_IS_LOCAL = provider_is_local
-    acquaintance_update(user=ann, agent=agent, local_only=True)
+    agent_settings_update(user=ann, agent=agent, local_only=True)
     remember(ann, agent, "I keep bees.")
     embedding.embedding_resume()
     run_jobs()

@@ -10,7 +10,7 @@ from identities.models import Agent
 from memory.archive import turns_archive
 from memory.index import catalogue, keywords, unpack
 from memory.index.terms import terms
-from memory.models import Chunk, Drawer, Event, Keyword, Shelf
+from memory.models import Chunk, Event, EventIndex, IndexBlock, Keyword
 from memory.recall import rank
 from memory.stores.events import Events
 from multimind.privacy.erasure import erase, preview
@@ -50,7 +50,7 @@ def test_wider_scopes_take_whole_shelves(ann, bo, agent, level, left):
     remember(bo, agent, ("boat", ""))
     assert erase(Scope(ann, level, agent.pk if level == Level.AGENT else None)).receipt["remaining"] == 0
     assert set(Keyword.objects.values_list("term", flat=True)) == left
-    assert {model.objects.count() for model in (Shelf, Event, Chunk, Drawer)} == {len(left)}
+    assert {model.objects.count() for model in (EventIndex, Event, Chunk, IndexBlock)} == {len(left)}
 
 
 def test_search_and_export_hold_only_the_persons_events(ann, bo, agent):

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from identities.capabilities import states_of
-from identities.files import file_at, file_write
-from identities.profiles import visible_fields
+from identities.agents.capabilities import states_of
+from identities.agents.files import file_at, file_write
+from identities.profiles.services import visible_fields
 from memory import workspace
 from memory.blocks import block_append
 from memory.notes import notes_of

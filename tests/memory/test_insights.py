@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from identities.acquaintances import acquaintance_update
+from identities.agents.choices import agent_settings_update
 from memory.archive import turns_withdraw
 from memory.insights import themes, upkeep
 from memory.insights.services import (
@@ -220,7 +220,7 @@ def test_withdrawing_a_turn_retires_unpinned_insights(ann, agent, reflect):
 def test_nothing_is_sent_unless_allowed(ann, agent, model, reflect, monkeypatch, choices, quota, outcome):
     monkeypatch.setattr("multimind.llm.targets.starter_target", lambda: None)
     remember(ann, agent, "I like tea.")
-    acquaintance_update(user=ann, agent=agent, **choices)
+    agent_settings_update(user=ann, agent=agent, **choices)
     ann.daily_tokens = quota
     ann.save()
     assert reflect(answer("Likes tea")) == [] == model.requests

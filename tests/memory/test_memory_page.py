@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 from django.urls import reverse
 
-from identities.acquaintances import acquaintance_update
+from identities.agents.choices import agent_settings_update
 from memory.blocks import block_append, block_of
-from memory.models import Event, Evidence, Insight, Shelf
+from memory.models import Event, EventIndex, Evidence, Insight
 from memory.notes import notes_of, notes_write
 from multimind.documents.writing import Writer
 from tests.identities.steps import publish, queries, signed_in, turn
@@ -53,7 +53,7 @@ def test_the_forget_buttons_name_what_the_privacy_page_erases(ann, agent, pages,
 
 def test_a_run_shows_while_it_lasts_and_when_it_failed(ann, agent, pages, url):
     learn(ann, agent)
-    Shelf.objects.update(outcome=Shelf.Outcome.UNREADABLE)
+    EventIndex.objects.update(outcome=EventIndex.Outcome.UNREADABLE)
     assert "could not be read" in pages.get(url).text
     assert "Analysing" in pages.post(f"{url}insights/").text
 
@@ -141,7 +141,7 @@ def test_embedding_shows_its_progress_until_it_is_done(ann, agent, pages, url):
 
 def test_with_memory_off_the_page_says_so_and_still_shows_what_is_kept(ann, agent, pages, url):
     learn(ann, agent)
-    acquaintance_update(user=ann, agent=agent, memory_enabled=False)
+    agent_settings_update(user=ann, agent=agent, memory_enabled=False)
     page = pages.get(url).text
     assert "Memory is off" in page and "I keep bees." in page and "Refresh now" not in page
 

@@ -3,9 +3,9 @@
 import pytest
 from django.urls import reverse
 
-from identities.agents import agent_update, texts_of
-from identities.files import file_at, file_delete, file_write
-from identities.profiles import profile_of
+from identities.agents.files import file_at, file_delete, file_write
+from identities.agents.services import agent_update, texts_of
+from identities.profiles.services import profile_of
 from memory.notes import notes_of, notes_write
 from multimind.documents.writing import Writer
 

@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimind.decoding import decode_text, detect_encoding
+from multimind.text.decoding import decode_text, detect_encoding
 
 UNICODE = ["Plain words.\r\n", "你是一位作家，说话冷峻而犀利。\r\n", '{"name": "张三 🐦"}', "1+AGE-2 ~{ab~}"]
 LEGACY = {

@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 
 from multimind.accounts.models import User
-from multimind.downloads import download
-from multimind.fairness import FairQueue
+from multimind.database.fairness import FairQueue
+from multimind.web.downloads import download
 from tests.site import wait_for
 
 

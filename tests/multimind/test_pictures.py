@@ -6,7 +6,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from multimind.parsing.contents import contents_of
-from multimind.pictures import open_picture
+from multimind.parsing.pictures import open_picture
 
 TEXT, SHORT = 2, 3
 

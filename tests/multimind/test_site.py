@@ -17,8 +17,9 @@ from django.templatetags.static import static
 from django.test import Client
 from django.urls import path
 
-from multimind import urls, views
+from multimind import urls
 from multimind.accounts.keys import key_create
+from multimind.web import views
 
 HTMX = {"HX-Request": "true"}
 ROOT = Path(settings.PACKAGE_DIR).parent

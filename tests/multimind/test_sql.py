@@ -2,7 +2,7 @@ import pytest
 from django.db import DataError
 
 from multimind.accounts.models import User
-from multimind.sql import execute_binary
+from multimind.database.sql import execute_binary
 
 
 def test_it_shares_djangos_transaction_and_errors(ann):

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from identities.agents import agent_update
+from identities.agents.services import agent_update
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope

@@ -5,8 +5,8 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from chat.schedule import start_heartbeats
-from chat.tasks import write_summary
+from chat.conversations.tasks import write_summary
+from chat.tasks import start_heartbeats
 from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.llm import priority, providers

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.messages import get_messages
 from django.urls import reverse
 
-from chat.schedule import start_heartbeats
+from chat.tasks import start_heartbeats
 from memory.models import Event
 from multimind.accounts.models import User
 from tests.jobs import run_jobs

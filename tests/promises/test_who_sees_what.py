@@ -6,9 +6,9 @@ import zipfile
 
 from django.urls import reverse
 
-from identities.agents import agent_create, agent_update
-from identities.profile_templates import template_save
-from multimind.runtime.logs import TextFormatter
+from identities.agents.services import agent_create, agent_update
+from identities.profiles.profile_templates import template_save
+from multimind.logs import TextFormatter
 from tests.jobs import run_jobs
 from tests.multimind.privacy.traces import tables_with
 

@@ -8,17 +8,17 @@ from allauth.usersessions.models import UserSession
 from django.core.files.base import ContentFile
 from PIL import Image
 
-from chat import turns
-from chat.attachments import attachment_from
-from chat.conversations import conversation_create
+from chat.callers import turns
+from chat.conversations.attachments import attachment_from
+from chat.conversations.services import conversation_create
 from chat.imports.services import import_start
 from chat.models import GroupNotice
-from chat.replies.follow import wait_for
-from identities.agents import agent_create
-from identities.avatars import avatar_set
-from identities.files import file_write
+from chat.turn.follow import wait_for
+from identities.agents.avatars import avatar_set
+from identities.agents.files import file_write
+from identities.agents.services import agent_create
 from identities.models import ProfileTemplate
-from identities.profiles import profile_save
+from identities.profiles.services import profile_save
 from memory.models import Insight
 from memory.notes import notes_write
 from multimind.accounts.keys import key_create

@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from chat.imports.models import Import
 from chat.imports.records import Format
-from multimind.privacy.api.serializers import DoomedSerializer
+from multimind.privacy.api.serializers import ErasurePlanSerializer
 
 
 class UploadSerializer(serializers.Serializer):
@@ -26,7 +26,7 @@ class PreferenceSerializer(serializers.Serializer):
 class UndoPreviewSerializer(serializers.Serializer):
     changes = serializers.ListField(child=serializers.CharField(), help_text="A sentence for each agent and profile.")
     stays = serializers.ListField(child=serializers.CharField(), help_text="The copies that the person made.")
-    erased = DoomedSerializer(many=True)
+    erased = ErasurePlanSerializer(many=True)
 
 
 class ImportSerializer(serializers.Serializer):

@@ -16,8 +16,8 @@ from chat.imports.models import Import
 from chat.imports.services import import_start, import_undo, imports_of, with_agents
 from chat.imports.undoing import undo_changes, undo_plan
 from identities.models import Agent
-from multimind.api import caller, validated
 from multimind.privacy.erasure import preview
+from multimind.web.api import caller, validated
 
 
 def _answer(run: Import, status: int = 200) -> Response:

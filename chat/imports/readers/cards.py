@@ -14,7 +14,7 @@ from chat.imports.files import File, Folder
 from chat.imports.readers import macros
 from chat.imports.readers.values import Json, array, broken, embedded_bytes, mapping, objects, paragraphs, text
 from chat.imports.records import AgentRecord, FileRecord, Note, NotesRecord, Reason, Record, Skipped
-from multimind.decoding import decode_text
+from multimind.text.decoding import decode_text
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 GREETINGS = "prompts/greetings.md"

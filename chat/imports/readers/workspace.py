@@ -22,8 +22,9 @@ from chat.imports.records import (
     Skipped,
     Unreadable,
 )
-from identities import paths, user_md
+from identities.agents import paths
 from identities.labels import items, labelled_values, split_front_matter
+from identities.profiles import user_md
 
 # Two files of our own, for what a workspace has no place for.
 DETAILS = "multimind-agent.json"

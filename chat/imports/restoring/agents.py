@@ -3,7 +3,7 @@ from chat.imports.readers.values import mapping, text
 from chat.imports.records import AgentRecord, ExportRow, LeftOut, Reason
 from chat.imports.restoring.ids import find_agent, new_id
 from chat.imports.tally import Tally
-from identities.acquaintances import acquaintance_update
+from identities.agents.choices import agent_settings_update
 
 # Heartbeats stay off, and the agent private, until the person says otherwise here.
 _CHOICES = ("memory_enabled", "learns_profile", "local_only")
@@ -21,6 +21,6 @@ def agent_restore(tally: Tally, row: ExportRow) -> None:
     agent = agent_add(tally, record, new_id(tally, row.fields["id"]))
     given = mapping(row.fields.get("choices"))
     choices = {name: given[name] for name in _CHOICES if isinstance(given.get(name), bool)}
-    acquaintance_update(user=tally.run.user, agent=agent, **choices)
+    agent_settings_update(user=tally.run.user, agent=agent, **choices)
     left_off = {"published": row.fields.get("published"), "heartbeat_enabled": given.get("heartbeat_enabled")}
     tally.suggestions |= {name: True for name, value in left_off.items() if value is True}

@@ -3,8 +3,9 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chat import branches
-from chat.attachments import attachment_from
+from chat.conversations import branches
+from chat.conversations.attachments import attachment_from
+from chat.conversations.tasks import queue_archiving
 from chat.imports.histories import idle_time_restart
 from chat.imports.models import Addition
 from chat.imports.readers.values import Json, array, moment, sortable, text, verbatim
@@ -12,7 +13,6 @@ from chat.imports.records import ExportRow, LeftOut, Reason
 from chat.imports.restoring.ids import agent_of, found, new_id, parsed, sources_found
 from chat.imports.tally import Tally
 from chat.models import Attachment, Caveat, Conversation, Membership, Message, Role
-from chat.tasks import queue_archiving
 from multimind.privacy.models import Exclusion, Source
 
 

@@ -13,7 +13,7 @@ from chat.imports.restoring.ids import found, parsed, sources_found
 from chat.imports.tally import Tally
 from chat.models import Message, Summary, ToolCall
 from chat.tools.definitions import TOOLS
-from identities.portraits import profiles_with
+from identities.profiles.visible import profiles_with
 from multimind.documents.models import Revision
 
 

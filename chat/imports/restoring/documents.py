@@ -13,10 +13,10 @@ from chat.imports.records import ExportRow, LeftOut, Reason
 from chat.imports.restoring.ids import agent_of, found, parsed, sources_found
 from chat.imports.tally import Tally
 from chat.models import Conversation
-from identities import files, paths
-from identities.fields import check_limits, label_of
+from identities.agents import files, paths
 from identities.models import AgentFile, Profile, ProfileTemplate
-from identities.profiles import profile_of
+from identities.profiles.fields import check_limits, label_of
+from identities.profiles.services import profile_of
 from memory import blocks, notes
 from memory.models import Block, Notebook
 from multimind.documents.models import Author, Document, Revision

@@ -13,10 +13,10 @@ import numpy as np
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
-from chat.archiving import sync_turns
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.archiving import sync_turns
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.models import Conversation, Role
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from identities.models import Agent
 from memory.index.vectors import sketch
 from memory.models import Chunk

@@ -8,13 +8,13 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from identities.models import Agent
-from identities.profiles import profile_save
+from identities.profiles.services import profile_save
 from memory import ranking
 from memory.archive import turns_archive
 from memory.benchmarks import newcomer
 from memory.benchmarks.labelled import Person, message_id, read_people, turns_of
 from memory.embedding import events_embed
-from memory.models import Event, Shelf
+from memory.models import Event, EventIndex
 from memory.search import search
 from multimind.accounts.models import User
 from multimind.documents.writing import Writer
@@ -56,7 +56,7 @@ def _load(person: Person) -> tuple[User, Agent]:
     turns = list(turns_of(person))
     Source.objects.bulk_create(Source(pk=turn.source_id, user=user, agent_id=agent.pk) for turn in turns)
     turns_archive(user=user, agent=agent, turns=turns, live=False)
-    shelf = Shelf.objects.get(user=user)
+    shelf = EventIndex.objects.get(user=user)
     while events_embed(shelf):
         pass
     return user, agent

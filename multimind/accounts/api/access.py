@@ -10,10 +10,11 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from multimind.accounts.keys import key_use, secret_in
+from multimind.accounts.keys import key_use
 from multimind.accounts.limits import count_request
 from multimind.accounts.models import ApiKey, User
 from multimind.accounts.people import activate_preferences
+from multimind.web.bearer import secret_in
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView

@@ -16,8 +16,8 @@ from multimind.accounts.api.audited import Audited
 from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, person_create, shareable
-from multimind.api import caller
-from multimind.sealing import seal
+from multimind.database.sealing import seal
+from multimind.web.api import caller
 
 
 class PersonSerializer(serializers.ModelSerializer):

@@ -6,7 +6,7 @@ from rest_framework import generics
 
 from multimind.accounts.administration import audit
 from multimind.accounts.api.access import IsAdministrator
-from multimind.api import caller
+from multimind.web.api import caller
 
 
 class Audited(generics.GenericAPIView):

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from multimind.accounts.devices import describe
 from multimind.accounts.models import ApiKey, User
-from multimind.jobs import pending_count
+from multimind.database.jobs import pending_count
 
 
 class MeSerializer(serializers.ModelSerializer):

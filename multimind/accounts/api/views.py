@@ -12,7 +12,7 @@ from multimind.accounts.api.serializers import ApiKeySerializer, DeviceSerialize
 from multimind.accounts.devices import devices_of, devices_sign_out
 from multimind.accounts.keys import key_create, key_revoke
 from multimind.accounts.people import preferences_update
-from multimind.api import caller, listed, validated
+from multimind.web.api import caller, listed, validated
 
 
 class Me(APIView):

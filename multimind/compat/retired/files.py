@@ -18,9 +18,9 @@ from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseNotF
 from django.urls import resolve
 from django.utils.deprecation import MiddlewareMixin
 
-from multimind.accounts.keys import secret_in
-from multimind.middleware import API_PREFIXES, MONITOR_PATHS
-from multimind.sql import execute_binary
+from multimind.database.sql import execute_binary
+from multimind.web.bearer import secret_in
+from multimind.web.middleware import API_PREFIXES, MONITOR_PATHS
 
 
 def execute(sql: str, values: Mapping[str, Any], *, prepare: bool = False) -> list[tuple[Any, ...]]:

@@ -10,12 +10,12 @@ from uuid import UUID
 from chat.completions import answering
 from chat.completions.request import CompletionRequest
 from chat.completions.starting import completion_start
+from chat.conversations.context import TurnContext
 from chat.models import Attachment, Message, ToolCall
 from chat.prompt import dialogue
 from chat.prompt.build import Materials
 from chat.prompt.documents import documents_for
 from chat.prompt.gather import materials_for, on_request
-from chat.situation import Situation
 from chat.tools import calls, offering
 from chat.tools.registry import Result
 from chat.turn import build, save
@@ -30,14 +30,14 @@ from chat.turn.steps import turn_start
 from identities.models import Agent
 from memory.recall import recall
 from multimind.accounts.models import User
+from multimind.database.loop import wait
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Done
-from multimind.loop import wait
 
 
 @dataclass
 class Draft:
-    situation: Situation
+    situation: TurnContext
     reply: Message
     files: Sequence[Attachment] | None = None
     left_behind: Set[UUID] = frozenset()
@@ -102,7 +102,7 @@ def chunks(relay: Relay, running: Future, *, with_usage: bool) -> AsyncIterator[
     return answering.streamed(relay.turn, with_usage=with_usage)
 
 
-def gather(situation: Situation, *, with_tools: bool = False, **conversation_parts: Any) -> Materials:
+def gather(situation: TurnContext, *, with_tools: bool = False, **conversation_parts: Any) -> Materials:
     documents = documents_for(situation)
     loadable = on_request(situation, documents.files)
     tools = offering.names(offering.usable(situation, [path for path, _revision in loadable])) if with_tools else []
@@ -111,7 +111,7 @@ def gather(situation: Situation, *, with_tools: bool = False, **conversation_par
 
 
 def with_recall(
-    materials: Materials, situation: Situation, query: str, *, previous: str = "", skip: Collection[UUID] = ()
+    materials: Materials, situation: TurnContext, query: str, *, previous: str = "", skip: Collection[UUID] = ()
 ) -> Materials:
     found = recall(situation.user, situation.agent, query, previous=previous, skip=skip) if materials.recalls else ()
     return replace(materials, recalled=found)
@@ -121,5 +121,5 @@ def call_make(reply: Message, name: str, arguments: str) -> tuple[ToolCall, Resu
     return wait(calls.make(reply, name, arguments))
 
 
-def call_run(situation: Situation, call: ToolCall) -> Result:
+def call_run(situation: TurnContext, call: ToolCall) -> Result:
     return wait(calls.carry_out(situation, call))

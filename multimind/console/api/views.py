@@ -12,7 +12,6 @@ from rest_framework.views import APIView
 
 from multimind.accounts.api.access import IsAdministrator
 from multimind.accounts.api.audited import Audited
-from multimind.api import caller, listed, validated
 from multimind.console import queue
 from multimind.console.api import serializers
 from multimind.console.overview import concerns
@@ -21,6 +20,7 @@ from multimind.llm import providers
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS
+from multimind.web.api import caller, listed, validated
 
 
 class ProviderFailed(exceptions.APIException):

@@ -18,7 +18,7 @@ from django.utils.text import slugify
 
 from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
-from multimind.runtime import locks
+from multimind.system import locks
 
 IDLE_SECONDS = 30
 SECONDS_BETWEEN_FETCHES = 600  # without a network, every job would otherwise wait for a download to fail

@@ -13,10 +13,10 @@ from rest_framework.response import Response
 
 from multimind.accounts.api.access import IsAdministrator
 from multimind.accounts.models import User
-from multimind.api import caller, validated
 from multimind.privacy import administration
 from multimind.privacy.api.serializers import DeletionRequestSerializer, DeletionScopeSerializer
 from multimind.privacy.models import DeletionRequest, Level
+from multimind.web.api import caller, validated
 
 
 class QueuedRequestSerializer(DeletionRequestSerializer):

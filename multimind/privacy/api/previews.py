@@ -4,10 +4,10 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from multimind.api import listed
-from multimind.privacy.api.serializers import DoomedSerializer
+from multimind.privacy.api.serializers import ErasurePlanSerializer
 from multimind.privacy.erasure import PREVIEW_QUOTES, preview, self_written_lines
 from multimind.privacy.scopes import Scope
+from multimind.web.api import listed
 
 PAGING = [OpenApiParameter(name, int) for name in ("limit", "offset")]
 
@@ -15,6 +15,6 @@ PAGING = [OpenApiParameter(name, int) for name in ("limit", "offset")]
 def preview_response(request: Request, scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> Response:
     """In the shape of `PreviewSerializer`."""
     shown = preview(scope, quotes=quotes)
-    response = listed(request, shown, DoomedSerializer)
+    response = listed(request, shown, ErasurePlanSerializer)
     response.data |= {"changes": shown.changes, "stays": shown.stays, "self_written": self_written_lines(scope)}
     return response

@@ -41,14 +41,14 @@ class ForgetSerializer(ChoiceSerializer):
     search = SearchSerializer(required=False, help_text="The search that found them, to count what is left of it.")
 
 
-class DoomedSerializer(serializers.Serializer):
+class ErasurePlanSerializer(serializers.Serializer):
     kind = serializers.CharField()
     count = serializers.IntegerField()
     quotes = serializers.ListField(child=serializers.CharField())
 
 
 class PreviewSerializer(serializers.Serializer):
-    results = DoomedSerializer(many=True)
+    results = ErasurePlanSerializer(many=True)
     next = serializers.URLField(allow_null=True)
     changes = _sentences("Each other agent, profile or group that will change, in words.")
     stays = _sentences("The copies that will stay, in words.")

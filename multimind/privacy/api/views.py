@@ -13,7 +13,6 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from multimind.accounts.models import User
-from multimind.api import caller, listed, validated
 from multimind.privacy import deletions, topics
 from multimind.privacy.api import serializers
 from multimind.privacy.api.previews import PAGING, preview_response
@@ -23,6 +22,7 @@ from multimind.privacy.forgetting import forget, scope_of_items
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.privacy.registry import known_agent
 from multimind.privacy.scopes import Scope
+from multimind.web.api import caller, listed, validated
 
 
 def _topic(user: User, asked: dict[str, Any]) -> topics.Topic:

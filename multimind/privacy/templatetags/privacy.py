@@ -14,7 +14,7 @@ from multimind.privacy.models import Kept
 from multimind.privacy.registry import KnownAgent, Match, kind_names, known_agents
 from multimind.privacy.scopes import EVENT, TURN
 from multimind.privacy.topics import Findings
-from multimind.spellings import LETTERS
+from multimind.text.spellings import LETTERS
 
 register = template.Library()
 

@@ -1,8 +1,5 @@
 """The privacy centre, the explanation and the export."""
 
-from contextlib import suppress
-
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -13,10 +10,6 @@ from multimind.accounts.decorators import allowed_when_locked
 from multimind.accounts.forms import ExpiryForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update
-from multimind.llm import embedders
-from multimind.llm.errors import ModelError
-from multimind.llm.remote_embeddings import embedding_target
-from multimind.llm.targets import Server, providers_in_use
 from multimind.privacy.erasure import receipts_of
 from multimind.privacy.export import export_download
 from multimind.privacy.forms import ControlsForm
@@ -45,16 +38,7 @@ def centre(request: SignedInRequest) -> HttpResponse:
 
 @login_not_required
 def explanation(request: HttpRequest) -> HttpResponse:
-    context = {"providers": providers_in_use(), "embedder": _embedding_server()}
-    return render(request, "privacy/explanation.html", context)
-
-
-def _embedding_server() -> Server | None:
-    """The server that is sent memory to index. None when that is done on this machine, or not at all."""
-    if settings.EMBEDDING_MODEL.startswith(embedders.PROVIDER_PREFIX):
-        with suppress(ModelError):
-            return embedding_target()
-    return None
+    return render(request, "privacy/explanation.html")
 
 
 @allowed_when_locked

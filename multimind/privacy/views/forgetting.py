@@ -13,12 +13,12 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 
 from multimind.accounts.http import SignedInRequest
+from multimind.database.sealing import seal, unseal
 from multimind.privacy import forgetting, topics
 from multimind.privacy.erasure import preview, receipts_of
 from multimind.privacy.forms import ChoiceForm, SearchForm
 from multimind.privacy.registry import known_agents
 from multimind.privacy.scopes import EVENT, TURN, Scope
-from multimind.sealing import seal, unseal
 
 RECEIPTS_PER_PAGE = 30
 TOPIC_COOKIE = "topic"

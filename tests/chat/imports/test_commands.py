@@ -7,10 +7,10 @@ from django.core.management import CommandError, call_command
 
 from chat.imports.folders import agent_push
 from chat.models import Message
-from identities.agents import agent_create
-from identities.files import file_at, file_write, files_of
+from identities.agents.files import file_at, file_write, files_of
+from identities.agents.services import agent_create
 from identities.models import Agent
-from identities.profiles import profile_of
+from identities.profiles.services import profile_of
 from memory.blocks import block_of
 from memory.notes import notes_of
 from multimind.accounts.models import User

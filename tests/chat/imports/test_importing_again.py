@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import pytest
 
-from chat import branches
-from chat.conversations import conversation_create, conversation_delete
-from chat.following import memory_follow
+from chat.conversations import branches
+from chat.conversations.following import memory_follow
+from chat.conversations.services import conversation_create, conversation_delete
 from chat.models import Conversation, Message
-from identities.agents import agent_create
-from identities.files import file_delete, file_write
+from identities.agents.files import file_delete, file_write
+from identities.agents.services import agent_create
 from identities.models import Agent
-from identities.profiles import profile_of, profile_save, profile_update
+from identities.profiles.services import profile_of, profile_save, profile_update
 from memory.blocks import block_append, block_set
 from memory.notes import notes_write
 from multimind.accounts.people import preferences_update

@@ -7,7 +7,7 @@ import pytest
 
 from chat.imports.records import BlockRecord, Reason, Skipped
 from chat.models import Message
-from identities.files import file_write
+from identities.agents.files import file_write
 from multimind.documents.models import Author
 from multimind.documents.writing import Writer
 from tests.chat.imports import samples

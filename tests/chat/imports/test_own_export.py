@@ -10,21 +10,21 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from chat import branches
-from chat.attachments import attachment_from
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.callers.actions import pending_for
+from chat.conversations import branches
+from chat.conversations.attachments import attachment_from
+from chat.conversations.context import TurnContext
+from chat.conversations.notices import notices_before
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.imports.api.serializers import ImportSerializer
 from chat.imports.services import with_agents
 from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
-from chat.notices import notices_before
-from chat.situation import Situation
-from chat.tools.actions import pending_for
-from identities.acquaintances import meet
-from identities.agents import agent_create, agent_delete
-from identities.avatars import avatar_set
-from identities.files import file_write
+from identities.agents.avatars import avatar_set
+from identities.agents.choices import meet
+from identities.agents.files import file_write
+from identities.agents.services import agent_create, agent_delete
 from identities.models import Agent, Avatar
-from identities.profiles import profile_of, profile_save, visible_fields
+from identities.profiles.services import profile_of, profile_save, visible_fields
 from memory.blocks import block_append, block_of
 from memory.models import Event, Evidence, Insight
 from memory.notes import notes_of, notes_write
@@ -149,7 +149,7 @@ def test_notices_come_back_though_version_numbers_differ(upload, ann, bo, pip):
     Message.objects.filter(pk=later.pk).update(versions=[3, 1])
     upload(export_of(ann), user=bo)
     moved = Conversation.objects.for_user(bo).get()
-    [notice] = notices_before(Situation(bo, moved), list(moved.messages.branch())).values()
+    [notice] = notices_before(TurnContext(bo, moved), list(moved.messages.branch())).values()
     assert "from “Wren” to “Lark”" in notice.content
 
 

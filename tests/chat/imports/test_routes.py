@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from chat.imports import limits
-from identities.agents import agent_create
-from identities.files import file_write, files_of
+from identities.agents.files import file_write, files_of
+from identities.agents.services import agent_create
 from identities.models import Agent
-from identities.profiles import field_share, profile_of, profile_save
+from identities.profiles.services import field_share, profile_of, profile_save
 from memory.blocks import block_of, block_set
 from memory.notes import notes_of, notes_write
 from multimind.documents.writing import Writer

@@ -7,16 +7,16 @@ from django.core.files.base import ContentFile
 from django.db import OperationalError, connection, transaction
 from hypothesis import HealthCheck, given, settings
 
-from chat.conversations import PastMessage, conversation_delete, conversation_load
+from chat.conversations.services import PastMessage, conversation_delete, conversation_load
 from chat.imports import running, uploads
 from chat.imports.models import Addition, Import, Piece
 from chat.imports.records import Reason, Skipped
 from chat.imports.services import import_start, import_undo
 from chat.models import Conversation, Membership, Message
-from identities.agents import agent_create, agent_delete
-from identities.files import file_at, file_write
+from identities.agents.files import file_at, file_write
+from identities.agents.services import agent_create, agent_delete
 from identities.models import Agent, ProfileTemplate
-from identities.profiles import profile_of, profile_save
+from identities.profiles.services import profile_of, profile_save
 from memory.blocks import block_of
 from memory.models import Event
 from memory.notes import notes_of, notes_write

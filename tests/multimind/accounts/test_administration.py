@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.tasks import sweep
-from multimind.sealing import unseal
+from multimind.database.sealing import unseal
 from tests.multimind.accounts.steps import choose_password, sign_in, sign_up, signed_in_as
 
 API = "/api/v1/admin"

@@ -5,7 +5,7 @@ from django.test import Client
 from django.urls import reverse
 
 from multimind.accounts.models import Invitation, OpenIDProvider, User
-from multimind.sealing import seal
+from multimind.database.sealing import seal
 from tests.multimind.accounts import openid_provider
 from tests.multimind.accounts.steps import set_policy, sign_in, signed_in_as
 

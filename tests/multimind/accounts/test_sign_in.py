@@ -8,10 +8,10 @@ from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_tot
 from django.test import Client
 from django.urls import reverse
 
-from multimind.accounts import mail
 from multimind.accounts.models import CacheEntry, OpenIDProvider
 from multimind.accounts.people import password_path
-from multimind.sealing import seal
+from multimind.database.sealing import seal
+from multimind.system import mail
 from tests.multimind.accounts.steps import choose_password, set_policy, sign_in, sign_up, signed_in_as
 
 

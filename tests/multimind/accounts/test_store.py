@@ -13,11 +13,11 @@ from django.utils import timezone
 
 from multimind.accounts.administration import password_link_make
 from multimind.accounts.models import CacheEntry, Invitation, User
-from multimind.accounts.stores import Accounts
 from multimind.accounts.tasks import sweep
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope
+from multimind.privacy.stores.accounts import Accounts
 from tests.multimind.accounts.steps import sign_in, signed_in_as
 
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 from chat.imports.models import Import
 from chat.models import Conversation
 from identities.models import Agent
-from identities.profiles import profile_save
+from identities.profiles.services import profile_save
 from memory.notes import notes_write
 from multimind import reference
 from multimind.accounts.keys import key_create

@@ -1,6 +1,6 @@
 import pytest
 
-from multimind import loop
+from multimind.database import loop
 from multimind.llm import client, providers, targets
 from multimind.llm.models import ChatModel, Provider
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimind import loop
+from multimind.database import loop
 from multimind.llm import client, transport
 from multimind.llm.events import Reasoning, Text, WasReasoning, WasReply
 from multimind.llm.reading import Reader

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 
-from multimind import loop
+from multimind.database import loop
 from multimind.llm.client import Completion, complete, read_json
 from multimind.llm.errors import ModelError
 from multimind.llm.remote_embeddings import embed, embedding_target

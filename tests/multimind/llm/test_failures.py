@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from multimind import loop
+from multimind.database import loop
 from multimind.llm import client, transport
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Text

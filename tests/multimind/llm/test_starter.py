@@ -2,12 +2,12 @@
 
 import pytest
 
+from multimind import starter
 from multimind.llm import client
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Status, Text
 from multimind.llm.targets import STARTER_PROVIDER, choose, providers_in_use
-from multimind.runtime import starter
-from multimind.runtime.starter import StarterConnection, StarterState
+from multimind.starter import StarterConnection, StarterState
 from tests.multimind.llm.test_requests import TOOLS
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.models import Attachment, Summary, ToolCall
-from identities.files import file_write
-from identities.profiles import profile_update
+from identities.agents.files import file_write
+from identities.profiles.services import profile_update
 from memory.blocks import block_append
 from memory.models import Evidence, Insight
 from memory.notes import notes_write

@@ -3,12 +3,12 @@
 import pytest
 from django.urls import reverse
 
-from chat.conversations import PastMessage, conversation_create, conversation_load
-from chat.groups import invitation_accept, invitation_create
-from identities.agents import agent_create, agent_duplicate
-from identities.files import file_at, file_write
-from identities.profile_templates import template_save, templates_of
-from identities.profiles import field_share, profile_copy, profile_of, profile_save
+from chat.conversations.groups import invitation_accept, invitation_create
+from chat.conversations.services import PastMessage, conversation_create, conversation_load
+from identities.agents.files import file_at, file_write
+from identities.agents.services import agent_create, agent_duplicate
+from identities.profiles.profile_templates import template_save, templates_of
+from identities.profiles.services import field_share, profile_copy, profile_of, profile_save
 from memory.blocks import block_append, block_of
 from multimind.documents.models import Author
 from multimind.documents.writing import Writer

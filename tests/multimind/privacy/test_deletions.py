@@ -15,7 +15,7 @@ from multimind.privacy.erasure import erase, replay_ledger
 from multimind.privacy.forgetting import scope_of_items
 from multimind.privacy.models import DeletionRequest, Erasure, Level
 from multimind.privacy.scopes import Scope
-from multimind.privacy.stores import Sources
+from multimind.privacy.stores.sources import Sources
 from tests.jobs import run_jobs
 from tests.multimind.privacy.traces import tables_with
 

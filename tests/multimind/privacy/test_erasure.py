@@ -4,21 +4,21 @@ import threading
 import pytest
 from django.db import connection
 
-from chat import groups
-from chat.conversations import conversation_create, conversation_delete
+from chat.conversations import groups
+from chat.conversations.services import conversation_create, conversation_delete
 from chat.models import Attachment, Message
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from identities.models import Agent
-from identities.profiles import profile_of, profile_update
+from identities.profiles.services import profile_of, profile_update
 from memory.blocks import block_append, block_of, block_replace, block_set
 from memory.notes import notes_write
+from multimind.database.locks import writing
 from multimind.documents.models import Author
 from multimind.documents.writing import Writer
 from multimind.errors import Conflict
 from multimind.llm import usage
 from multimind.privacy.erasure import erase, preview
 from multimind.privacy.forgetting import scope_of_items
-from multimind.privacy.locks import writing
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import TURN, Scope
 from tests.jobs import run_jobs

@@ -4,8 +4,8 @@ import random
 import warnings
 import zipfile
 
-from chat import groups
-from chat.conversations import conversation_create
+from chat.conversations import groups
+from chat.conversations.services import conversation_create
 from chat.models import Attachment
 from multimind.accounts.keys import key_create
 from multimind.privacy.export import FORMAT, FORMAT_VERSION, export_zip

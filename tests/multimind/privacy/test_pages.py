@@ -6,7 +6,7 @@ from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 
-from identities.acquaintances import acquaintance_update
+from identities.agents.choices import agent_settings_update
 from multimind.accounts.models import User
 from multimind.privacy.deletions import deletion_request
 from multimind.privacy.erasure import erase
@@ -29,7 +29,7 @@ def ticked(response):
 
 
 def test_the_centre_shows_each_agents_switches_and_saves_the_controls(page, ann, agent):
-    acquaintance_update(user=ann, agent=agent, local_only=True)
+    agent_settings_update(user=ann, agent=agent, local_only=True)
     assert "Local models only" in page.get(reverse("privacy:centre")).text
     page.post(reverse("privacy:centre"), {})
     assert not User.objects.get().memory_enabled

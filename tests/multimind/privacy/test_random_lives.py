@@ -16,15 +16,16 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from chat import groups, turns
-from chat.conversations import conversation_create, conversations_scope
+from chat.callers import turns
+from chat.callers.actions import action_approve, pending_for
+from chat.conversations import groups
+from chat.conversations.context import TurnContext
+from chat.conversations.services import conversation_create, conversations_scope
 from chat.models import Membership, Message, Role, ToolCall
-from chat.replies.follow import wait_for
-from chat.situation import Situation
-from chat.tools.actions import action_approve, pending_for
-from identities import profiles
-from identities.agents import agent_create, agent_scope
+from chat.turn.follow import wait_for
+from identities.agents.services import agent_create, agent_scope
 from identities.models import Agent
+from identities.profiles import services
 from memory.blocks import block_of
 from memory.insights.services import insights_refresh
 from memory.models import Event
@@ -138,7 +139,7 @@ class Lives(RuleBasedStateMachine):
 
     def a_situation(self, number):
         memberships = Membership.objects.select_related("user", "conversation__agent")
-        situations = (Situation(each.user, each.conversation) for each in memberships)
+        situations = (TurnContext(each.user, each.conversation) for each in memberships)
         return pick([situation for situation in situations if situation.can_chat], number)
 
     def a_message(self, number, role):
@@ -286,20 +287,20 @@ class Lives(RuleBasedStateMachine):
     @rule(number=any_one, name=field_names)
     def save_a_profile(self, number, name):
         if pair := self.a_pair(number):
-            fields = profiles.profile_of(*pair).current.fields | {name: self.new_word("typed", ("profile", *pair))}
-            profiles.profile_save(by=Writer(pair[0]), agent=pair[1], fields=fields, important=[name])
+            fields = services.profile_of(*pair).current.fields | {name: self.new_word("typed", ("profile", *pair))}
+            services.profile_save(by=Writer(pair[0]), agent=pair[1], fields=fields, important=[name])
 
     @rule(number=any_one, version=any_one)
     def restore_a_profile(self, number, version):
-        if (pair := self.a_pair(number)) and (latest := profiles.profile_of(*pair).version):
-            profiles.profile_restore(by=Writer(pair[0]), agent=pair[1], number=1 + version % latest)
+        if (pair := self.a_pair(number)) and (latest := services.profile_of(*pair).version):
+            services.profile_restore(by=Writer(pair[0]), agent=pair[1], number=1 + version % latest)
 
     @rule(number=any_one, other=any_one)
     def copy_a_profile(self, number, other):
-        if (pair := self.a_pair(number)) and (words := profiles.profile_of(*pair).current.fields.values()):
+        if (pair := self.a_pair(number)) and (words := services.profile_of(*pair).current.fields.values()):
             user, origin = pair
             agent = pick(Agent.objects.usable_by(user), other)
-            profiles.profile_copy(by=Writer(user), agent=agent, origin=origin)
+            services.profile_copy(by=Writer(user), agent=agent, origin=origin)
             for word in words:
                 self.facts[word].seats.add(("profile", user, agent))
 

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 
 from chat.models import Message
-from identities.agents import agent_create
-from identities.profiles import profile_save
+from identities.agents.services import agent_create
+from identities.profiles.services import profile_save
 from memory.models import Event
 from multimind.documents.writing import Writer
 from multimind.privacy.models import Erasure

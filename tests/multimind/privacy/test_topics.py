@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from multimind.privacy import topics
 from multimind.privacy.topics import Topic, search
 from tests.multimind.privacy.traces import tables_with

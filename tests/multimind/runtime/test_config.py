@@ -1,6 +1,6 @@
 import pytest
 
-from multimind.runtime import data_dir, environment
+from multimind.system import data_dir, environment
 from tests.site import new_site
 
 

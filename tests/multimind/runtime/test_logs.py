@@ -4,7 +4,7 @@ import logging
 import pytest
 from django.urls import include, path
 
-from multimind.runtime.logs import JSONFormatter, TextFormatter
+from multimind.logs import JSONFormatter, TextFormatter
 
 SECRET = "lisbon"
 

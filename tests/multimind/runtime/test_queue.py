@@ -5,7 +5,7 @@ from django.db import connection
 from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from multimind.runtime import stalled_jobs
+from multimind.database import stalled_jobs
 
 pytestmark = pytest.mark.django_db
 

@@ -9,9 +9,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from multimind import config
-from multimind.runtime import conda, starter, starter_build, starter_files, starter_server, starter_weights
-from multimind.runtime.console import OperatorError
+from multimind import config, starter
+from multimind.starter import build as starter_build
+from multimind.starter import files, server, weights
+from multimind.system import conda
+from multimind.system.output import OperatorError
 from tests.site import request, wait_for
 
 LLAMA_SERVER = f"""#!{sys.executable}
@@ -44,8 +46,8 @@ def machine(tmp_path, monkeypatch, settings):
 def test_it_serves_behind_a_key_once_asked_for_and_reports_its_death(settings):
     assert not starter.state().ready
     starter.request_start()
-    assert starter_files.wanted(settings.DATA_DIR).exists()
-    child = threading.Thread(target=starter_server.run, daemon=True)
+    assert files.wanted(settings.DATA_DIR).exists()
+    child = threading.Thread(target=server.run, daemon=True)
 
     child.start()
 
@@ -58,7 +60,7 @@ def test_it_serves_behind_a_key_once_asked_for_and_reports_its_death(settings):
     os.kill(int(pid), signal.SIGKILL)
     child.join()
     assert (without_key, with_key, connection.model) == (401, 200, "tiny")
-    assert not starter_files.wanted(settings.DATA_DIR).exists()
+    assert not files.wanted(settings.DATA_DIR).exists()
     assert "stopped unexpectedly" in starter.state().error
 
 
@@ -73,9 +75,9 @@ def install(program):
 def serve(tmp_path, monkeypatch):
     """Starts the starter on a machine that has no llama-server of its own, and ends it after the test."""
     (tmp_path / "llama-server").unlink()
-    monkeypatch.setattr(starter_server, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(server, "POLL_SECONDS", 0.02)
     monkeypatch.setattr(conda, "install", lambda prefix, package: install(prefix / "bin" / "llama-server"))
-    child = threading.Thread(target=starter_server.run, daemon=True)
+    child = threading.Thread(target=server.run, daemon=True)
 
     def serve():
         child.start()
@@ -113,7 +115,7 @@ def test_without_a_compiler_the_administrator_is_told_that_the_slow_build_runs(s
 
 def test_a_build_that_fails_leaves_the_slow_one_running_and_a_log(serve, monkeypatch, settings):
     monkeypatch.setenv("PATH", os.defpath)
-    monkeypatch.setattr(starter_server.shutil, "which", lambda name: name == "c++")
+    monkeypatch.setattr(server.shutil, "which", lambda name: name == "c++")
     monkeypatch.setattr(starter_build, "_commands", lambda work: [["sh", "-c", "echo No space left; exit 1"]])
     serve()
     wait_for(lambda: "could not be built" in starter.slowness())
@@ -141,14 +143,14 @@ def test_a_build_for_another_processor_is_thrown_away(tmp_path, settings):
     (tmp_path / "llama-server").unlink()
     built = install(starter_build.program(settings.CACHE_DIR))
     built.write_text("#!/bin/sh\nulimit -c 0; kill -ILL $$")
-    starter_server.run()
+    server.run()
     assert starter.state().error
     assert not built.exists()
 
 
 def test_a_failure_is_shown_for_a_while_and_then_tried_again(monkeypatch):
     monkeypatch.setattr(config, "STARTER_MODEL", "/no/such/file.gguf")
-    starter_server.run()
+    server.run()
 
     starter.request_start()
     assert starter.state().error
@@ -160,7 +162,7 @@ def test_a_failure_is_shown_for_a_while_and_then_tried_again(monkeypatch):
 
 def test_a_request_that_no_site_answers_becomes_an_error(settings):
     starter.request_start()
-    os.utime(starter_files.wanted(settings.DATA_DIR), (0, 0))
+    os.utime(files.wanted(settings.DATA_DIR), (0, 0))
 
     assert "multimind serve" in starter.state().error
 
@@ -178,14 +180,14 @@ def test_only_the_default_model_falls_back_to_the_smaller_one(monkeypatch, setti
     def unreachable(*args, **kwargs):
         raise ConnectionError
 
-    monkeypatch.setattr(starter_weights, "hf_hub_download", unreachable)
+    monkeypatch.setattr(weights, "hf_hub_download", unreachable)
     converted = settings.CACHE_DIR / "starter" / "SmolLM2-135M-Instruct.gguf"
     converted.parent.mkdir(parents=True)
     converted.touch()
 
     monkeypatch.setattr(config, "STARTER_MODEL", "")
-    fallback = starter_weights.Weights(converted, supports_tools=False, sampling=starter_weights.FALLBACK_SAMPLING)
-    assert starter_weights.fetch(lambda *_: None) == fallback
+    fallback = weights.Weights(converted, supports_tools=False, sampling=weights.FALLBACK_SAMPLING)
+    assert weights.fetch(lambda *_: None) == fallback
     monkeypatch.setattr(config, "STARTER_MODEL", "someone/model/chosen.gguf")
     with pytest.raises(OperatorError, match="someone/model could not be downloaded"):
-        starter_weights.fetch(lambda *_: None)
+        weights.fetch(lambda *_: None)

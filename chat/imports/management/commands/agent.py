@@ -9,7 +9,7 @@ from django.db.models import Q
 from watchfiles import watch
 
 from chat.imports.folders import REFUSED, Change, agent_pull, agent_push, files_in
-from identities.agents import agent_create
+from identities.agents.services import agent_create
 from identities.models import Agent
 from multimind.accounts.models import User
 

@@ -1,0 +1,1 @@
+"""What starts a turn on the site: a person, an approval, a heartbeat."""

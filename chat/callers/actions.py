@@ -1,0 +1,67 @@
+"""What a person does about a tool call: approve it, reject it, or undo it."""
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from chat.callers.turns import reply_continue
+from chat.conversations.context import TurnContext
+from chat.models import Message, ToolCall
+from chat.tools import calls
+from chat.turn.admit import check_may_chat
+from identities.profiles.services import profile_undo
+from multimind.accounts.models import User
+from multimind.database.locks import writing
+from multimind.database.loop import wait
+from multimind.documents.models import Revision
+from multimind.documents.writing import Writer
+from multimind.errors import Conflict
+
+
+def calls_of(user: User) -> QuerySet[ToolCall]:
+    return ToolCall.objects.filter(message__user=user, message__conversation__memberships__user=user)
+
+
+def pending_for(user: User) -> QuerySet[ToolCall]:
+    return calls_of(user).filter(status=ToolCall.Status.PENDING, message__current=True)
+
+
+def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Message:
+    """Runs the call and returns its reply, which goes on if it waits for nothing else and is still the newest."""
+    situation, reply = TurnContext.of(call.message), call.message
+    with writing(user.pk):
+        _take(call)
+        check_may_chat(situation)
+        # This stands if the site stops while the tool runs, and keeps a second approval from running it again.
+        unfinished = _("It was approved, but has not finished.")
+        ToolCall.objects.filter(pk=call.pk).update(status=ToolCall.Status.FAILED, detail=unfinished, arguments={})
+        if always:
+            allowed = sorted({*situation.membership.allowed_tools, call.tool})
+            situation.conversation.memberships.filter(user=user).update(allowed_tools=allowed)
+    result = wait(calls.carry_out(situation, call))
+    return reply_continue(situation, reply, news=f"[The person approved {call.tool}. Its result:]\n{result.text}")
+
+
+def action_reject(*, user: User, call: ToolCall) -> None:
+    with writing(user.pk):
+        _take(call)
+        call.status, call.arguments = ToolCall.Status.REJECTED, {}
+        call.save()
+
+
+def _take(call: ToolCall) -> None:
+    on_the_branch = ToolCall.objects.filter(message__current=True).select_for_update(of=["self"])
+    if get_object_or_404(on_the_branch, pk=call.pk).status != ToolCall.Status.PENDING:
+        raise Conflict(_("This has been decided already."))
+
+
+def call_undo(*, user: User, call: ToolCall) -> None:
+    """Takes back what `update_profile` changed."""
+    with writing(user.pk):
+        undoable = ToolCall.objects.filter(pk=call.pk, tool="update_profile", status=ToolCall.Status.DONE)
+        revision = Revision.objects.filter(pk=call.revision_id).first() if call.revision_id else None
+        if not (revision and undoable.update(status=ToolCall.Status.UNDONE)):
+            raise ValidationError(_("There is nothing to undo."))
+        profile_undo(by=Writer(user), agent=call.message.conversation.agent, number=revision.number)
+        call.status = ToolCall.Status.UNDONE

@@ -1,0 +1,1 @@
+"""Conversations, their branches and members, and the jobs that follow them up."""

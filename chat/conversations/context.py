@@ -1,0 +1,112 @@
+"""What one person's turn may read and write. The table "Who sees what" in `docs/privacy.md` is enforced here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.http import Http404
+
+from chat.models import Conversation, Membership, Message
+from identities.agents.choices import agent_settings_of
+from identities.models import Agent, AgentSettings
+from memory.models import Block
+from multimind.accounts.models import User
+from multimind.llm.targets import Target, choose
+from multimind.privacy.models import Exclusion
+
+
+@dataclass(frozen=True)
+class TurnContext:
+    user: User
+    conversation: Conversation
+
+    @classmethod
+    def of(cls, message: Message) -> "TurnContext":
+        """A message's situation as it is now: the person may have changed a switch, or left, since the turn began."""
+        if found := cls.find(message.user_id, message.conversation_id):
+            return found
+        raise Http404
+
+    @classmethod
+    def find(cls, user_id: UUID, conversation_id: UUID) -> "TurnContext | None":
+        memberships = Membership.objects.select_related("user", "conversation__agent")
+        membership = memberships.filter(user=user_id, conversation=conversation_id).first()
+        return cls(membership.user, membership.conversation) if membership else None
+
+    @property
+    def agent(self) -> Agent:
+        return self.conversation.agent
+
+    @cached_property
+    def acquaintance(self) -> AgentSettings:
+        return agent_settings_of(self.user, self.agent)
+
+    @cached_property
+    def membership(self) -> Membership:
+        return Membership.objects.get(conversation=self.conversation, user=self.user)
+
+    @property
+    def can_chat(self) -> bool:
+        """Whether the agent answers here. A private agent also answers in a group, while its owner is there."""
+        return self.agent.is_usable_by(self.user) or (
+            self.conversation.group and self.conversation.memberships.filter(user=self.agent.owner_id).exists()
+        )
+
+    @property
+    def is_lasting_and_private(self) -> bool:
+        return not (self.conversation.group or self.conversation.temporary)
+
+    @property
+    def sees_profile(self) -> bool:
+        return not self.conversation.group or self.membership.share_profile
+
+    @property
+    def remembers(self) -> bool:
+        """Whether memory is read, and whether the agent may write anything that outlasts the conversation."""
+        return self.is_lasting_and_private and self.acquaintance.remembers
+
+    @property
+    def exclusion(self) -> Exclusion:
+        """What a turn that starts now is kept out of. It is never lifted, so words said with memory off stay out."""
+        return Exclusion.NONE if self.remembers else Exclusion.MEMORY
+
+    @property
+    def is_owners(self) -> bool:
+        """Whether the agent's owner speaks, in a lasting conversation of their own."""
+        return self.is_lasting_and_private and self.agent.owner_id == self.user.pk
+
+    @property
+    def may_edit_agent(self) -> bool:
+        return self.is_owners and self.remembers
+
+    @property
+    def learns_profile(self) -> bool:
+        return self.remembers and self.acquaintance.learns_profile
+
+    @property
+    def others_see_agent(self) -> bool:
+        """Whether what the agent writes into itself would reach anyone but its owner."""
+        guests = Membership.objects.filter(conversation__agent=self.agent, conversation__group=True)
+        return self.agent.published or guests.exclude(user=self.agent.owner_id).exists()
+
+    @property
+    def readable_blocks(self) -> list[str]:
+        human = self.sees_profile and self.acquaintance.remembers and not self.conversation.temporary
+        return [name for name in Block.Name.values if human or name != Block.Name.HUMAN]
+
+    @property
+    def writable_blocks(self) -> list[str]:
+        allowed = {
+            Block.Name.PERSONA: self.may_edit_agent,
+            Block.Name.HUMAN: self.remembers,
+            Block.Name.WORKING_CONTEXT: not self.conversation.temporary,
+        }
+        return [name.value for name, writable in allowed.items() if writable]
+
+    def target(self) -> Target:
+        """The model that answers. A group's history holds everyone's words, so one "local models only" binds all."""
+        local_only = self.acquaintance.local_only
+        if self.conversation.group and not local_only:
+            speakers = self.conversation.messages.values("user")
+            local_only = self.agent.acquaintances.filter(local_only=True, user__in=speakers).exists()
+        return choose(self.agent.model_id, local_only=local_only)

@@ -1,0 +1,112 @@
+"""Titles and rolling summaries. These calls carry a conversation's messages and nothing else."""
+
+from contextlib import ExitStack
+from uuid import UUID
+
+from chat.conversations.context import TurnContext
+from chat.models import Conversation, Message, Role, Summary
+from identities.budget import prompt_room
+from multimind.database.locks import writing
+from multimind.errors import OverLimit
+from multimind.llm import metered, usage
+from multimind.llm.errors import ModelError
+from multimind.llm.targets import Target
+from multimind.privacy.models import Source
+from multimind.text import count_tokens, cut_to_tokens, excerpt
+
+TITLE_LENGTH = 40
+MAX_SUMMARY_MESSAGES = 2000
+MAX_SUMMARY_CALLS = 6
+
+_TITLE = (
+    "Write a title of at most six words for a conversation that starts with the message below, "
+    "in that message's language. Answer with the title alone."
+)
+_SUMMARY = (
+    "You keep the running summary of a long conversation. Rewrite the summary so far to take in the new messages. "
+    "Keep facts, decisions, names and open questions. Use the conversation's language and at most %d words. "
+    "Answer with the summary alone."
+)
+
+
+def first_words(text: str) -> str:
+    return excerpt(text, [], TITLE_LENGTH)
+
+
+def title_write(situation: TurnContext) -> None:
+    """Replaces a title made of a message's first words with the model's."""
+    conversation = situation.conversation
+    opening = conversation.messages.filter(source=conversation.title_source_id, role=Role.USER).first()
+    if not (opening and (target := _target(situation))):
+        return
+    answer = _ask(situation, target, _TITLE, cut_to_tokens(opening.content, min(600, prompt_room(target) // 2)))
+    if title := answer.partition("\n")[0].strip(" #*\"'“”《》「」.。"):
+        # The person may have renamed it, or erased the turn, while the model was writing.
+        unchanged = Conversation.objects.filter(pk=conversation.pk, title_source=opening.source_id)
+        unchanged.update(title=excerpt(title, [], 2 * TITLE_LENGTH))
+
+
+def latest_summary(conversation: Conversation, before_position: int) -> Summary | None:
+    summaries = conversation.summaries.filter(through__current=True, through__position__lt=before_position)
+    summaries = summaries.select_related("through").only("conversation", "text", "through__position")
+    return summaries.order_by("through__position").last()
+
+
+def summary_write(situation: TurnContext, through_id: UUID) -> None:
+    """Carries the summary forward to this message. Of a very long backlog it reads only the newest part."""
+    conversation = situation.conversation
+    through = conversation.messages.branch().filter(pk=through_id).first()
+    if not (through and (target := _target(situation))):
+        return
+    base = latest_summary(conversation, through.position + 1)
+    span = conversation.messages.branch().filter(
+        position__gt=base.through.position if base else -1, position__lte=through.position
+    )
+    messages = list(span.select_related("user").reverse()[:MAX_SUMMARY_MESSAGES])
+    size, text = min(800, prompt_room(target) // 12), base.text if base else ""
+    for batch in _batches(messages, conversation.group, prompt_room(target) // 2):
+        answer = _ask(situation, target, _SUMMARY % (size // 2), f"Summary so far:\n{text}\n\nNew messages:\n{batch}")
+        if not (text := cut_to_tokens(answer, size)):
+            return
+
+    speakers = conversation.messages.order_by("user").values_list("user", flat=True).distinct()
+    sources = {message.source_id for message in messages}
+    with ExitStack() as locks:
+        for user_id in speakers:
+            locks.enter_context(writing(user_id))
+        base_stands = not base or Summary.objects.filter(pk=base.pk).exists()
+        if sources and base_stands and Source.objects.filter(pk__in=sources).count() == len(sources):
+            Summary.objects.create(conversation=conversation, through=through, text=text)
+
+
+def _batches(newest_first: list[Message], group: bool, tokens: int) -> list[str]:
+    batches: list[list[str]] = []
+    room = 0
+    for message in newest_first:
+        speaker = message.user.username if group and message.role == Role.USER else message.role
+        line = cut_to_tokens(f"{speaker}: {message.content}", tokens)
+        if count_tokens(line) > room:
+            batches.append([])
+            room = tokens
+        batches[-1].append(line)
+        room -= count_tokens(line) + 1
+    return ["\n".join(reversed(batch)) for batch in reversed(batches[:MAX_SUMMARY_CALLS])]
+
+
+def _target(situation: TurnContext) -> Target | None:
+    """The model to ask, if one is fit for the job: the starter's summaries would do more harm than good."""
+    try:
+        usage.check_quota(situation.user)
+        target = situation.target()
+    except (ModelError, OverLimit):
+        return None
+    return None if target.is_starter else target
+
+
+def _ask(situation: TurnContext, target: Target, instruction: str, text: str) -> str:
+    """The model's answer, or nothing if it fails: a conversation goes on well enough without."""
+    messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
+    try:
+        return metered.ask(situation.user.pk, situation.agent.pk, target, messages)
+    except ModelError:
+        return ""

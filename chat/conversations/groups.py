@@ -1,0 +1,78 @@
+"""Who is in a group conversation."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.core import signing
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import F
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from chat.conversations import branches
+from chat.conversations.group_notices import removals_of, tell_of_leaving
+from chat.models import Conversation, GroupNotice, Membership
+from identities.agents.choices import meet
+from multimind.accounts.models import User
+from multimind.database.locks import writing
+
+INVITATION_LIFE = timedelta(days=7)
+MAX_MEMBERS = 100
+_SALT = "chat.groups.invitation"
+
+
+def is_host(user: User, conversation: Conversation) -> bool:
+    return conversation.memberships.values_list("user", flat=True).first() == user.pk
+
+
+def require_host(user: User, conversation: Conversation) -> None:
+    if not is_host(user, conversation):
+        raise PermissionDenied(_("Only the group's host can do that."))
+
+
+def invitation_create(*, user: User, conversation: Conversation) -> str:
+    """A token for anyone on this site who is given it. It lasts a week, or until a member is removed."""
+    if not conversation.group:
+        raise ValidationError(_("Only a group conversation takes more people."))
+    require_host(user, conversation)
+    return signing.dumps([conversation.pk.hex, conversation.invitation_round], salt=_SALT)
+
+
+def invited_to(token: str) -> Conversation:
+    try:
+        id, round = signing.loads(token, salt=_SALT, max_age=INVITATION_LIFE)
+        standing = Conversation.objects.exclude(memberships=None).select_related("agent")
+        return standing.get(pk=id, invitation_round=round)
+    except (signing.BadSignature, Conversation.DoesNotExist):
+        raise Http404(_("This invitation no longer works. Ask for a new link.")) from None
+
+
+def invitation_accept(*, user: User, token: str, share_profile: bool = False) -> Conversation:
+    conversation = invited_to(token)
+    with writing(user.pk):
+        branches.hold(conversation)
+        if conversation.memberships.exclude(user=user).count() >= MAX_MEMBERS:
+            raise ValidationError(_("A group has at most %(limit)d members.") % {"limit": MAX_MEMBERS})
+        meet(user, conversation.agent)
+        removals_of(user).filter(conversation=conversation).update(dismissed=True)
+        Membership.objects.update_or_create(
+            conversation=conversation, user=user, defaults={"share_profile": share_profile}
+        )
+    return conversation
+
+
+def member_remove(*, user: User, conversation: Conversation, member_id: UUID) -> None:
+    """Someone leaves, or the host removes them. Their words stay, and stay theirs to export or forget."""
+    with writing(user.pk):
+        branches.hold(conversation)
+        if member_id != user.pk:
+            require_host(user, conversation)
+            Conversation.objects.filter(pk=conversation.pk).update(invitation_round=F("invitation_round") + 1)
+        elif conversation.memberships.count() == 1:
+            raise ValidationError(_("You are the only member. Delete the conversation instead."))
+        membership = get_object_or_404(conversation.memberships.select_related("user"), user=member_id)
+        membership.delete()
+        tell_of_leaving(
+            conversation, membership.user, GroupNotice.Kind.LEFT if member_id == user.pk else GroupNotice.Kind.REMOVED
+        )

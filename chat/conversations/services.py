@@ -1,0 +1,157 @@
+"""Starting, finding, changing and deleting conversations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from chat.conversations import branches
+from chat.conversations.context import TurnContext
+from chat.conversations.digests import first_words
+from chat.conversations.groups import require_host
+from chat.conversations.tasks import queue_archiving
+from chat.models import Attachment, Conversation, Membership, Message, Role
+from identities.agents.choices import meet
+from identities.models import Agent
+from multimind.accounts.models import User
+from multimind.database.locks import erasing, writing
+from multimind.database.once import claim
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Cause, Erasure, Source
+from multimind.privacy.scopes import CONVERSATION, TURN, Scope
+from multimind.text import storable
+from multimind.text.spellings import LONG_WORD, any_spelling
+
+MAX_SEARCH_WORDS = 12
+
+
+@dataclass(frozen=True)
+class PastMessage:
+    role: str
+    content: str
+    created_at: datetime | None = None
+
+
+def conversation_create(
+    *,
+    user: User,
+    agent: Agent,
+    title: str = "",
+    share_profile: bool = False,
+    past: Sequence[PastMessage] = (),
+    key: str = "",
+    **options: Any,
+) -> Conversation:
+    """Starts a conversation, with any `past` messages.
+
+    `options` are the model's fields, such as `temporary` and `group`. A repeat of `key` gets the same one.
+    """
+    conversation = Conversation(agent=agent, title=title, title_author=user if title else None, **options)
+    if not agent.is_usable_by(user):
+        raise ValidationError({"agent": _("This agent is no longer available.")})
+    if conversation.group and conversation.temporary:
+        raise ValidationError({"temporary": _("A group conversation cannot be temporary.")})
+    with writing(user.pk):
+        if key:
+            conversation.id, made = claim(Conversation, user, key, agent_id=agent.pk, group=conversation.group)
+            if made:
+                return made
+        meet(user, agent)
+        conversation.save()
+        Membership.objects.create(conversation=conversation, user=user, share_profile=share_profile)
+        if conversation_load(user=user, conversation=conversation, messages=past) and title:
+            conversation_update(user=user, conversation=conversation, title=title)
+    return conversation
+
+
+def conversation_load(
+    *, user: User, conversation: Conversation, messages: Sequence[PastMessage], live: bool = False
+) -> list[Message]:
+    """Adds past messages to the end. They are archived like any others, and get no reply."""
+    if not messages:
+        return []
+    exclusion = TurnContext(user, conversation).exclusion
+    with writing(user.pk):
+        branches.hold(conversation)
+        last = branches.leaf(conversation)
+        at, is_new = timezone.now(), last is None
+        sources: list[Source] = []
+        added: list[Message] = []
+        for past in messages:
+            at = past.created_at or at
+            if not (added and added[-1].role == Role.USER and past.role == Role.ASSISTANT):
+                sources.append(Source(user=user, agent_id=conversation.agent_id, exclusion=exclusion, created_at=at))
+            fields = {"role": past.role, "content": storable(past.content), "created_at": at}
+            added.append(last := branches.child(conversation, last, source=sources[-1], user=user, **fields))
+        Source.objects.bulk_create(sources, batch_size=2000)
+        Message.objects.bulk_create(added, batch_size=1000)
+
+        conversation.updated_at = min(at, timezone.now())
+        if is_new:
+            conversation.title = conversation.title or first_words(added[0].content)
+            conversation.title_author, conversation.title_source = user, sources[0]
+        conversation.save(update_fields=["updated_at", *(("title", "title_author", "title_source") if is_new else ())])
+        queue_archiving(user.pk, conversation, [source.pk for source in sources], live=live)
+    return added
+
+
+def conversation_update(
+    *, user: User, conversation: Conversation, title: str | None = None, answers: str | None = None, **marks: bool
+) -> None:
+    """Changes a conversation's title, how a group answers, or the person's marks.
+
+    `marks` are the person's own: `pinned`, `archived`, `unread` and `share_profile`.
+    """
+    row = Conversation.objects.filter(pk=conversation.pk)
+    with writing(user.pk):
+        if title is not None:
+            row.update(title=title, title_author=user, title_source=None)
+        if answers is not None:
+            require_host(user, conversation)
+            row.update(answers=answers)
+        if marks:
+            conversation.memberships.filter(user=user).update(**marks)
+
+
+def conversations_mentioning(conversations: QuerySet[Conversation], query: str) -> QuerySet[Conversation]:
+    """The conversations with every word in a title, a message, or the name of the agent or an attachment.
+
+    Each gets a `match_id`: its first message with one of the words. Matching inside words is what makes Chinese work.
+    """
+    patterns = [any_spelling(word[:LONG_WORD]) for word in storable(query).split()[:MAX_SEARCH_WORDS]]
+
+    def saying(pattern: str) -> QuerySet[Message]:
+        attached = Attachment.objects.filter(message=OuterRef("pk"), name__regex=pattern)
+        return Message.objects.filter(
+            Q(content__regex=pattern) | Exists(attached), conversation=OuterRef("pk"), current=True
+        )
+
+    for pattern in patterns:
+        conversations = conversations.filter(
+            Q(title__regex=pattern) | Q(agent__name__regex=pattern) | Exists(saying(pattern))
+        )
+    first = saying("|".join(patterns)).order_by("position").values("pk")[:1]
+    return conversations.annotate(match_id=Subquery(first)) if patterns else conversations
+
+
+def conversations_scope(user: User, ids: Sequence[UUID], cause: Cause = Cause.CONVERSATION_DELETED) -> Scope:
+    """What deleting these erases: the person's turns, and what came of them. In a group, the others' words stay."""
+    turns = Message.objects.filter(conversation__in=ids, user=user).values_list("source", flat=True).distinct()
+    agents = list(Conversation.objects.filter(pk__in=ids).values_list("agent", flat=True).distinct())
+    only_agent = agents[0] if len(agents) == 1 else None
+    return Scope(user, agent_id=only_agent, items={CONVERSATION: ids, TURN: list(turns)}, cause=cause)
+
+
+def conversation_delete(*, user: User, conversation: Conversation, keep_agent: bool = False) -> Erasure:
+    """Erases the person's part in a conversation.
+
+    With `keep_agent`, what the agent wrote into its own files and persona there stays.
+    """
+    with erasing(user.pk):
+        return erase(conversations_scope(user, [conversation.pk]).keeping_agent(keep_agent))

@@ -1,0 +1,53 @@
+"""A conversation's current branch, for reading."""
+
+from collections.abc import Iterable, Iterator
+from datetime import tzinfo
+from uuid import UUID
+
+from django.db.models import Prefetch, QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.translation import gettext as _
+
+from chat.conversations.context import TurnContext
+from chat.conversations.notices import Notice, notices_before
+from chat.models import Attachment, Conversation, Message, Role
+from multimind.accounts.models import User
+from multimind.privacy.export import file_name
+from multimind.web.downloads import download
+
+
+def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
+    """Adds the authors, attachments and tool calls, in a fixed number of queries."""
+    files = Prefetch("attachments", Attachment.objects.defer("data", "text"), to_attr="files")
+    calls = Prefetch("tool_calls", to_attr="calls")
+    return messages.defer("sent", "html").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
+
+
+def one_shown(message_id: UUID) -> Message | None:
+    return shown(Message.objects.filter(pk=message_id)).first()
+
+
+def with_notices(situation: TurnContext, messages: list[Message]) -> list[Message | Notice]:
+    """A stretch of the current branch, with its notices in place."""
+    if not messages:
+        return []
+    earlier = situation.conversation.messages.branch().filter(position__lt=messages[0].position)
+    notices = notices_before(situation, [*earlier.exclude(versions=None).reverse()[:1], *messages])
+    return [item for message in messages for item in (notices.get(message.id), message) if item]
+
+
+def as_markdown(conversation: Conversation, title: str, messages: Iterable[Message], zone: tzinfo) -> Iterator[str]:
+    """Yields the conversation as a Markdown file. `messages` come from `shown`."""
+    yield f"# {title or _('Untitled')}\n"
+    for message in messages:
+        speaker = message.user.username if message.role == Role.USER else conversation.agent.name
+        yield f"\n## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}\n\n{message.content}\n"
+        for attachment in message.files:
+            yield f"\n📎 {attachment.name}\n"
+
+
+def markdown_download(user: User, conversation: Conversation) -> StreamingHttpResponse:
+    messages = shown(conversation.messages.branch()).iterator(500)
+    pieces = (piece.encode() for piece in as_markdown(conversation, conversation.title, messages, user.zone))
+    name = f"{file_name(conversation.title, conversation.id)}.md"
+    return download(pieces, name, "text/markdown; charset=utf-8", user.pk)

@@ -1,0 +1,1 @@
+"""Turning a reply's Markdown into safe HTML."""

@@ -1,0 +1,1 @@
+"""Who an agent is: its details and files, and what each person allows it."""

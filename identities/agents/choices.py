@@ -1,0 +1,37 @@
+"""What each person allows each agent."""
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from identities.agents import paths
+from identities.models import Agent, AgentSettings
+from multimind.accounts.models import User
+from multimind.database.locks import writing
+
+CHOICES = ("memory_enabled", "learns_profile", "local_only", "heartbeat_enabled")
+
+
+def agent_settings_of(user: User, agent: Agent) -> AgentSettings:
+    """The person's choices for this agent; the defaults, unsaved, if the two have not met."""
+    acquaintance = AgentSettings.objects.filter(user=user, agent=agent).first() or AgentSettings()
+    acquaintance.user, acquaintance.agent = user, agent
+    return acquaintance
+
+
+def meet(user: User, agent: Agent) -> None:
+    """Records that a person has met an agent. Whatever first stores something of the two calls it."""
+    AgentSettings.objects.bulk_create([AgentSettings(user=user, agent=agent)], ignore_conflicts=True)
+
+
+def has_heartbeat(agent: Agent) -> bool:
+    return agent.files.filter(path=paths.HEARTBEAT, deleted=False).exists()
+
+
+def agent_settings_update(*, user: User, agent: Agent, **choices: bool) -> AgentSettings:
+    starts_heartbeat = choices.get("heartbeat_enabled") and not agent_settings_of(user, agent).heartbeat_enabled
+    if starts_heartbeat and not has_heartbeat(agent):
+        raise ValidationError({"heartbeat_enabled": _("This agent has no HEARTBEAT.md, so it has nothing to review.")})
+    with writing(user.pk):
+        meet(user, agent)
+        AgentSettings.objects.filter(user=user, agent=agent).update(**choices)
+    return agent_settings_of(user, agent)

@@ -1,0 +1,1 @@
+"""Who a person is to an agent."""

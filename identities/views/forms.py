@@ -1,0 +1,110 @@
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from identities.agents.choices import CHOICES
+from identities.agents.services import TEXTS
+from identities.models import Agent, AgentSettings
+from identities.profiles.editing import ProfileEdit, Row
+from multimind.accounts.models import User
+from multimind.llm.models import ChatModel
+from multimind.text import storable
+
+
+class AgentForm(forms.ModelForm):
+    prompt = forms.CharField(
+        label=_("Instructions"), required=False, strip=False, widget=forms.Textarea(attrs={"rows": 8})
+    )
+    model = forms.ModelChoiceField(
+        ChatModel.objects.offered(), label=_("Model"), required=False, empty_label=_("The site's default")
+    )
+    picture = forms.FileField(
+        label=_("Picture"),
+        required=False,
+        help_text=_("It takes the place of the emoji."),
+        widget=forms.FileInput(attrs={"accept": "image/png,image/jpeg,image/webp,image/gif,.avif,.heic,.heif"}),
+    )
+    remove_picture = forms.BooleanField(label=_("Remove the picture"), required=False)
+
+    class Meta:
+        model = Agent
+        fields = ["name", "emoji", "description", "greeting", "model"]
+        help_texts = {
+            "description": _("One line, shown in the list of agents."),
+            "greeting": _("Its first words in a new conversation."),
+        }
+        widgets = {"greeting": forms.Textarea(attrs={"rows": 2})}
+
+    DETAILS = (*Meta.fields, "prompt")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # An agent can rename itself or edit its instructions while this form is open. Only what was typed is saved.
+        for name in self.DETAILS:
+            self.fields[name].show_hidden_initial = True
+
+    def clean_greeting(self) -> str:
+        return storable(self.cleaned_data["greeting"])
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.DETAILS if name in self.changed_data}
+
+    @property
+    def seen(self) -> dict[str, str]:
+        """What the page showed, of the texts that were changed on it."""
+        shown = {name: self.data.get(self[name].html_initial_name) for name in TEXTS if name in self.changed_data}
+        return {name: text for name, text in shown.items() if text is not None}
+
+    def caught_up(self, newer: dict[str, str]) -> "AgentForm":
+        """The same input, as if typed over these newer texts."""
+        data = QueryDict(mutable=True)
+        data.update(self.data)
+        for name, text in newer.items():
+            data[self[name].html_initial_name] = text
+        return AgentForm(data, initial=self.initial)
+
+
+class ChoicesForm(forms.ModelForm):
+    class Meta:
+        model = AgentSettings
+        fields = CHOICES
+        help_texts = {
+            "memory_enabled": _("When off, it stores and recalls nothing. What it already remembers is kept."),
+            "learns_profile": _("Each change shows in the chat, where you can undo it."),
+            "local_only": _("What you say to it never goes to an outside provider."),
+            "heartbeat_enabled": _("It reviews HEARTBEAT.md now and then, and writes if it has something to say."),
+        }
+
+
+def posted_number(data: QueryDict, name: str) -> int:
+    """A version's number, which a page sends back as it was given."""
+    try:
+        return forms.IntegerField(min_value=0).clean(data.get(name))
+    except ValidationError:
+        raise BadRequest from None
+
+
+def draft_from(data: QueryDict, user: User, agent: Agent | None) -> ProfileEdit:
+    """Reads a posted profile form.
+
+    Each row sends a `name` and a `text`; `important` lists the places of the marked rows.
+    """
+    marked = data.getlist("important")
+    with suppress(ValueError):
+        rows = [
+            Row(" ".join(storable(name).split()), storable(text).strip(), str(place) in marked)
+            for place, (name, text) in enumerate(zip(data.getlist("name"), data.getlist("text"), strict=True))
+        ]
+        draft = ProfileEdit(
+            user, agent, posted_number(data, "version"), rows, [UUID(id) for id in data.getlist("origin")]
+        )
+        draft.unshared = data.getlist("unshared")
+        draft.show_inherited()
+        return draft
+    raise BadRequest

@@ -1,0 +1,1 @@
+"""Plumbing around Postgres: locks, jobs, connections and secrets at rest."""

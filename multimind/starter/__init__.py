@@ -1,0 +1,126 @@
+"""The starter model, as the rest of the site sees it. `serve` runs it, in `starter_server.py`, once it is asked for."""
+
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from multimind import config
+from multimind.starter import build, files
+from multimind.starter.files import Slow, Step
+from multimind.system import conda
+
+FALLBACK = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CONTEXT_TOKENS = 8192
+RETRY_SECONDS = 10  # long enough for everyone who waits to hear of a failure
+UNANSWERED_SECONDS = 60
+
+MESSAGES: dict[str, object] = {
+    Step.PROGRAM: _("Fetching llama.cpp, which runs the starter model…"),
+    Step.BUILD: _("Building llama.cpp, which runs the starter model. This takes some minutes, once…"),
+    Step.DOWNLOAD: _("Downloading the starter model…"),
+    Step.CONVERT: _("Preparing the starter model…"),
+    Step.LOAD: _("Starting the starter model…"),
+    Step.READY: _("The starter model is ready."),
+}
+ERRORS: dict[str, object] = {
+    Step.PROGRAM: _("llama.cpp could not be fetched. Check the network, or connect a provider."),
+    Step.BUILD: _("llama.cpp could not be built. The site's log says why. A provider can answer instead."),
+    Step.DOWNLOAD: _("The starter model could not be downloaded. Check the network, or connect a provider."),
+    Step.CONVERT: _("The starter model could not be prepared. Check the free disk space, or connect a provider."),
+    Step.LOAD: _("The starter model could not start. This machine may be short of memory."),
+    Step.READY: _("The starter model stopped unexpectedly. Try again."),
+}
+SLOWNESS: dict[str, object] = {
+    Slow.BUILDING: _(
+        "The starter model is running on a slow build of llama.cpp. "
+        "One for this processor is being built, and will take over by itself."
+    ),
+    Slow.NO_COMPILER: _(
+        "The starter model is running on a slow build of llama.cpp. "
+        "Install a C++ compiler and restart the site, and a faster one will be built."
+    ),
+    Slow.FAILED: _(
+        "The starter model is running on a slow build of llama.cpp, because a faster one could not be built. "
+        "The site's log says why."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class StarterState:
+    ready: bool
+    message: str
+    progress: float | None = None  # from 0 to 1
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class StarterConnection:
+    base_url: str
+    api_key: str
+    model: str
+    context_tokens: int
+    supports_tools: bool
+
+
+def llama_prefix() -> Path:
+    return settings.CACHE_DIR / "llama.cpp"
+
+
+def available() -> bool:
+    """Whether this machine has llama.cpp, or a way to fetch or build it."""
+    if config.STARTER_MODEL == "off":
+        return False
+    is_here = shutil.which("llama-server") or build.program(settings.CACHE_DIR).exists()
+    return bool(is_here or conda.is_installed(llama_prefix()) or conda.tool() or build.is_possible())
+
+
+def request_start() -> None:
+    """Asks `serve` to fetch and run the model, and returns at once. Asking again is harmless."""
+    if files.is_running(settings.DATA_DIR):
+        return
+    report = files.read(settings.DATA_DIR)
+    if report and report.failed and time.time() - report.written_at < RETRY_SECONDS:
+        return
+    with suppress(FileExistsError):
+        files.wanted(settings.DATA_DIR).touch(exist_ok=False)
+
+
+def state() -> StarterState:
+    # In the order in which a start changes them, so that no moment falls between two.
+    waited = files.seconds_wanted(settings.DATA_DIR)
+    is_running = files.is_running(settings.DATA_DIR)
+    report = files.read(settings.DATA_DIR)
+    if waited is not None and not is_running:
+        if waited > UNANSWERED_SECONDS:
+            return _failure(_("The starter model runs only while `multimind serve` does."))
+        return StarterState(False, str(MESSAGES[Step.LOAD]))
+    if report and report.failed:
+        return _failure(ERRORS[report.step])
+    if report and is_running:
+        return StarterState(report.step == Step.READY, str(MESSAGES[report.step]), report.progress)
+    if report and report.step != Step.READY:
+        return _failure(ERRORS[report.step])  # killed on the way, with no chance to say so
+    return StarterState(False, str(_("The starter model starts with the first message.")))
+
+
+def slowness() -> str:
+    """What to tell the administrator while the slow build of llama.cpp is running. Otherwise empty."""
+    report = files.read(settings.DATA_DIR)
+    return str(SLOWNESS[report.slow]) if report and report.slow and state().ready else ""
+
+
+def connection() -> StarterConnection:
+    """Where the model listens. It means something only once `state()` is ready."""
+    report = files.read(settings.DATA_DIR) or files.Report(Step.LOAD)
+    base_url = f"http://127.0.0.1:{report.port}/v1"
+    return StarterConnection(base_url, report.api_key, report.model, CONTEXT_TOKENS, report.supports_tools)
+
+
+def _failure(error: object) -> StarterState:
+    return StarterState(False, str(error), error=str(error))

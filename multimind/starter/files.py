@@ -1,0 +1,84 @@
+"""The files through which web processes and workers ask for the starter model, and hear how it is doing."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from multimind.system import locks
+
+
+class Step(StrEnum):
+    PROGRAM = "program"
+    BUILD = "build"
+    DOWNLOAD = "download"
+    CONVERT = "convert"
+    LOAD = "load"
+    READY = "ready"
+
+
+class Slow(StrEnum):
+    """Why conda-forge's build of llama.cpp is running, and not one made for this processor."""
+
+    BUILDING = "building"
+    NO_COMPILER = "no compiler"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Report:
+    step: str
+    progress: float | None = None
+    failed: bool = False
+    port: int = 0
+    api_key: str = ""
+    model: str = ""
+    supports_tools: bool = False
+    slow: str = ""
+    written_at: float = field(default_factory=time.time)
+
+
+def folder(data_dir: Path) -> Path:
+    """The files' folder. It is closed to other users, because the report holds the server's key."""
+    path = data_dir / "starter"
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    return path
+
+
+def wanted(data_dir: Path) -> Path:
+    return data_dir / "starter" / "wanted"
+
+
+def seconds_wanted(data_dir: Path) -> float | None:
+    """How long a request to start has gone unanswered, if there is one."""
+    with suppress(FileNotFoundError):
+        return time.time() - wanted(data_dir).stat().st_mtime
+    return None
+
+
+def lock(data_dir: Path) -> Path:
+    return folder(data_dir) / "running.lock"
+
+
+def is_running(data_dir: Path) -> bool:
+    with locks.held(lock(data_dir), shared=True, wait=False) as is_free:
+        return not is_free
+
+
+def read(data_dir: Path) -> Report | None:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return Report(**json.loads((folder(data_dir) / "report.json").read_text()))
+    return None
+
+
+def write(data_dir: Path, report: Report) -> None:
+    draft = folder(data_dir) / f"report.{os.getpid()}"
+    draft.write_text(json.dumps(asdict(report)))
+    draft.replace(draft.with_suffix(".json"))
+
+
+def clear(data_dir: Path) -> None:
+    (folder(data_dir) / "report.json").unlink(missing_ok=True)

@@ -1,0 +1,73 @@
+"""What every API view shares: reading a body, answering with a list, and the shape of errors."""
+
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent, ValidationError
+from django.utils.translation import gettext as _
+from rest_framework import exceptions, negotiation, parsers, serializers
+from rest_framework.response import Response
+
+from multimind.errors import Refusal, TooLarge, explain
+from multimind.web.pagination import Pagination
+
+if TYPE_CHECKING:
+    from rest_framework.request import Request
+
+    from multimind.accounts.models import User
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except RecursionError:
+            raise exceptions.ParseError(_("The JSON is nested too deeply.")) from None
+
+
+class AnyAccept(negotiation.DefaultContentNegotiation):
+    """Ignores `Accept`, because some views answer with a stream or a file, which no renderer stands for."""
+
+    def select_renderer(self, request: "Request", renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+def caller(request: "Request") -> "User":
+    return cast("User", request.user)
+
+
+def validated(serializer: type[serializers.Serializer], data: Any, *, partial: bool = False) -> dict[str, Any]:
+    checked = serializer(data=data, partial=partial)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)
+
+
+def listed(request: "Request", rows: Any, serializer: type[serializers.Serializer], **context: Any) -> Response:
+    pagination = Pagination()
+    page = pagination.paginate_queryset(rows, request)
+    return pagination.get_paginated_response(serializer(page, many=True, context={"request": request, **context}).data)
+
+
+def refusal_of_body(error: Exception) -> Refusal | None:
+    """Words the error, if it is one of Django's limits on a request's body."""
+    match error:
+        case TooManyFilesSent():
+            limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            return Refusal({"files": _("Attach at most %(limit)d files.") % {"limit": limit}})
+        case TooManyFieldsSent():
+            limit = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+            return Refusal(_("A request can have at most %(limit)d fields.") % {"limit": limit})
+        case RequestDataTooBig():
+            return TooLarge(_("The request is too large."))
+    return None
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Gives the services' refusals their status codes."""
+    from rest_framework.views import exception_handler  # it reads the settings that name this module
+
+    error = refusal_of_body(error) or error
+    if isinstance(error, ValidationError):
+        fields = error.message_dict if hasattr(error, "error_dict") else {}
+        return Response({"detail": explain(error), **fields}, error.status if isinstance(error, Refusal) else 400)
+    return exception_handler(error, context)
