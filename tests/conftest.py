@@ -13,7 +13,23 @@ from multimind.accounts.models import User
 
 pytest_plugins = ["tests.fake_model"]
 
+SLOW_PATHS = ("tests/faults", "tests/release", "tests/routes", "tests/multimind/runtime")
 KEPT_TABLES = {"auth_permission", "django_content_type", "django_migrations"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out the slow tests.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    """Tests that commit are those that run replies, servers or browsers."""
+    return item.nodeid.startswith(SLOW_PATHS) or "transactional_db" in item.fixturenames
 
 
 def pytest_collection_finish():
