@@ -136,7 +136,9 @@ def _places(scope: Scope, values: QuerySet[Entry]) -> Iterator[dict[str, str]]:
     """For each profile or template that holds some of these values, its name and theirs."""
     holding = {"user": scope.user, "pk__in": values.values("document")}
     profiles = Profile.objects.filter(**holding).exclude(scope.everything()).select_related("agent")
-    for document in (*profiles.order_by("created_at"), *ProfileTemplate.objects.filter(**holding).order_by("name")):
+    templates = ProfileTemplate.objects.filter(**holding)
+    documents: list[Profile | ProfileTemplate] = [*profiles.order_by("created_at"), *templates.order_by("name")]
+    for document in documents:
         names = values.filter(document=document.id).order_by("name").values_list("name", flat=True).distinct()
         yield {"place": _name_of(document), "fields": listed(map(label_of, names))}
 
