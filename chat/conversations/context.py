@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import Http404
 
 from chat.models import Conversation, Membership, Message
@@ -104,9 +105,11 @@ class TurnContext:
         return [name.value for name, writable in allowed.items() if writable]
 
     def target(self) -> Target:
-        """The model that answers. A group's history holds everyone's words, so one "local models only" binds all."""
+        """The model that answers. In a group, "local models only" binds all once its person has written there."""
         local_only = self.acquaintance.local_only
         if self.conversation.group and not local_only:
             speakers = self.conversation.messages.values("user")
-            local_only = self.agent.acquaintances.filter(local_only=True, user__in=speakers).exists()
+            writers = Block.objects.filter(conversation_id=self.conversation.pk).values("entries__user")
+            heard = Q(user__in=speakers) | Q(user__in=writers)
+            local_only = self.agent.acquaintances.filter(heard, local_only=True).exists()
         return choose(self.agent.model_id, local_only=local_only)

@@ -24,7 +24,7 @@ COUNTED = {
     "insights": _("Insights"),
 }
 
-# The revisions that an undone import wrote. Others that are taken back belong to a turn.
+# The revisions that an undone import wrote, or an erasure added. Others that are taken back belong to a turn.
 UNDONE_REVISION = models.Q(taken_back=True, source_id=None)
 
 

@@ -16,7 +16,7 @@ POSTING, CARD = struct.Struct("<IBB"), struct.Struct("<iiqHHhB?")
 KEYWORD_BLOCK, DRAWER_BLOCK, OPENING = 2048, 512, 500
 
 
-def index_again(apps: Apps, schema_editor: object) -> None:
+def index_again(apps: Any, schema_editor: object) -> None:
     for shelf in apps.get_model("memory", "Shelf").objects.select_related("user").iterator():
         for block in range(shelf.next_slot // KEYWORD_BLOCK + 1):
             index_block(apps, shelf, block)

@@ -48,7 +48,9 @@ class PersonForm(forms.ModelForm):
         labels = {"is_staff": _("Administrator")}
         help_texts = {
             "is_staff": _("Manages people, models and the site in this console."),
-            "is_active": _("Turn this off to stop their sign-ins and API keys. Nothing of theirs is erased."),
+            "is_active": _(
+                "Turn this off to stop their sign-ins and API keys. Only an expiry that they set still erases."
+            ),
         }
 
     def clean_username(self) -> str:

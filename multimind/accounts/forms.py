@@ -30,6 +30,13 @@ class PreferencesForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["language"] = self.instance.language or get_language()
+        self.fields["memory_enabled"].show_hidden_initial = True
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """Leaves out a memory switch that was not touched: a page left open must not set it back."""
+        untouched = {"memory_enabled"} - set(self.changed_data)
+        return {name: value for name, value in self.cleaned_data.items() if name not in untouched}
 
 
 class ExpiryForm(forms.ModelForm):

@@ -22,7 +22,7 @@ from multimind.accounts.people import activate_preferences, preferences_update, 
 def general(request: SignedInRequest) -> HttpResponse:
     form = PreferencesForm(request.POST or None, instance=request.user)
     if form.is_valid():
-        activate_preferences(preferences_update(user=request.user, **form.cleaned_data))
+        activate_preferences(preferences_update(user=request.user, **form.changes))
         messages.success(request, _("Settings saved."))
         return redirect("accounts:settings")
     return render(request, "accounts/general.html", {"form": form})

@@ -167,8 +167,10 @@ def providers_in_use() -> list[tuple[str, bool]]:
     """The name of each provider that this site can send text to, and whether it is local."""
     offered = list(ChatModel.objects.offered())
     found = {(model.provider.name, model.provider.is_local) for model in offered}
-    configured = environment_target()
-    has_default = any(model.is_default for model in offered)
-    if fallback := configured or (None if has_default else starter_target()):
-        found.add((fallback.provider, fallback.is_local))
+    if configured := environment_target():
+        found.add((configured.provider, configured.is_local))
+    # The starter answers where there is no default, and for "local models only" where nothing else is local.
+    has_default = configured or any(model.is_default for model in offered)
+    if not (has_default and any(is_local for _name, is_local in found)) and (stand_in := starter_target()):
+        found.add((stand_in.provider, stand_in.is_local))
     return sorted(found)

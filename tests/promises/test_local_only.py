@@ -4,6 +4,7 @@ from datetime import time
 from unittest.mock import AsyncMock
 
 import pytest
+from django.urls import reverse
 
 from chat.conversations.tasks import write_summary
 from chat.tasks import start_heartbeats
@@ -73,3 +74,11 @@ def test_a_duplicate_keeps_what_the_agent_wrote_local(api, pip, chat, start, cho
     copy = Agent.objects.get(pk=api.post(f"/api/v1/agents/{pip.pk}/duplicate/").data["id"])
     assert "gout" in start(agent=copy).hear()
     assert set(models_called(model)) == {"inside"}
+
+
+def test_what_a_silent_member_puts_in_a_groups_working_context_stays_local(client, start, bo, api_as, choose, model):
+    group = start(group=True)
+    choose(by=group.joined_by(api_as(bo)).api, local_only=True)
+    client.force_login(bo)
+    client.post(reverse("chat:working-context", args=[group.id]), {"content": "Bo has gout.", "version": 0})
+    assert "gout" in group.hear() and models_called(model) == ["inside"]

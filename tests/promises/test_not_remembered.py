@@ -75,3 +75,11 @@ def test_the_centre_says_that_an_agent_updates_the_profile_only_if_it_can(page, 
     assert "Updates your profile" in page.get(reverse("privacy:centre")).text
     choose(memory_enabled=False)
     assert "Updates your profile" not in page.get(reverse("privacy:centre")).text
+
+
+def test_a_settings_page_left_open_does_not_switch_memory_on_again(page, api):
+    assert 'name="initial-memory_enabled" value="True"' in page.get("/settings/").text
+    api.patch("/api/v1/me/", {"memory_enabled": False})
+    form = {"language": "en", "timezone": "Asia/Shanghai", "quiet_from": "21:00", "quiet_until": "07:00"}
+    page.post("/settings/", form | {"memory_enabled": "on", "initial-memory_enabled": "True"})
+    assert User.objects.values_list("timezone", "memory_enabled").get() == ("Asia/Shanghai", False)

@@ -16,6 +16,7 @@ urlpatterns = [path("", include(([locked_page], "privacy"))), *urls.urlpatterns]
 def test_saved_settings_hold_whatever_the_browser_prefers(client, ann):
     client.force_login(ann)
     form = {"language": "zh-hans", "timezone": "Asia/Shanghai", "quiet_from": "21:00", "quiet_until": "07:00"}
+    form["initial-memory_enabled"] = "True"
     response = client.post("/settings/", form, follow=True, headers={"Accept-Language": "en"})
     assert 'lang="zh-hans"' in response.text
     ann.refresh_from_db()

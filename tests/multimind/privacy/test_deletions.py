@@ -172,7 +172,7 @@ def test_an_administrator_files_a_request_and_no_name_is_left(root, ann, api_as)
     run_jobs()
     [row] = admin.get(QUEUE).data["results"]
     assert (row["username"], row["status"], row["by_administrator"]) == (None, "done", True)
-    assert LogEntry.objects.get().user == root and tables_with(r"\mann\M") == set()
+    assert LogEntry.objects.get().user == root and tables_with("(?<![a-z])ann(?![a-z])") == set()
 
 
 def test_an_administrator_cancels_but_cannot_hurry_a_grace_period(root, ann, api_as, grace):
