@@ -25,7 +25,7 @@ EXTERNAL_DATABASE_URL = env.url(
 DATABASE_URL = EXTERNAL_DATABASE_URL or postgres.url_of(DATA_DIR)
 DATABASE_POOL_SIZE = env.number("MULTIMIND_DATABASE_POOL_SIZE", 8, least=4)
 PARSERS = env.number("MULTIMIND_PARSERS", 2, least=1)
-PIN_CORES = env.flag("MULTIMIND_PIN_CORES")  # accepted from release 1.0, and without effect
+PIN_CORES = env.flag("MULTIMIND_PIN_CORES", default=True)
 WORKER_CONCURRENCY = env.number("MULTIMIND_WORKER_CONCURRENCY", 4, least=1)
 
 GIVEN_SECRET_KEY = env.secret("MULTIMIND_SECRET_KEY")

@@ -14,6 +14,15 @@ from multimind.accounts.models import User
 pytest_plugins = ["tests.fake_model"]
 
 SLOW_PATHS = ("tests/faults", "tests/release", "tests/routes", "tests/multimind/runtime")
+# Measuring coverage would double the time of these, the longest tests.
+NOT_TRACED = (
+    "tests/browser",
+    "tests/faults",
+    "tests/routes",
+    "test_own_export",
+    "test_importing_again",
+    "random_lives",
+)
 KEPT_TABLES = {"auth_permission", "django_content_type", "django_migrations"}
 
 
@@ -22,6 +31,9 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if any(name in item.nodeid for name in NOT_TRACED):
+            item.add_marker(pytest.mark.no_cover)
     if config.getoption("--quick"):
         config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
         items[:] = [item for item in items if not is_slow(item)]

@@ -24,7 +24,13 @@ def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
 
 
 def one_shown(message_id: UUID) -> Message | None:
-    return shown(Message.objects.filter(pk=message_id)).first()
+    """One message as `shown` gives it. Every reply ends with this, and a prefetch costs more than a plain read."""
+    messages = Message.objects.filter(pk=message_id).defer("sent", "html").select_related("user")
+    for message in messages:
+        message.files = list(message.attachments.defer("data", "text")) if message.role == Role.USER else []
+        message.calls = list(message.tool_calls.all())
+        return message
+    return None
 
 
 def with_notices(situation: TurnContext, messages: list[Message]) -> list[Message | Notice]:

@@ -14,6 +14,7 @@ from identities.models import Agent, AgentFile
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
 from multimind.documents.reading import load
+from multimind.system import cores
 from multimind.text import storable
 
 MAX_SECONDS = 5
@@ -73,7 +74,11 @@ def run(capability: Capability, given: Mapping[str, Any]) -> str:
     limits = monty.ResourceLimits(max_feed_duration_secs=MAX_SECONDS, max_total_sleep_secs=1, max_memory=MAX_MEMORY)
     printed = monty.CollectString(max_bytes=MAX_OUTPUT * 4)
     try:
-        with monty.Monty(request_timeout=MAX_SECONDS + 2) as pool, pool.checkout(limits=limits) as session:
+        with (
+            cores.elsewhere(),
+            monty.Monty(request_timeout=MAX_SECONDS + 2) as pool,
+            pool.checkout(limits=limits) as session,
+        ):
             value = session.feed_run(capability.code, inputs=inputs, print_callback=printed)
     except monty.MontyError as error:
         raise ValidationError(_("The code failed: %(error)s") % {"error": storable(str(error))[:500]}) from None

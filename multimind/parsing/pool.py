@@ -17,6 +17,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from multimind.database.fairness import FairQueue
+from multimind.system import cores
 
 T = TypeVar("T")
 
@@ -52,6 +53,7 @@ def parse(parser: Callable[[bytes], T], file: IO[bytes], user_id: UUID | None) -
     raise ValidationError(_("This file is damaged and cannot be read."))
 
 
+@cores.elsewhere()
 def _run_child(request: bytes) -> tuple[Any, ...]:
     arguments = [MAX_SECONDS, MAX_MEMORY, get_language() or settings.LANGUAGE_CODE, *settings.LOCALE_PATHS]
     try:

@@ -1,5 +1,6 @@
 """A web process."""
 
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from django.urls import reverse
 from multimind import config
 from multimind.asgi import application
 from multimind.llm import embedders, transport
+from multimind.system import cores
 
 GRACEFUL_SECONDS = 5
 KEEP_ALIVE_SECONDS = 75  # longer than nginx's 60, so that the proxy is the one to close an idle connection
@@ -18,6 +20,8 @@ KEEP_ALIVE_SECONDS = 75  # longer than nginx's 60, so that the proxy is the one 
 
 def run(listener: socket.socket, number: int, ready: Callable[[], None]) -> None:
     threading.current_thread().name = f"web-{number}"
+    if config.PIN_CORES:
+        cores.settle_on(os.getppid() + number)  # sites that share a machine should not all choose the first
     listener.set_inheritable(False)
     server_config = uvicorn.Config(
         application,

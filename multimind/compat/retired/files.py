@@ -1,8 +1,6 @@
 import hashlib
 import mimetypes
-import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from gzip import compress
@@ -75,25 +73,3 @@ class Shortcut:
         request.resolver_match = match = resolve(request.path_info)
         response = match.func(request, *match.args, **match.kwargs)
         return response.render() if hasattr(response, "render") else response
-
-
-_all_cores: set[int] = set()
-
-
-def settle_on(number: int) -> None:
-    if hasattr(os, "sched_setaffinity"):
-        _all_cores.update(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {sorted(_all_cores)[number % len(_all_cores)]})
-
-
-@contextmanager
-def elsewhere() -> Iterator[None]:
-    if not _all_cores:
-        yield
-        return
-    home = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, _all_cores)
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, home)

@@ -9,7 +9,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,12 +17,10 @@ from django.utils.text import slugify
 
 from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
-from multimind.system import locks
+from multimind.system import cores, locks
 
 IDLE_SECONDS = 30
 SECONDS_BETWEEN_FETCHES = 600  # without a network, every job would otherwise wait for a download to fail
-
-_queries = ThreadPoolExecutor(thread_name_prefix="embedder")  # a query is embedded while its caller reads the database
 
 
 class Model:
@@ -138,7 +135,7 @@ class LocalEmbedder(Embedder):
         return self._model().vector(text, "query_prompt")
 
     def begin_query(self, text: str) -> Callable[[], np.ndarray]:
-        return _queries.submit(self.embed_query, text).result
+        return cores.any_core.submit(self.embed_query, text).result
 
 
 def _give_memory_back() -> None:

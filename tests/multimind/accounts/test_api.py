@@ -37,7 +37,7 @@ def test_a_key_is_shown_once_stored_hashed_and_revoked(api):
     client = APIClient(headers={"Authorization": f"Bearer {made['key']}"})
     assert client.get(ME).json()["username"] == "ann"
     listing = api.get("/api/v1/keys/")
-    assert made["key"] not in f"{listing.text} {ApiKey.objects.values().get()}"
+    assert made["key"] not in f"{listing.text} {list(ApiKey.objects.values())}"
     assert listing.json()["results"][0]["last_used_at"]
     api.delete(f"/api/v1/keys/{made['id']}/")
     assert client.get(ME).status_code == 401
