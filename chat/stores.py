@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import Exists, F, Func, JSONField, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Replace
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -13,6 +13,7 @@ from chat.conversations.group_notices import silences_agent, tell_of_leaving
 from chat.models import Attachment, Conversation, GroupNotice, Membership, Message, Summary, ToolCall
 from identities.models import AgentFile
 from identities.stores import doomed_agents
+from memory.facts.erasing import meant_facts
 from memory.models import Block
 from memory.stores.documents import BLOCK_LINE
 from multimind.accounts.models import User
@@ -171,11 +172,15 @@ def _doomed_messages(scope: Scope) -> QuerySet[Message]:
 
 def _replies_that_recalled(scope: Scope) -> list[str]:
     """The replies that stay, and that had recalled what goes. They may repeat it in their own words."""
-    if scope.level not in (Level.ITEMS, Level.MEMORY):
+    if scope.level == Level.ACCOUNT:
         return []
     gone = [*scope.picked(TURN), *scope.picked(EVENT)]
     recalled = Q(recalled__len__gt=0) if scope.level == Level.MEMORY else Q(recalled__overlap=gone)
-    replies = Message.objects.filter(recalled, user=scope.user).exclude(source__in=scope.picked(TURN))
+    replies = Message.objects.filter(user=scope.user).exclude(source__in=scope.erased_turns)
+    if fact_ids := [str(id) for id in meant_facts(scope).values_list("pk", flat=True)]:
+        told = Func("sent", Value("$.parts[*].facts[*]"), function="jsonb_path_query_array", output_field=JSONField())
+        replies, recalled = replies.alias(told=told), recalled | Q(told__has_any_keys=fact_ids)
+    replies = replies.filter(recalled)
     return [str(id) for id in replies.order_by("-created_at").values_list("id", flat=True)[:MAX_REPLIES_ON_RECEIPT]]
 
 

@@ -1,5 +1,6 @@
 from datetime import date, datetime, time, timedelta
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -8,6 +9,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from memory import notes
+from memory.fact_models import MAX_FACT_LENGTH, Fact, Subject
+from memory.facts.lending import borrowers_for
 
 MAX_QUERY = 1000
 
@@ -60,6 +63,38 @@ class NewFileForm(forms.Form):
 class DayField(forms.DateField):
     widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
     default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
+
+
+class FactForm(forms.Form):
+    text = forms.CharField(label=_("In your own words"), max_length=MAX_FACT_LENGTH, widget=_text(2))
+    subject = forms.ChoiceField(label=pgettext_lazy("of a fact", "Subject"), choices=Subject, initial=Subject.OTHER)
+    date = DayField(label=_("Planned for"), required=False, help_text=_("Only for a plan. After this day it is past."))
+
+
+class LendingForm(forms.Form):
+    agents = forms.TypedMultipleChoiceField(
+        label=_("Who else may know it"),
+        coerce=UUID,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("They are told this sentence and its date, in your private chats with them, and nothing else."),
+    )
+
+    def __init__(self, *args: Any, fact: Fact) -> None:
+        super().__init__(
+            *args, initial={"agents": list(fact.loans.filter(ended=False).values_list("agent", flat=True))}
+        )
+        self.fields["agents"].choices = borrowers_for(fact).values_list("pk", "name")  # type: ignore[attr-defined]
+
+
+class LoanForm(forms.Form):
+    borrower_id = forms.UUIDField()
+    lent = forms.BooleanField(required=False)
+
+
+class NewsForm(forms.Form):
+    undo = forms.UUIDField(required=False)
+    conversation = forms.UUIDField(required=False)
 
 
 class TimelineForm(forms.Form):

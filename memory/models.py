@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField
 
 from identities.models import Agent
+from memory import fact_models  # noqa: F401
 from multimind.accounts.models import User
 from multimind.documents.models import Document
 from multimind.models import Record

@@ -4,8 +4,9 @@ from uuid import UUID
 
 from procrastinate.contrib.django import app
 
+from memory.fact_models import FactReader
 from memory.models import EventIndex
-from multimind.llm.priority import Busy
+from multimind.llm.priority import RETRY_SECONDS, Busy
 
 
 def _shelf(user_id: str, shelf_id: int) -> EventIndex | None:
@@ -48,3 +49,24 @@ def tend_insights(timestamp: int) -> None:
 
     upkeep.fade()
     upkeep.analyse_all_with_news()
+
+
+@app.task(name="memory.tasks.read_facts")
+def read_facts(user_id: str, reader_id: int) -> None:
+    """Reads one batch of turns. It is not retried: `start_reading_facts` finds whatever a failure left."""
+    from memory.facts.queue import reading_start
+    from memory.facts.reading import facts_read
+
+    if reader := FactReader.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=reader_id).first():
+        try:
+            facts_read(reader)
+        except Busy:
+            reading_start(reader, delay=RETRY_SECONDS)
+
+
+@app.periodic(cron="* * * * *")
+@app.task(name="memory.tasks.start_reading_facts", queueing_lock="start_reading_facts")
+def start_reading_facts(timestamp: int) -> None:
+    from memory.facts.queue import start_all_due
+
+    start_all_due()

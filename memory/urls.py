@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memory.views import blocks, files, insights, notes, page, publishing
+from memory.views import blocks, facts, files, insights, notes, page, publishing
 
 app_name = "memory"
 
@@ -17,6 +17,14 @@ of_one_agent = [
     path("memory/", page.page, name="page"),
     path("memory/events/", page.events, name="events"),
     path("memory/progress/", page.progress, name="progress"),
+    path("memory/facts/", facts.facts, name="facts"),
+    path("memory/facts/new/", facts.write, name="fact-new"),
+    path("memory/facts/reading/", facts.reading, name="fact-reading"),
+    path("memory/facts/news/", facts.news, name="fact-news"),
+    path("memory/facts/<uuid:fact_id>/", facts.write, name="fact"),
+    path("memory/facts/<uuid:fact_id>/pin/", facts.pin, name="fact-pin"),
+    path("memory/facts/<uuid:fact_id>/lend/", facts.lend, name="fact-lend"),
+    path("memory/facts/<uuid:fact_id>/loan/", facts.loan, name="fact-loan"),
     path("memory/insights/", insights.insights, name="insights"),
     path("memory/insights/<uuid:insight_id>/", insights.correct, name="insight-correct"),
     path("memory/insights/<uuid:insight_id>/pin/", insights.pin, name="insight-pin"),

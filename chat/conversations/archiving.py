@@ -8,6 +8,7 @@ from django.db.models import F
 
 from chat.models import Conversation, Message, Role
 from memory.archive import Turn, turns_archive, turns_withdraw
+from memory.facts.queue import turns_queue, turns_set_aside
 from multimind.accounts.models import User
 
 
@@ -18,7 +19,10 @@ def sync_turns(*, user: User, conversation: Conversation, source_ids: Iterable[U
     turns = [_turn(list(said)) for _source_id, said in groupby(messages, lambda message: message.source_id)]
     if gone := source_ids - {turn.source_id for turn in turns}:
         turns_withdraw(user=user, agent=conversation.agent, source_ids=list(gone))
+        turns_set_aside(user=user, agent=conversation.agent, source_ids=gone)
     turns_archive(user=user, agent=conversation.agent, turns=[t for t in turns if t.said or t.replied], live=live)
+    if live:
+        turns_queue(user=user, agent=conversation.agent, source_ids=source_ids - gone)
 
 
 def _turn(messages: list[Message]) -> Turn:

@@ -10,7 +10,7 @@ from multimind.database.locks import writing
 from multimind.errors import OverLimit
 from multimind.llm import metered, usage
 from multimind.llm.errors import ModelError
-from multimind.llm.targets import Target
+from multimind.llm.targets import Target, for_background
 from multimind.privacy.models import Source
 from multimind.text import count_tokens, cut_to_tokens, excerpt
 
@@ -97,7 +97,7 @@ def _target(situation: TurnContext) -> Target | None:
     """The model to ask, if one is fit for the job: the starter's summaries would do more harm than good."""
     try:
         usage.check_quota(situation.user)
-        target = situation.target()
+        target = for_background(situation.target())
     except (ModelError, OverLimit):
         return None
     return None if target.is_starter else target

@@ -21,6 +21,7 @@ COUNTED = {
     "files": _("Agent files"),
     "blocks": _("Core blocks"),
     "notes": _("Notes"),
+    "facts": _("Facts"),
     "insights": _("Insights"),
 }
 
@@ -124,6 +125,7 @@ class Addition(models.Model):
         MESSAGE = "message"
         REVISION = "revision"
         INSIGHT = "insight"
+        FACT = "fact"
         SETTING = "setting"
 
     run = models.ForeignKey(Import, models.CASCADE, related_name="additions")

@@ -13,6 +13,8 @@ from chat.models import Conversation, Message
 from identities.agents.services import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
 from identities.stores import FILE, FILE_LINE, PROFILE_VALUE
+from memory.fact_models import Fact
+from memory.facts.services import FACT
 from memory.insights.services import INSIGHT
 from memory.models import Block, Notebook
 from memory.notes import NOTE
@@ -59,6 +61,7 @@ def undo_plan(run: Import) -> UndoPlan:
     touched = Conversation.objects.filter(pk__in=run.additions.values("conversation_id"))
     items[CONVERSATION] = list(touched.exclude(Exists(_other_messages(run))).values_list("pk", flat=True))
     items[INSIGHT] = list(_ids(run, Addition.Kind.INSIGHT))
+    items[FACT] = list(_ids(run, Addition.Kind.FACT))
     documents = []
     for model, kind in _KIND_OF_ENTRY.items():
         for document in model._default_manager.filter(revisions__in=ours).distinct():
@@ -123,7 +126,8 @@ def _is_in_use(run: Import, agent: Agent) -> bool:
     written = Revision.objects.filter(about, by_person | by_agent | _by_an_import(run), taken_back=False)
     others = written.exclude(pk__in=_ids(run, Addition.Kind.REVISION))
     talks = Conversation.objects.filter(agent=agent).filter(Exists(_other_messages(run)))
-    return agent.published or talks.exists() or others.exists()
+    added = Fact.objects.filter(agent=agent, turn=None).exclude(pk__in=_ids(run, Addition.Kind.FACT))
+    return agent.published or talks.exists() or others.exists() or added.exists()
 
 
 def _by_an_import(run: Import) -> Q:

@@ -15,7 +15,8 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from chat.models import Summary
-from chat.prompt import history, parts
+from chat.prompt import facts, history, parts
+from chat.prompt.facts import KnownFact
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
 from identities.budget import FILES_SHARE, PROFILE_SHARE, field_tokens, fitting, trim_profile
@@ -53,6 +54,8 @@ class Materials:
     on_request: Sequence[tuple[str, Revision]] = ()
     blocks: Sequence[tuple[str, Revision]] = ()
     notes: Revision | None = None
+    facts: Sequence[KnownFact] = ()
+    recalled_facts: Sequence[KnownFact] = ()  # of those that do not stand in the start
     insights: Sequence[Insight] = ()
     summary: Summary | None = None
     history: Sequence[Line] = ()
@@ -108,22 +111,24 @@ def build(materials: Materials, room: int) -> Prompt:
         room - max(int(room * CONVERSATION_SHARE), ending),
         files=sum(map(_size, files_with(important + optional))),
         profile=sum(map(field_tokens, optional)),
-        knowledge=sum(map(_size, _knowledge(materials, room, Prompt()))) + HEADING_TOKENS,
+        knowledge=sum(map(_size, _knowledge(materials, room, room, Prompt()))) + HEADING_TOKENS,
         recall=min(MAX_RECALL_TOKENS, int(room * SHARES["recall"])) if materials.recalls else 0,
     )
     fields, trimmed = trim_profile(materials.portrait, allowances["profile"])
     if trimmed:
         prompt.left_out.append(parts.profile(trimmed))
     files = _fit_files(files_with(fields), allowances["files"], prompt)
-    knowledge = _knowledge(materials, allowances["knowledge"], prompt)
+    knowledge = _knowledge(materials, room, allowances["knowledge"], prompt)
+    more_facts = facts.recalled_part(materials.recalled_facts, allowances["recall"] // 2)
+    allowances["recall"] -= sum(map(_size, more_facts))
     recalled = [parts.memory(found, materials.now.tzinfo or UTC) for found in materials.recalled]
     memories = _fit(recalled, allowances["recall"] - count_tokens(parts.MEMORY_LEAD) - 5, prompt)
-    room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge))
+    room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge + more_facts))
     summary = _fit_history(materials, room - allowances["recall"], ending, prompt)
 
     system = [*([parts.profile(fields)] if fields else []), rule, *files, *knowledge, *summary, *instructions]
     lead = [Part("", parts.MEMORY_LEAD)] if memories else []
-    last = [*memories, clock, *materials.newest.parts[:-1], message]
+    last = [*memories, *more_facts, clock, *materials.newest.parts[:-1], message]
     prompt.messages = [
         {"role": "system", "content": parts.content(system)},
         *(message for line in prompt.history for message in line.messages),
@@ -173,13 +178,15 @@ def _fit_files(files: list[Part], allowance: int, prompt: Prompt) -> list[Part]:
     return _fit(files, allowance, prompt)
 
 
-def _knowledge(materials: Materials, allowance: int, prompt: Prompt) -> list[Part]:
+def _knowledge(materials: Materials, room: int, allowance: int, prompt: Prompt) -> list[Part]:
     blocks = _fit([parts.block(name, revision) for name, revision in materials.blocks], allowance, prompt)
     allowance -= sum(map(_size, blocks))
+    known = facts.standing_part(materials.facts, room, allowance)
+    allowance -= sum(map(_size, known))
     insights = _fit([parts.insights(materials.insights)] if materials.insights else [], allowance, prompt)
     allowance -= sum(map(_size, insights))
     notes = _fit([_notes(materials.notes, allowance - HEADING_TOKENS)] if materials.notes else [], allowance, prompt)
-    return blocks + notes + insights
+    return blocks + notes + known + insights
 
 
 def _notes(revision: Revision, allowance: int) -> Part:

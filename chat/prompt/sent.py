@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from chat.conversations import branches
 from chat.models import Message, Role, Summary
-from chat.prompt import parts
+from chat.prompt import facts, parts
 from chat.prompt.build import Prompt
 from chat.prompt.dialogue import attachments_of
 from chat.prompt.parts import Part
@@ -34,6 +34,8 @@ TITLES = {
     "greeting": _("Greeting"),
     "block": _("Core block"),
     "notes": _("Notes"),
+    "facts": _("Facts"),
+    "recalled_facts": _("Recalled facts"),
     "insights": _("Insights"),
     "summary": _("Summary of earlier messages"),
     "instructions": _("The calling program's instructions (not kept)"),
@@ -164,6 +166,14 @@ class _Reader:
         full = {revision.entry_ids[place] for place in ref["with_values"]}
         self._offer(shown, "note", [entry for entry in revision.entries if entry.id in full])
         return parts.notes(revision, ref["keys_from"], ref["with_values"])
+
+    def facts(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        told = facts.told_again(ref, self.reply.conversation.agent_id, ZoneInfo(self.reply.sent["zone"]))
+        shown.erased = len(told) < len(ref["facts"])
+        shown.items = [{"kind": "fact", "id": known.fact.pk, "text": known.fact.text} for known in told]
+        return facts.part(ref["kind"], told) if told else None
+
+    recalled_facts = facts
 
     def insights(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
         found = self._found(Insight.objects.in_bulk(ref["insights"]), ref["insights"])

@@ -1,6 +1,6 @@
 """ErasableRows back what jobs have written since the last reply, while the prompt's start is otherwise unchanged.
 
-A new summary or insight would make the model server read the whole history again. So it waits until that happens
+A new summary, fact or insight would make the model server read the whole history again. So it waits until that happens
 anyway: when old history is dropped, or the person changes or erases something.
 """
 
@@ -11,6 +11,7 @@ from uuid import UUID
 
 from chat.models import Message, Role, Summary
 from chat.prompt.build import Materials, Prompt
+from chat.prompt.facts import held_facts
 from chat.prompt.history import Line
 from memory.models import Insight
 
@@ -19,10 +20,11 @@ def steadied(fresh: Materials, build: Callable[[Materials], Prompt]) -> tuple[Ma
     """The materials to send, and the history that fits beside them."""
     if not fresh.history:
         return fresh, []
-    if (fresh.insights or fresh.summary) and (sent := _sent_last(fresh.history)):
+    if (fresh.facts or fresh.insights or fresh.summary) and (sent := _sent_last(fresh.history)):
         refs = {ref["kind"]: ref for ref in [*sent["left_out"], *sent["parts"]]}
         held = replace(
             fresh,
+            facts=held_facts(fresh.facts, refs.get("facts", {})),
             insights=_held_insights(fresh.insights, [UUID(id) for id in refs.get("insights", {}).get("insights", ())]),
             summary=_held_summary(fresh.summary, refs.get("summary", {}).get("summary")),
         )

@@ -7,6 +7,7 @@ from uuid import UUID
 from chat.models import Caveat
 from chat.prompt.build import json_tokens
 from chat.prompt.documents import documents_for
+from chat.prompt.facts import KnownFact, known_facts, recall_facts
 from chat.prompt.gather import materials_for, on_request
 from chat.prompt.steady import steadied
 from chat.tools import offering
@@ -28,16 +29,22 @@ def gather(turn: Turn) -> None:
     turn.room = prompt_room(target) - json_tokens(turn.tools)
 
     turn.materials = materials_for(situation, documents, dialogue, loadable, tools=offering.names(own_tools))
+    facts = known_facts(situation, local_model=target.is_local, without=request.not_recalled)
+    turn.materials = replace(turn.materials, facts=facts)
     turn.newest_summary = turn.materials.summary
     turn.materials, history = steadied(turn.materials, lambda materials: fit(turn, materials))
     if turn.materials.recalls:
-        _recall(turn, seen={line.row.source_id for line in history if line.row})
+        _recall(turn, facts, seen={line.row.source_id for line in history if line.row})
 
 
-def _recall(turn: Turn, seen: set[UUID]) -> None:
-    """Adds the remembered turns that the model does not see anyway. If that fails, the reply goes on and says so."""
+def _recall(turn: Turn, facts: list[KnownFact], seen: set[UUID]) -> None:
+    """Adds the turns and facts that the model does not see anyway. If that fails, the reply goes on and says so."""
     request = turn.request
     try:
+        if facts:
+            sent, message = fit(turn, turn.materials).sent, turn.materials.newest.words
+            more = recall_facts(request.situation, facts, sent, message)
+            turn.materials = replace(turn.materials, recalled_facts=more)
         recalled = request.recall(request.situation, turn.materials, seen | request.not_recalled)
         turn.materials = replace(turn.materials, recalled=recalled)
     except Exception:

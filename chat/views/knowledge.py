@@ -11,12 +11,15 @@ from django.utils.translation import gettext as _
 from chat.access import own_conversation
 from chat.conversations.context import TurnContext
 from chat.models import Conversation, Role
+from chat.prompt.facts import known_facts
 from chat.views.answers import CHAT_CHANGED, done, refusals_as_toasts
 from chat.views.forms import WorkingContextForm
 from identities.access import usable_agent
 from identities.models import Agent
 from identities.profiles.visible import visible_profile_of
 from memory import blocks
+from memory.facts.queue import history_of
+from memory.facts.services import news_of
 from memory.models import Block, Event, Insight
 from memory.notes import notes_of
 from multimind.accounts.http import SignedInRequest
@@ -25,8 +28,10 @@ from multimind.documents.reading import load
 from multimind.documents.writing import Writer
 from multimind.errors import Conflict
 from multimind.llm.errors import ModelError
+from multimind.llm.targets import Target
 
 NOTES_SHOWN = 6
+FACTS_SHOWN = 8
 
 
 def unstarted(request: SignedInRequest, agent: Agent) -> TurnContext:
@@ -60,7 +65,19 @@ def knowledge_of(situation: TurnContext) -> dict[str, Any]:
         context["target"] = situation.target()
     except ModelError as error:
         context["model_problem"] = str(error)
-    return context
+    return context | _facts(situation, context.get("target")) if situation.remembers else context
+
+
+def _facts(situation: TurnContext, target: Target | None) -> dict[str, Any]:
+    """The first facts that the agent is told, and what it has learnt here or, in an empty chat, anywhere."""
+    user, agent, conversation = situation.user, situation.agent, situation.conversation
+    known = [each for each in known_facts(situation, local_model=bool(target and target.is_local)) if not each.over]
+    return {
+        "facts": known[:FACTS_SHOWN],
+        "more_facts": len(known[FACTS_SHOWN:]),
+        "has_unread_history": not known and history_of(user, agent).exists(),
+        "learnt": news_of(user, agent, None if conversation._state.adding else conversation.pk),
+    }
 
 
 def _last_recalled(situation: TurnContext) -> list[Event]:

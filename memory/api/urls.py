@@ -1,11 +1,16 @@
 from django.urls import path
 
-from memory.api import blocks, events, files, insights, notes
+from memory.api import blocks, events, facts, files, insights, notes
 
 urlpatterns = [
     path("agents/<uuid:id>/memories/", events.Memories.as_view(), name="memories"),
     path("agents/<uuid:id>/memories/activity/", events.Activity.as_view(), name="memory-activity"),
     path("agents/<uuid:id>/memories/embedding/", events.EmbeddingProgress.as_view(), name="memory-embedding"),
+    path("agents/<uuid:id>/facts/", facts.Facts.as_view(), name="facts"),
+    path("agents/<uuid:id>/facts/refresh/", facts.FactReading.as_view(), name="fact-reading"),
+    path("agents/<uuid:id>/facts/news/", facts.FactNews.as_view(), name="fact-news"),
+    path("agents/<uuid:id>/facts/<uuid:fact_id>/", facts.OneFact.as_view(), name="fact"),
+    path("lent-facts/", facts.LentFacts.as_view(), name="lent-facts"),
     path("agents/<uuid:id>/insights/", insights.Insights.as_view(), name="insights"),
     path("agents/<uuid:id>/insights/refresh/", insights.InsightRun.as_view(), name="insight-run"),
     path("agents/<uuid:id>/insights/<uuid:insight_id>/", insights.OneInsight.as_view(), name="insight"),

@@ -13,15 +13,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from identities.agents.choices import agent_settings_of
+from memory import asking
+from memory.asking import Stopped
 from memory.embedding import shelf_embedder
 from memory.insights import questions, upkeep
-from memory.insights.questions import Claim, Question
+from memory.insights.questions import Claim
 from memory.insights.themes import sample, themes
 from memory.models import MAX_INSIGHTS, Confidence, Event, EventIndex, Evidence, Insight
+from memory.questions import Question, read_pairs
 from multimind.database.locks import writing
-from multimind.errors import OverLimit
-from multimind.llm import client, metered, targets, usage
-from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target
 from multimind.privacy.models import Exclusion
 from multimind.text import count_tokens, cut_to_tokens
@@ -43,11 +43,6 @@ class Reading:
 
 # For a claim's text, the lineages that it repeats (True) or contradicts (False).
 Verdicts = dict[str, dict[UUID, bool]]
-
-
-class Stopped(Exception):
-    def __init__(self, outcome: str = "") -> None:
-        self.outcome = outcome
 
 
 def shelf_analyse(shelf: EventIndex, *, requested: bool) -> None:
@@ -89,24 +84,13 @@ def _standing(shelf: EventIndex) -> QuerySet[Insight]:
 
 def _target(shelf: EventIndex) -> Target:
     fresh = EventIndex.objects.select_related("user", "agent").filter(pk=shelf.pk).first()
-    if not fresh or not (allowed := agent_settings_of(fresh.user, fresh.agent)).remembers or fresh.user.locked:
+    if not fresh:
         raise Stopped
-    try:
-        usage.check_quota(fresh.user)
-        return targets.choose(fresh.agent.model_id, local_only=allowed.local_only)
-    except OverLimit:
-        raise Stopped(EventIndex.Outcome.OVER_QUOTA) from None
-    except ModelError:
-        raise Stopped(EventIndex.Outcome.NO_MODEL) from None
+    return asking.allowed_target(fresh.user, fresh.agent)
 
 
 def _ask(shelf: EventIndex, target: Target, question: Question) -> Any:
-    messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.material}]
-    try:
-        answer = metered.ask(shelf.user_id, shelf.agent_id, target, messages, schema=question.schema)
-    except ModelError:
-        raise Stopped(EventIndex.Outcome.UNANSWERED) from None
-    return client.read_json(answer)
+    return asking.ask(shelf.user_id, shelf.agent_id, target, question)
 
 
 def _read(shelf: EventIndex, theme: list[UUID]) -> Reading | None:
@@ -133,7 +117,7 @@ def _compare(shelf: EventIndex, readings: list[Reading]) -> Verdicts:
     verdicts: Verdicts = {}
     if old and new:
         answer = _ask(shelf, _target(shelf), questions.compare([insight.text for insight in old], new))
-        for pair in questions.read_pairs(answer, len(old), len(new)):
+        for pair in read_pairs(answer, len(old), len(new)):
             verdicts.setdefault(new[pair.new], {})[old[pair.old].lineage] = pair.repeats
     return verdicts
 

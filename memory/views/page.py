@@ -13,12 +13,14 @@ from django.shortcuts import render
 from identities.access import known_agent
 from identities.agents.choices import agent_settings_of
 from identities.models import Agent
+from identities.profiles.visible import visible_profile_of
 from memory import blocks, notes
 from memory.activity import activity
 from memory.embedding import embedding_progress
 from memory.forms import TimelineForm
 from memory.models import Event
 from memory.recall import matching
+from memory.views.facts import facts_context, reading_context
 from memory.views.insights import insights_context
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
@@ -44,7 +46,7 @@ def page(request: SignedInRequest, id: UUID) -> HttpResponse:
     busiest = max(counts.values()) or 1
     context = {
         "agent": agent,
-        "remembers": agent_settings_of(user, agent).remembers,
+        "profile": visible_profile_of(user, agent).entries,
         "blocks": [(block, blocks.LIMITS[block.name]) for block in standing],
         "notes": Paginator(notes.notes_of(user, agent).entries[::-1], NOTES_PER_PAGE).get_page(request.GET.get("page")),
         "progress": embedding_progress(user, agent),
@@ -52,6 +54,7 @@ def page(request: SignedInRequest, id: UUID) -> HttpResponse:
         "recent": sum(counts.values()),
         "chart_height": CHART_HEIGHT,
     }
+    context |= facts_context(user, agent) | reading_context(user, agent)
     return render(request, "memory/page.html", context | insights_context(user, agent) | _events(user, agent, None))
 
 

@@ -134,13 +134,13 @@ class ProviderAdmin(admin.ModelAdmin):
 
 
 class ChatModelAdmin(admin.ModelAdmin):
-    list_display = ["name", "provider", "is_default", "enabled", "context_tokens"]
+    list_display = ["name", "provider", "is_default", "for_background", "enabled", "context_tokens"]
     list_filter = ["provider", "enabled"]
     list_select_related = ["provider"]
     search_fields = ["name"]
     actions = ["make_default", "test"]
     fieldsets = [
-        (None, {"fields": ["provider", "name", "enabled", "is_default"]}),
+        (None, {"fields": ["provider", "name", "enabled", "is_default", "for_background"]}),
         (
             _("Abilities"),
             {

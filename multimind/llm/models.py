@@ -104,6 +104,15 @@ class ChatModel(Record):
     is_default = models.BooleanField(
         _("default"), default=False, help_text=_("It answers for every agent that has not chosen a model.")
     )
+    for_background = models.BooleanField(
+        _("for background work"),
+        default=False,
+        db_default=False,
+        help_text=_(
+            "It writes titles, summaries, facts and insights in place of each agent's model, so choose a cheap one. "
+            "Unless it is local, agents on a local model keep their own."
+        ),
+    )
 
     objects = ChatModelQuerySet.as_manager()
 
@@ -123,6 +132,8 @@ class ChatModel(Record):
             raise ValidationError({"reply_tokens": _("Leave at least half of the context window for the prompt.")})
         if self.is_default and not self.enabled:
             raise ValidationError({"is_default": _("Only a model that is offered can be the default.")})
+        if self.for_background and not self.enabled:
+            raise ValidationError({"for_background": _("Only a model that is offered can do background work.")})
 
 
 class Usage(models.Model):

@@ -62,10 +62,11 @@ def provider_save(*, provider: Provider, api_key: str | None = None) -> Provider
 @transaction.atomic
 def model_save(*, model: ChatModel) -> ChatModel:
     model.full_clean()
-    if model.is_default:
-        # Locking every provider makes two administrators take turns, so that one default is left.
-        list(Provider.objects.select_for_update().order_by("pk"))
-        ChatModel.objects.filter(is_default=True).exclude(pk=model.pk).update(is_default=False)
+    for role in ("is_default", "for_background"):
+        if getattr(model, role):
+            # Locking every provider makes two administrators take turns, so that one model is left in the role.
+            list(Provider.objects.select_for_update().order_by("pk"))
+            ChatModel.objects.filter(**{role: True}).exclude(pk=model.pk).update(**{role: False})
     model.save()
     refusals.clear(model.provider.name, model.name)
     return model

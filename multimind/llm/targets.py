@@ -69,6 +69,12 @@ def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
     )
 
 
+def for_background(usual: Target) -> Target:
+    """The administrator's model for jobs, in place of the usual one. It never takes words off a local model."""
+    model = ChatModel.objects.offered().filter(for_background=True).first()
+    return target_of(model) if model and (model.provider.is_local or not usual.is_local) else usual
+
+
 def server_of(provider: Provider) -> Server:
     try:
         api_key = unseal(provider.sealed_key)

@@ -19,6 +19,7 @@ from identities.agents.files import file_write
 from identities.agents.services import agent_create
 from identities.models import ProfileTemplate
 from identities.profiles.services import profile_save
+from memory.facts.services import fact_add
 from memory.models import Insight
 from memory.notes import notes_write
 from multimind.accounts.keys import key_create
@@ -55,6 +56,7 @@ def anns(transactional_db, ann, model):
         ("members", "people"): ann,
         ("imports",): upload,
         ("notes",): notes_write(by=by, agent=agent, notes={"tea": "Oolong"}).entries[0],
+        ("facts",): fact_add(user=ann, agent=agent, text="Keeps bees."),
         ("insights",): Insight.objects.create(user=ann, agent=agent, text="Curious.", confidence="high"),
         ("profile-templates", "templates"): ProfileTemplate.objects.create(user=ann, name="Work"),
         ("keys",): key_create(user=ann, name="laptop")[0],

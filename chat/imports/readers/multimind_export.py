@@ -19,6 +19,8 @@ _AFTER_PROFILES = (
     "memory/blocks.jsonl",
     "memory/notes.jsonl",
     "memory/insights.jsonl",
+    "memory/fact-turns.jsonl",
+    "memory/facts.jsonl",
 )
 _REBUILT = "memory/events.jsonl"
 _DETAILS = ("id", "versions", "recalled", "tool_calls")

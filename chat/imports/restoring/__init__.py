@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from chat.imports.records import ExportRow
-from chat.imports.restoring import account, agents, conversations, details, documents, insights
+from chat.imports.restoring import account, agents, conversations, details, documents, facts, insights
 from chat.imports.tally import Tally
 
 _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
@@ -16,6 +16,8 @@ _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
     "memory/blocks.jsonl": documents.block_restore,
     "memory/notes.jsonl": documents.notes_restore,
     "memory/insights.jsonl": insights.insight_restore,
+    "memory/fact-turns.jsonl": facts.fact_turn_restore,
+    "memory/facts.jsonl": facts.fact_restore,
     "details": details.details_restore,
     "account": account.settings_restore,
 }

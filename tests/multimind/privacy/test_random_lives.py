@@ -27,6 +27,10 @@ from identities.agents.services import agent_create, agent_scope
 from identities.models import Agent
 from identities.profiles import services
 from memory.blocks import block_of
+from memory.fact_models import Fact as StoredFact
+from memory.facts.lending import fact_lend
+from memory.facts.progress import facts_refresh
+from memory.facts.services import fact_remove
 from memory.insights.services import insights_refresh
 from memory.models import Event
 from multimind.accounts.models import User
@@ -36,11 +40,12 @@ from multimind.privacy.erasure import erase, preview
 from multimind.privacy.forgetting import scope_of_items
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import EVENT, TURN, Scope
+from tests.fake_model import ALWAYS
 from tests.jobs import run_jobs
 from tests.multimind.privacy.traces import traces
 
 WORD = re.compile(r"qz\d+x")
-TABLES = {"message": "chat_message", "insight": "memory_insight"}  # any other kind of word is in a document
+TABLES = {"message": "chat_message", "insight": "memory_insight", "fact": "memory_fact"}  # others are in documents
 PLACES = ["profile", "note", "human", "working_context", "persona", "file"]
 
 any_one = st.integers(0, 1000)
@@ -159,6 +164,9 @@ class Lives(RuleBasedStateMachine):
         for number in range(len(places)):
             self.have_the_agent_write(number, [places[number]], "name")
         self.draw_an_insight(0)
+        for number in range(3):
+            self.learn_a_fact(number, contradicts=True)
+            self.lend_a_fact(number, number)
 
     def someone_arrives(self, published):
         self.people.append(user := User.objects.create_user(f"person{next(self.numbers)}"))
@@ -308,9 +316,11 @@ class Lives(RuleBasedStateMachine):
 
     @rule()
     def let_the_worker_catch_up(self):
+        quoted = {WORD.search(text)[0]: id for text, id in StoredFact.objects.values_list("text", "turn")}
         run_jobs(delayed=True)
         self.check_prompts()
         current = set(Message.objects.filter(current=True).values_list("source", flat=True))
+        self.facts = {word: fact for word, fact in self.facts.items() if word not in quoted or quoted[word] in current}
         due = {id for id, turn in self.turns.items() if turn.remembered and id in current}
         events = set(Event.objects.values_list("pk", flat=True))
         assert {id for id in due if self.turns[id].user not in self.switched} <= events <= due
@@ -331,6 +341,48 @@ class Lives(RuleBasedStateMachine):
             if not shown:
                 del self.facts[word]
 
+    @rule(number=any_one, contradicts=st.booleans())
+    def learn_a_fact(self, number, contradicts):
+        self.let_the_worker_catch_up()
+        if event := pick(Event.objects.order_by("created_at"), number):
+            word = self.new_word("fact", ("memory", event.user, event.agent))
+            facts = [{"fact": f"Keeps {word}", "quote": event.said}]
+            pairs = [{"old": 1, "new": 1, "relation": "contradicts" if contradicts else "repeats"}]
+            self.model.reply(json.dumps({"facts": facts, "pairs": pairs}), times=ALWAYS)
+            facts_refresh(user=event.user, agent=event.agent, history=True)
+            run_jobs()
+            readings = [text for text in map(json.dumps, self.model.requests) if event.said in text]
+            self.facts[word].turns = {id for each in WORD.findall("".join(readings)) for id in self.facts[each].turns}
+            self.model.answers.clear()
+            self.check_prompts()
+            if not readings:
+                del self.facts[word]
+
+    def a_stored_fact(self, number):
+        fact = pick(StoredFact.objects.distinct_statements().order_by("created_at"), number)
+        return fact, fact and {"user": fact.user, "agent": fact.agent, "fact_id": fact.pk}
+
+    @rule(number=any_one, other=any_one)
+    def lend_a_fact(self, number, other):
+        fact, names = self.a_stored_fact(number)
+        if fact:
+            borrowers = list(Agent.objects.usable_by(fact.user).exclude(pk=fact.agent_id))[other % 3 :][:1]
+            fact_lend(**names, to=[agent.pk for agent in borrowers])
+            seats = {("memory", fact.user, agent) for agent in (fact.agent, *borrowers)}
+            self.facts[WORD.search(fact.text)[0]].seats = seats
+
+    @rule(number=any_one)
+    def remove_a_fact(self, number):
+        fact, names = self.a_stored_fact(number)
+        if fact:
+            self.drop_with_repeats(WORD.search(fact.text)[0])
+            fact_remove(**names)
+
+    def drop_with_repeats(self, word):
+        lineages = StoredFact.objects.filter(text__contains=word).values("lineage")
+        for text in StoredFact.objects.filter(lineage__in=lineages).values_list("text", flat=True):
+            self.facts.pop(WORD.search(text)[0], None)
+
     # Erasing
 
     def erase(self, scope):
@@ -347,10 +399,15 @@ class Lives(RuleBasedStateMachine):
     @rule(number=any_one)
     def forget_a_topic(self, number):
         if word := pick(self.facts, number):
+            fact = self.facts[word]
+            for text in StoredFact.objects.filter(quote__contains=word).values_list("text", flat=True):
+                self.drop_with_repeats(WORD.search(text)[0])
+            self.drop_with_repeats(word)
             for user in self.people:
                 if matches := topics.search(user, topics.Topic.parse(f"what I said about {word}")):
                     self.erase(scope_of_items(user, [(match.kind, match.id) for match in matches]))
-            if (fact := self.facts.pop(word)).kind == "message":
+            self.facts.pop(word, None)
+            if fact.kind == "message":
                 self.drop_turns(fact.turns)
 
     @rule(number=any_one)
@@ -387,6 +444,8 @@ class Lives(RuleBasedStateMachine):
             self.erase(agent_scope(user, agent) if deleting else Scope(user, Level.AGENT, agent.pk))
             self.drop_turns(self.turns_of(user, agent))
             self.drop_profiles(user, [agent])
+            for fact in self.facts.values():
+                fact.seats -= {("memory", user, agent)}  # what was lent to it
 
 
 def test_words_stay_with_their_person_and_agent_until_erased(transactional_db, model):

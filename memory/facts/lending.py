@@ -1,0 +1,64 @@
+"""Letting other agents know one fact. A loan is a reference, so it ends with the fact and leaves no copy."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from identities.agents.choices import meet
+from identities.models import Agent, AgentSettings
+from memory.fact_models import Fact, FactQuerySet, Loan
+from memory.facts.queue import reader_lock
+from memory.facts.services import with_details
+from multimind.accounts.models import User
+from multimind.database.locks import writing
+
+
+def borrowers_for(fact: Fact) -> QuerySet[Agent]:
+    """The agents that it can be lent to, with any that has it already."""
+    holding = Q(pk__in=fact.loans.filter(ended=False).values("agent"))
+    usable = Q(pk__in=Agent.objects.usable_by(fact.user).values("pk"))
+    return Agent.objects.filter(usable | holding).exclude(pk=fact.agent_id)
+
+
+def fact_lend(*, user: User, agent: Agent, fact_id: UUID, to: Collection[UUID]) -> Fact:
+    """Lends the fact to exactly these agents."""
+    with writing(user.pk):
+        reader_lock(user, agent)
+        fact = get_object_or_404(Fact.objects.of(user, agent).distinct_statements(), pk=fact_id)
+        borrowers = list(borrowers_for(fact).filter(pk__in=to))
+        if len(borrowers) < len(set(to)):
+            raise ValidationError({"lent_to": _("A fact can be lent only to other agents that you can talk to.")})
+        fact.loans.exclude(agent__in=borrowers).update(ended=True)
+        for borrower in borrowers:
+            meet(user, borrower)
+            Loan.objects.update_or_create(fact=fact, agent=borrower, defaults={"ended": False})
+    return fact
+
+
+def loan_set(*, user: User, agent: Agent, fact_id: UUID, borrower_id: UUID, lent: bool) -> None:
+    """Begins or ends one loan, and leaves the fact's others."""
+    with writing(user.pk):
+        reader_lock(user, agent)
+        others = set(Loan.objects.filter(fact=fact_id, ended=False).values_list("agent", flat=True)) - {borrower_id}
+        fact_lend(user=user, agent=agent, fact_id=fact_id, to=others | {borrower_id} if lent else others)
+
+
+def lent_facts(user: User) -> FactQuerySet:
+    """Every fact of the person's that is on loan."""
+    lent = Fact.objects.filter(user=user, pk__in=Loan.objects.filter(ended=False).values("fact"))
+    return with_details(lent.select_related("agent").order_by("said_at", "id"))
+
+
+def known_by(user: User, agent: Agent, *, local_model: bool) -> FactQuerySet:
+    """The unreplaced facts that this agent may be told: its own, and those lent to it. Newest first.
+
+    A lender's settings still bind its facts: none leaves while its memory is off, and "local models only" holds.
+    """
+    bound = Q(memory_enabled=False) if local_model else Q(memory_enabled=False) | Q(local_only=True)
+    withheld = AgentSettings.objects.filter(bound, user=user).values("agent")
+    lent = Q(pk__in=Loan.objects.filter(agent=agent, ended=False).values("fact")) & ~Q(agent__in=withheld)
+    return Fact.objects.filter(Q(agent=agent) | lent, user=user).unreplaced().order_by("-said_at", "id")

@@ -1,0 +1,116 @@
+"""Which turns wait to be read for facts, and when the job starts.
+
+A new turn is queued as it is archived. History is queued only once the person has agreed to it.
+"""
+
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from identities.agents.choices import agent_settings_of
+from identities.models import Agent
+from memory import tasks
+from memory.embedding import embedder_for
+from memory.fact_models import Fact, FactReader, FactSource, FactTurn
+from memory.facts import nearness, replacement
+from memory.models import Event
+from multimind.accounts.models import User
+from multimind.database.jobs import Priority, enqueue
+from multimind.database.locks import writing
+from multimind.llm import embedders
+
+IDLE = timedelta(minutes=10)
+PAUSE_AFTER_FAILURE = timedelta(hours=1)
+MAX_NEW_TURNS = 20  # more than this at once is history, such as a long imported branch that the person switched to
+
+State = FactTurn.State
+
+
+def reader_lock(user: User, agent: Agent) -> FactReader:
+    """The pair's row, locked. Whoever changes their facts takes it first, inside `writing`."""
+    return FactReader.objects.select_for_update(no_key=True).get_or_create(user=user, agent=agent)[0]
+
+
+def readable(user: User, agent: Agent) -> QuerySet[Event]:
+    return Event.objects.filter(user=user, agent=agent).exclude(said="")
+
+
+def turns_queue(*, user: User, agent: Agent, source_ids: Collection[UUID]) -> None:
+    """Queues turns that were just archived. Their conversation is read once it has been idle for a while."""
+    if not 0 < len(source_ids) <= MAX_NEW_TURNS:
+        return
+    with writing(user.pk):
+        if not (events := dict(readable(user, agent).filter(pk__in=source_ids).values_list("pk", "conversation_id"))):
+            return
+        reader = reader_lock(user, agent)
+        _add(reader, events, history=False)
+        waiting = reader.turns.filter(conversation_id__in=set(events.values()), state=State.QUEUED, history=False)
+        waiting.update(due_at=timezone.now() + IDLE)
+
+
+def history_of(user: User, agent: Agent) -> QuerySet[Event]:
+    """The remembered turns that are neither read nor queued."""
+    known = FactTurn.objects.filter(pk=OuterRef("pk")).exclude(state=State.ASIDE)
+    return readable(user, agent).exclude(Exists(known))
+
+
+def history_queue(reader: FactReader) -> None:
+    _add(reader, dict(history_of(reader.user, reader.agent).values_list("pk", "conversation_id")), history=True)
+
+
+def _add(reader: FactReader, conversations: Mapping[UUID, UUID], *, history: bool) -> None:
+    """Queues these turns, given with their conversations, unless they have been read or excluded."""
+    now = timezone.now()
+    turns = (
+        FactTurn(source_id=id, reader=reader, conversation_id=conversation_id, history=history, due_at=now)
+        for id, conversation_id in conversations.items()
+    )
+    FactTurn.objects.bulk_create(turns, ignore_conflicts=True, batch_size=2000)
+    reader.turns.filter(pk__in=conversations, state=State.ASIDE).update(state=State.QUEUED, history=history, due_at=now)
+
+
+def turns_set_aside(*, user: User, agent: Agent, source_ids: Collection[UUID]) -> None:
+    """Drops the facts that quote turns which left the current branch, except pinned and corrected ones."""
+    with writing(user.pk):
+        turns = FactTurn.objects.filter(pk__in=source_ids, reader__user=user, reader__agent=agent)
+        if not turns.exists():
+            return
+        reader_lock(user, agent)
+        quoting = Fact.objects.filter(turn__in=turns)
+        vouched = quoting.filter(Q(pinned=True) | Q(own_words=True)).values("lineage")
+        going = list(quoting.exclude(lineage__in=vouched).values_list("pk", flat=True))
+        replacement.unlink(going)
+        Fact.objects.filter(pk__in=going).delete()
+        turns.exclude(state=State.EXCLUDED).update(state=State.ASIDE)
+
+
+def read_afresh(facts: QuerySet[Fact]) -> None:
+    """Queues again the turns that were shown for facts which are about to go."""
+    shown = FactSource.objects.filter(fact__in=facts).values("source")
+    FactTurn.objects.filter(pk__in=shown, state=State.READ).update(state=State.QUEUED, due_at=timezone.now())
+
+
+def due_turns() -> QuerySet[FactTurn]:
+    queued = FactTurn.objects.filter(state=State.QUEUED, due_at__lte=timezone.now())
+    return queued.exclude(history=True, reader__paused=True)
+
+
+def reading_start(reader: FactReader, *, priority: Priority = Priority.BULK, delay: int = 0) -> None:
+    name = f"facts:{reader.pk}"
+    ids = {"user_id": reader.user_id, "reader_id": reader.pk}
+    enqueue(tasks.read_facts, priority=priority, lock=name, once=f"{name}:{delay}", delay=delay, **ids)
+
+
+def start_all_due() -> None:
+    """Starts the job for everyone with turns that are due, or with facts that lack vectors."""
+    rested = Q(outcome__in=["", FactReader.Outcome.DONE]) | Q(read_at__lt=timezone.now() - PAUSE_AFTER_FAILURE)
+    lacking = nearness.lacking_vectors(embedders.current().key).filter(user=OuterRef("user"), agent=OuterRef("agent"))
+    readers = FactReader.objects.filter(rested, user__is_active=True).select_related("user", "agent")
+    readers = readers.annotate(due=Exists(due_turns().filter(reader=OuterRef("pk"))))
+    for reader in readers.filter(Q(due=True) | Exists(lacking)):
+        user, agent = reader.user, reader.agent
+        if agent_settings_of(user, agent).remembers and (reader.due or embedder_for(user, agent)):
+            reading_start(reader)

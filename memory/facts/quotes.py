@@ -1,0 +1,65 @@
+"""Checking that a quote is something that the person said, and said as a statement."""
+
+import re
+
+from multimind.text import count_tokens, cut_to_tokens, fold
+
+MAX_QUOTE_LENGTH = 400
+MIN_QUOTE_TOKENS = 2
+MESSAGE_TOKENS = 600
+GAP = "\n[…]\n"
+
+# Code blocks, quoted mail and long quotations are someone else's words.
+_PASTED = re.compile(r'(?s:```.*?(?:```|\Z))|^[ \t]*>.*$|"[^"]{200,}"|“[^“”]{200,}”', re.MULTILINE)
+_CLAUSE = re.compile(r"(?:[^.,;:!?。，；：！？\n]|(?<=\d)[.,:](?=\d))+[.,;:!?。，；：！？]*")
+_HELPING_VERB = "(?:am|is|are|was|were|do|does|did|can|could|should|would|will)"
+_QUESTION = re.compile(
+    rf"[?？]|[吗呢]\W*$|^\W*(?:(?:what|how|why|where|when|which|who)(?:'s| {_HELPING_VERB})"
+    rf"|{_HELPING_VERB} (?:i|you|we|it|there))\b",
+    re.IGNORECASE,
+)
+
+
+def own_words(said: str) -> str:
+    """What the model is shown of a message: nothing marked as pasted and, of a long one, its start and its end."""
+    words = _PASTED.sub(GAP, said).strip()
+    if count_tokens(words) <= MESSAGE_TOKENS:
+        return words
+    half = MESSAGE_TOKENS // 2
+    return cut_to_tokens(words, half) + GAP + cut_to_tokens(words[::-1], half)[::-1]
+
+
+def find(quote: str, words: str) -> str | None:
+    """The quote as the person wrote it, unless they did not or it is only a question.
+
+    Case, spacing and punctuation may differ, since models tidy them.
+    """
+    wanted, _places = _letters(quote[: 2 * MAX_QUOTE_LENGTH])
+    if count_tokens(wanted) < MIN_QUOTE_TOKENS:
+        return None
+    for stretch in words.split(GAP.strip()):
+        letters, places = _letters(stretch)
+        for match in re.finditer(re.escape(wanted), letters):
+            start, end = places[match.start()], places[match.end() - 1] + 1
+            if not (_splits_word(stretch, start) or _splits_word(stretch, end) or _only_asks(stretch, start, end)):
+                return " ".join(stretch[start:end].split())[:MAX_QUOTE_LENGTH]
+    return None
+
+
+def is_question(clause: str) -> bool:
+    return bool(_QUESTION.search(clause))
+
+
+def _letters(text: str) -> tuple[str, list[int]]:
+    """The text's folded letters and digits, with the place of each."""
+    kept = [(letter, place) for place, written in enumerate(text) for letter in fold(written) if letter.isalnum()]
+    return "".join(letter for letter, _place in kept), [place for _letter, place in kept]
+
+
+def _splits_word(text: str, place: int) -> bool:
+    return bool(re.fullmatch("[a-z]{2}|[0-9]{2}", fold(text[max(place - 1, 0) : place + 1])))
+
+
+def _only_asks(text: str, start: int, end: int) -> bool:
+    clauses = (clause for clause in _CLAUSE.finditer(text) if clause.start() < end and clause.end() > start)
+    return all(is_question(clause[0]) for clause in clauses)

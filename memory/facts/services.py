@@ -1,0 +1,118 @@
+"""What the person can do with their facts, and see of them."""
+
+from datetime import date, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import OuterRef, Prefetch, Subquery
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from identities.agents.choices import meet
+from identities.models import Agent
+from memory.fact_models import MAX_FACT_LENGTH, Fact, FactQuerySet, FactSource, Loan, Subject
+from memory.facts.queue import reader_lock
+from memory.models import Event
+from multimind.accounts.models import User
+from multimind.database.locks import writing
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Erasure
+from multimind.privacy.scopes import Scope
+from multimind.text import storable
+
+FACT = "fact"
+NEWS_LASTS = timedelta(days=7)
+
+
+def today_for(user: User) -> date:
+    return timezone.localdate(timezone=user.zone)
+
+
+def facts_of(user: User, agent: Agent, *, past: bool = False) -> FactQuerySet:
+    """What holds now, newest first, ready to be shown. `past` adds what was replaced, and plans that are over."""
+    own = Fact.objects.of(user, agent)
+    return with_details(own.distinct_statements() if past else own.current(today_for(user)))
+
+
+def with_details(facts: FactQuerySet) -> FactQuerySet:
+    """Gives each its `message_id`, its `open_loans` and the facts that it `supersedes`."""
+    message = Event.objects.filter(pk=OuterRef("turn")).values("message_ids__0")
+    loans = Prefetch("loans", Loan.objects.filter(ended=False).select_related("agent").order_by("pk"), "open_loans")
+    replaced = Prefetch("replaced", Fact.objects.distinct_statements().order_by("-said_at"), "supersedes")
+    return facts.annotate(message_id=Subquery(message)).prefetch_related(loans, replaced)
+
+
+def fact_add(
+    *, user: User, agent: Agent, text: str, subject: str = Subject.OTHER, date: date | None = None, pinned: bool = False
+) -> Fact:
+    """Adds a fact in the person's own words. With a `date` it is a plan, which is past after that day."""
+    fields = {"text": _cleaned(text), "subject": subject, "starts_on": date, "ends_on": date, "pinned": pinned}
+    with writing(user.pk):
+        meet(user, agent)
+        reader_lock(user, agent)
+        return Fact.objects.create(user=user, agent=agent, said_at=timezone.now(), own_words=True, **fields)
+
+
+def fact_correct(*, user: User, agent: Agent, fact_id: UUID, **changes: Any) -> Fact:
+    """Changes `text`, `subject` or `date`. New words or a new date make a new row, with the old one's pin and loans."""
+    if "text" in changes:
+        changes["text"] = _cleaned(changes["text"])
+    with writing(user.pk):
+        fact = standing_fact(user, agent, fact_id)
+        if (day := changes.pop("date", fact.ends_on)) != fact.ends_on:
+            changes |= {"starts_on": day, "ends_on": day}
+        changes = {name: value for name, value in changes.items() if value != getattr(fact, name)}
+        if changes.keys() <= {"subject"}:
+            fact.subject = changes.get("subject", fact.subject)
+            fact.save(update_fields=["subject"])
+            return fact
+        kept = ("text", "subject", "quote", "turn_id", "said_at", "starts_on", "ends_on", "pinned", "lineage")
+        fields = {name: getattr(fact, name) for name in kept} | changes
+        heir = Fact.objects.create(user=user, agent=agent, own_words=True, **fields)
+        FactSource.objects.bulk_create(FactSource(fact=heir, source_id=row.source_id) for row in fact.sources.all())
+        fact.loans.update(fact=heir)
+        fact.replaced.update(replaced_by=heir)
+        Fact.objects.filter(pk=fact.pk).update(replaced_by=heir)
+        return heir
+
+
+def fact_pin(*, user: User, agent: Agent, fact_id: UUID, pinned: bool) -> Fact:
+    """A pinned fact is sent before all others."""
+    with writing(user.pk):
+        fact = standing_fact(user, agent, fact_id)
+        fact.pinned = pinned
+        fact.save(update_fields=["pinned"])
+    return fact
+
+
+def fact_remove(*, user: User, agent: Agent, fact_id: UUID) -> Erasure:
+    """Erases it in every wording, and brings back what it replaced. Its turn is not read for facts again."""
+    fact = get_object_or_404(Fact.objects.of(user, agent), pk=fact_id)
+    return erase(Scope(user, agent_id=agent.pk, items={FACT: [fact.pk]}))
+
+
+def news_of(user: User, agent: Agent, conversation_id: UUID | None = None) -> FactQuerySet:
+    """What the agent has lately learnt, in any conversation or in one, that the person has not yet waved away."""
+    news = Fact.objects.of(user, agent).unreplaced().filter(is_news=True, created_at__gte=timezone.now() - NEWS_LASTS)
+    return news.filter(turn__conversation_id=conversation_id) if conversation_id else news
+
+
+def news_dismiss(*, user: User, agent: Agent, conversation_id: UUID | None = None) -> None:
+    with writing(user.pk):
+        news_of(user, agent, conversation_id).update(is_news=False)
+
+
+def standing_fact(user: User, agent: Agent, fact_id: UUID) -> Fact:
+    """A fact that nothing has replaced, which stays so until the transaction ends."""
+    reader_lock(user, agent)
+    return get_object_or_404(Fact.objects.of(user, agent).unreplaced(), pk=fact_id)
+
+
+def _cleaned(text: str) -> str:
+    text = " ".join(storable(text).split())
+    if not 0 < len(text) <= MAX_FACT_LENGTH:
+        message = _("A fact needs between 1 and %(limit)d characters.") % {"limit": MAX_FACT_LENGTH}
+        raise ValidationError({"text": message})
+    return text

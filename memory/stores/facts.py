@@ -1,0 +1,138 @@
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Min, Q, QuerySet
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from identities.models import Agent
+from memory.fact_models import Fact, FactQuerySet, FactReader, FactSource, FactTurn, FactVector, Loan
+from memory.facts import queue, replacement
+from memory.facts.erasing import doomed_facts, meant_facts, picked_facts
+from memory.facts.services import FACT
+from memory.stores.effects import memory_changes
+from multimind.accounts.models import User
+from multimind.llm.models import Usage
+from multimind.privacy.export import json_lines
+from multimind.privacy.models import Level
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, Store, register
+from multimind.privacy.scopes import NOTHING, Scope
+from multimind.privacy.topics import Topic
+
+MAX_NAMED = 10
+
+
+@register
+class Facts(Store):
+    models = (FactReader, FactTurn, Fact, FactSource, FactVector, Loan)
+    kinds = {FACT: _("Facts")}
+    searchable = (FACT,)
+
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
+        taught_it = FactTurn.objects.filter(pk__in=picked_facts(scope).values("turn"))
+        excluded = {"state": FactTurn.State.EXCLUDED}
+        yield ErasableRows("", taught_it.exclude(**excluded), blanked=excluded)
+        yield ErasableRows("", _borrowed(scope))
+        yield ErasableRows(FACT, doomed_facts(scope), shown_by="text")
+        yield ErasableRows("", FactTurn.objects.filter(source__in=scope.forgotten_turns))
+        yield ErasableRows("", FactReader.objects.filter(scope.all_memory(), user=scope.user))
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        if scope.level == Level.ITEMS:
+            queue.read_afresh(_bystanders(scope))
+            replacement.unlink(_ids(doomed_facts(scope)))
+        return super().erase(scope)
+
+    def effects(self, scope: Scope) -> Iterator[Effect]:
+        doomed = doomed_facts(scope)
+        yield from memory_changes(scope, doomed)
+        if scope.level != Level.ACCOUNT:
+            loans = Loan.objects.filter(Q(fact__in=doomed) | Q(pk__in=_borrowed(scope)), ended=False)
+            for agent in Agent.objects.filter(pk__in=loans.values("agent")):
+                text = gettext("%(agent)s is no longer told the facts among these that you lent it.")
+                yield Effect(text % {"agent": agent.name})
+        if scope.level == Level.AGENT and _borrowed(scope).filter(ended=False).exists():
+            yield Effect(gettext("The facts that you lent it stay with the agents that learnt them."), stays=True)
+        if scope.level == Level.ITEMS:
+            yield from _effects_on_other_facts(scope)
+
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return picked_facts(scope).order_by().values_list("agent_id").annotate(Min("said_at"))
+
+    def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
+        """The providers of the agents that the facts were ever lent to."""
+        calls = NOTHING
+        loans = Loan.objects.filter(fact__in=doomed_facts(scope))
+        for agent_id, since in loans.values_list("agent").annotate(Min("created_at")):
+            calls |= Q(agent_id=agent_id, day__gte=since.date())
+        return {
+            "providers": sorted(set(Usage.objects.filter(calls, user=scope.user).values_list("provider", flat=True)))
+        }
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        """A search of one agent also finds what is lent to it."""
+        lent = Q(pk__in=Loan.objects.filter(agent=topic.agent_id, ended=False).values("fact"))
+        facts = Fact.objects.filter(Q(agent=topic.agent_id) | lent if topic.agent_id else Q(), user=user)
+        for fact in replace(topic, agent_id=None).among(facts, "text", "quote"):
+            words = f"{fact.text} (“{fact.quote}”)" if fact.quote else fact.text
+            yield Match(FACT, fact.id, topic.quote(words), fact.agent_id, fact.said_at)
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        turns = FactTurn.objects.filter(reader__user=user, state__in=[FactTurn.State.READ, FactTurn.State.EXCLUDED])
+        yield json_lines("memory/fact-turns.jsonl", turns.order_by("pk").values("source_id", "state").iterator())
+        facts = Fact.objects.filter(user=user).order_by("created_at", "id")
+        facts = facts.prefetch_related("sources", "loans", "replaced")
+        yield json_lines("memory/facts.jsonl", map(_exported, facts.iterator(chunk_size=200)))
+
+
+def _borrowed(scope: Scope) -> QuerySet[Loan]:
+    """The loans to an agent with which everything is erased."""
+    return Loan.objects.filter(scope.everything(), fact__user=scope.user)
+
+
+def _bystanders(scope: Scope) -> FactQuerySet:
+    """The facts that go only because the model was shown a forgotten turn beside theirs."""
+    return doomed_facts(scope).exclude(pk__in=meant_facts(scope))
+
+
+def _effects_on_other_facts(scope: Scope) -> Iterator[Effect]:
+    going = doomed_facts(scope)
+    lineages = set(going.values_list("lineage", flat=True))
+    for fact in [each for each in replacement.left_behind(_ids(going)) if not each.replaced_by_id][:MAX_NAMED]:
+        if fact.lineage in lineages:
+            text = gettext("The fact “%(fact)s” stays, because you also said it elsewhere.")
+        else:
+            text = gettext("The earlier fact “%(fact)s” holds again.")
+        yield Effect(text % {"fact": fact.text}, stays=fact.lineage in lineages)
+    if count := _bystanders(scope).unreplaced().count():
+        text = ngettext(
+            "%(count)d fact goes because it was read together with this. Its own turn is read afresh, but any pin, "
+            "correction or loan is lost.",
+            "%(count)d facts go because they were read together with this. Their own turns are read afresh, but any "
+            "pins, corrections or loans are lost.",
+            count,
+        )
+        yield Effect(text % {"count": count})
+    if picked_facts(scope).exclude(turn=None).exclude(turn__source__in=scope.forgotten_turns).exists():
+        text = gettext("The message that a fact came from stays, and can still be recalled. It gives no more facts.")
+        yield Effect(text, stays=True)
+
+
+def _ids(facts: FactQuerySet) -> list[UUID]:
+    return list(facts.values_list("pk", flat=True))
+
+
+def _exported(fact: Fact) -> dict[str, Any]:
+    fields = (
+        *("id", "agent_id", "text", "subject", "quote", "said_at", "starts_on", "ends_on"),
+        *("pinned", "own_words", "lineage", "replaced_by_id", "created_at"),
+    )
+    return {name: getattr(fact, name) for name in fields} | {
+        "source_id": fact.turn_id,
+        "source_ids": [row.source_id for row in fact.sources.all()],
+        "replaced_ids": [old.pk for old in fact.replaced.all()],
+        "lent_to": [loan.agent_id for loan in fact.loans.all() if not loan.ended],
+    }

@@ -1,0 +1,136 @@
+"""The facts on the memory page, their dialogs, and the chat's line on what was learnt."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest, ValidationError
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from identities.access import known_agent
+from identities.agents.choices import agent_settings_of
+from identities.models import Agent
+from memory.fact_models import Fact, Subject
+from memory.facts import lending, progress, services
+from memory.forms import FactForm, LendingForm, LoanForm, NewsForm
+from memory.views.saved import tell_saved
+from multimind.accounts.http import SignedInRequest
+from multimind.accounts.models import User
+from multimind.errors import explain
+
+SHOWN_PER_GROUP = 8
+PAST = "past"
+
+
+def facts_context(user: User, agent: Agent, opened: str = "") -> dict[str, Any]:
+    """Facts by subject. Each group shows its first few, and the `opened` one all."""
+    current = services.facts_of(user, agent).order_by("-pinned", "-said_at", "id")
+    groups = [(subject.value, subject.label, current.filter(subject=subject)) for subject in Subject]
+    gone_by = Q(replaced_by__isnull=False) | Q(ends_on__lt=services.today_for(user))
+    groups.append((PAST, _("No longer true, or past"), services.facts_of(user, agent, past=True).filter(gone_by)))
+    shown = [
+        {"key": key, "title": title, "count": count, "facts": list(facts if key == opened else facts[:SHOWN_PER_GROUP])}
+        for key, title, facts in groups
+        if (count := facts.count())
+    ]
+    borrowed = lending.known_by(user, agent, local_model=True).exclude(agent=agent).select_related("agent")
+    return {"fact_groups": shown, "opened": opened, "borrowed": borrowed}
+
+
+def reading_context(user: User, agent: Agent) -> dict[str, Any]:
+    return {"reading": progress.reading_status(user, agent), "remembers": agent_settings_of(user, agent).remembers}
+
+
+def facts(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    context = facts_context(request.user, agent, request.GET.get("opened", ""))
+    return render(request, "memory/_facts.html", {"agent": agent} | context)
+
+
+def reading(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """How the reading stands. A POST starts, pauses or resumes it first."""
+    user, agent = request.user, known_agent(request.user, id)
+    match request.POST.get("action"):
+        case "read" | "agree" as action:
+            progress.facts_refresh(user=user, agent=agent, history=action == "agree")
+        case "pause" | "resume" as action:
+            progress.history_pause(user=user, agent=agent, paused=action == "pause")
+    return _changed(render(request, "memory/_reading.html", {"agent": agent} | reading_context(user, agent)))
+
+
+def write(request: SignedInRequest, id: UUID, fact_id: UUID | None = None) -> HttpResponse:
+    """The dialog that adds a fact, or corrects one."""
+    user, agent = request.user, known_agent(request.user, id)
+    fact = get_object_or_404(Fact.objects.of(user, agent).unreplaced(), pk=fact_id) if fact_id else None
+    initial = {"text": fact.text, "subject": fact.subject, "date": fact.ends_on} if fact else {}
+    form = FactForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        try:
+            if fact:
+                services.fact_correct(user=user, agent=agent, fact_id=fact.pk, **form.cleaned_data)
+            else:
+                services.fact_add(user=user, agent=agent, **form.cleaned_data)
+        except ValidationError as error:
+            form.add_error("text", explain(error))
+        else:
+            tell_saved(request, agent, is_memory=True)
+            return _changed(HttpResponse(status=204))
+    context = {"form": form, "heading": _("Correct this fact") if fact else _("Add a fact")}
+    return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+def pin(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    services.fact_pin(user=request.user, agent=agent, fact_id=fact_id, pinned="pinned" in request.POST)
+    return _changed(HttpResponse(status=204))
+
+
+def lend(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
+    user, agent = request.user, known_agent(request.user, id)
+    fact = get_object_or_404(Fact.objects.of(user, agent).distinct_statements(), pk=fact_id)
+    form = LendingForm(request.POST if request.method == "POST" else None, fact=fact)
+    if form.is_valid():
+        lending.fact_lend(user=user, agent=agent, fact_id=fact.pk, to=form.cleaned_data["agents"])
+        tell_saved(request, agent, is_memory=True)
+        return _changed(HttpResponse(status=204))
+    context = {"form": form, "fact": fact, "heading": _("Lend this fact"), "choices": agent_settings_of(user, agent)}
+    return render(request, "memory/_lending.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+def loan(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
+    """One tick in the sharing grid."""
+    user, agent = request.user, known_agent(request.user, id)
+    if not (form := LoanForm(request.POST)).is_valid():
+        raise BadRequest
+    try:
+        lending.loan_set(user=user, agent=agent, fact_id=fact_id, **form.cleaned_data)
+    except ValidationError as error:
+        messages.error(request, explain(error))
+        return HttpResponse(status=400)
+    tell_saved(request, agent, is_memory=True)
+    return HttpResponse(status=204)
+
+
+@require_POST
+def news(request: SignedInRequest, id: UUID) -> HttpResponse:
+    """Undoes the learning of one fact or, if none is named, puts the line away."""
+    user, agent = request.user, known_agent(request.user, id)
+    if not (form := NewsForm(request.POST)).is_valid():
+        raise BadRequest
+    if fact_id := form.cleaned_data["undo"]:
+        services.fact_remove(user=user, agent=agent, fact_id=fact_id)
+        messages.success(request, _("Undone. It will not be learnt from that message again."))
+    else:
+        services.news_dismiss(user=user, agent=agent, conversation_id=form.cleaned_data["conversation"])
+    return trigger_client_event(HttpResponse(status=204), "chat-changed")
+
+
+def _changed(response: HttpResponse) -> HttpResponse:
+    return trigger_client_event(response, "facts-changed")
