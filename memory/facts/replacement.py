@@ -22,12 +22,21 @@ def settle(new: Fact, *, repeated: Sequence[Fact], contradicted: Sequence[Fact])
     if same:
         new.lineage, new.replaced_by = same[0].lineage, same[0]
     elif later:
-        new.replaced_by = later[0]
+        new.replaced_by, outdated = _place_behind(later[0], new)
     else:
         new.pinned = any(old.pinned for old in outdated)
     new.save()
-    if not later:
-        Fact.objects.filter(pk__in=[old.pk for old in outdated]).update(replaced_by=new.replaced_by or new)
+    Fact.objects.filter(pk__in=[old.pk for old in outdated]).update(replaced_by=same[0] if same else new)
+
+
+def _place_behind(successor: Fact, new: Fact) -> tuple[Fact, list[Fact]]:
+    """Where a fact from older history belongs in a chain: the fact that replaces it, and those that it replaces."""
+    while True:
+        earlier = list(successor.replaced.exclude(lineage=successor.lineage))
+        if not (between := [old for old in earlier if old.as_of > new.as_of]):
+            break
+        successor = between[0]
+    return successor, [old for old in earlier if old.as_of < new.as_of]
 
 
 def _can_replace(new: Fact, old: Fact) -> bool:

@@ -68,9 +68,8 @@ class Facts(Store):
         loans = Loan.objects.filter(fact__in=doomed_facts(scope))
         for agent_id, since in loans.values_list("agent").annotate(Min("created_at")):
             calls |= Q(agent_id=agent_id, day__gte=since.date())
-        return {
-            "providers": sorted(set(Usage.objects.filter(calls, user=scope.user).values_list("provider", flat=True)))
-        }
+        providers = Usage.objects.filter(calls, user=scope.user).values_list("provider", flat=True)
+        return {"providers": sorted(set(providers))}
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         """A search of one agent also finds what is lent to it."""

@@ -1,6 +1,7 @@
 """Replacement, the person's own changes, erasure, and export."""
 
 import random
+from datetime import timedelta
 from uuid import uuid4
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -132,14 +133,9 @@ def test_an_export_brings_back_facts_loans_and_what_was_read(tell, api, url, coo
 def test_whatever_is_erased_from_a_chain_exactly_one_fact_holds(ann, agent):
     for seed in range(20):
         rng = random.Random(seed)
-        for number in range(8):
+        for number, age in enumerate(rng.sample(range(1000), 8)):
             standing = list(Fact.objects.unreplaced())
-            new = Fact(
-                user=ann,
-                agent=agent,
-                text=str(number),
-                said_at=timezone.now().replace(year=rng.randrange(2000, 2024, 4)),
-            )
+            new = Fact(user=ann, agent=agent, text=str(number), said_at=timezone.now() - timedelta(days=age))
             repeats = rng.random() < 0.4
             replacement.settle(new, repeated=standing if repeats else [], contradicted=[] if repeats else standing)
         while ids := list(Fact.objects.order_by("text").values_list("pk", flat=True)):
