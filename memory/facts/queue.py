@@ -24,7 +24,7 @@ from multimind.llm import embedders
 
 IDLE = timedelta(minutes=10)
 PAUSE_AFTER_FAILURE = timedelta(hours=1)
-MAX_NEW_TURNS = 20  # more than this at once is history, such as a long imported branch that the person switched to
+NEW_FOR = timedelta(hours=1)  # an older turn is history, even when a change of branch archives it now
 
 State = FactTurn.State
 
@@ -40,10 +40,10 @@ def readable(user: User, agent: Agent) -> QuerySet[Event]:
 
 def turns_queue(*, user: User, agent: Agent, source_ids: Collection[UUID]) -> None:
     """Queues turns that were just archived. Their conversation is read once it has been idle for a while."""
-    if not 0 < len(source_ids) <= MAX_NEW_TURNS:
-        return
+    is_new = Q(created_at__gte=timezone.now() - NEW_FOR) | Exists(FactTurn.objects.filter(pk=OuterRef("pk")))
     with writing(user.pk):
-        if not (events := dict(readable(user, agent).filter(pk__in=source_ids).values_list("pk", "conversation_id"))):
+        new = readable(user, agent).filter(is_new, pk__in=source_ids)
+        if not (events := dict(new.values_list("pk", "conversation_id"))):
             return
         reader = reader_lock(user, agent)
         _add(reader, events, history=False)

@@ -14,7 +14,7 @@ _PASTED = re.compile(r'(?s:```.*?(?:```|\Z))|^[ \t]*>.*$|"[^"]{200,}"|“[^“�
 _CLAUSE = re.compile(r"(?:[^.,;:!?。，；：！？\n]|(?<=\d)[.,:](?=\d))+[.,;:!?。，；：！？]*")
 _HELPING_VERB = "(?:am|is|are|was|were|do|does|did|can|could|should|would|will)"
 _QUESTION = re.compile(
-    rf"[?？]|[吗呢]\W*$|^\W*(?:(?:what|how|why|where|when|which|who)(?:'s| {_HELPING_VERB})"
+    rf"[?？]|吗\W*$|^\W*(?:(?:what|how|why|where|when|which|who)(?:'s| {_HELPING_VERB})"
     rf"|{_HELPING_VERB} (?:i|you|we|it|there))\b",
     re.IGNORECASE,
 )

@@ -72,6 +72,15 @@ def test_history_waits_for_agreement_and_can_be_paused(history, api, url, model,
     assert len(readings(model)) == api.get(f"{url}refresh/").data["history_read"] == 2
 
 
+def test_regenerating_an_imported_reply_is_no_agreement(start, model):
+    said = [{"role": role, "content": "Gout.", "created_at": "2024-03-05T10:00:00Z"} for role in ("user", "assistant")]
+    chat = start(messages=said)
+    assert chat.act(chat.messages()[1], "regenerate").status_code == 201
+    run_jobs()
+    minutes_pass(60)
+    assert not readings(model)
+
+
 def test_agreeing_does_not_cover_a_later_import(history, learn, start, api, url, model):
     learn()
     start(messages=[{"role": "user", "content": "I have gout."}])
