@@ -60,7 +60,7 @@ def embedding_start(shelf: EventIndex, *, live: Sequence[UUID] = ()) -> None:
 
 
 def embedding_resume() -> None:
-    """Picks up what a change of embedder, or its failure, has left undone."""
+    """Picks up what an upgrade, a change of embedder or its failure has left undone."""
     lacking = Event.objects.filter(shelf=OuterRef("pk")).lacking_vectors(embedders.current().key)
     for shelf in EventIndex.objects.filter(Exists(lacking)).select_related("user", "agent"):
         if shelf_embedder(shelf):
@@ -76,11 +76,10 @@ def events_embed(shelf: EventIndex, source_ids: Sequence[UUID] = ()) -> bool:
     if source_ids:
         lacking = lacking.filter(pk__in=source_ids)
     if batch := _batch(lacking.order_by("-slot")[:BATCH_EVENTS]):
-        chunks = spares.chunks_of(batch, embedder.key)
-        read_before = {chunk.event_id for chunk in chunks}
+        known = [*Chunk.objects.filter(event__in=batch, embedder=embedder.key), *spares.chunks_of(batch, embedder.key)]
         try:
             embedder.fetch()
-            chunks += _chunks([event for event in batch if event.pk not in read_before], embedder)
+            chunks = _chunks(batch, embedder, known)
         except EmbedderError as error:
             logger.warning("Embedding is put off. %s", error)
             return False
@@ -99,17 +98,16 @@ def _batch(events: Iterable[Event]) -> list[Event]:
     return batch
 
 
-def _chunks(events: list[Event], embedder: Embedder) -> list[Chunk]:
-    """Embeds events.
-
-    An event that a provider's filter objects to gets none, or it would hold up the others for ever.
-    """
+def _chunks(events: list[Event], embedder: Embedder, known: list[Chunk]) -> list[Chunk]:
+    """The events' chunks. One that a provider's filter objects to gets no new ones, or it would hold up the rest."""
+    ids = {event.pk for event in events}
+    known = [chunk for chunk in known if chunk.event_id in ids]
     try:
-        return vectors.chunks_of(events, embedder)
+        return vectors.chunks_of(events, embedder, known)
     except TextRefused:
         embedder.embed(["Hello."])  # this raises if the provider objects to everything
         half = len(events) // 2
-        return _chunks(events[:half], embedder) + _chunks(events[half:], embedder) if half else []
+        return _chunks(events[:half], embedder, known) + _chunks(events[half:], embedder, known) if half else known
 
 
 def _save(shelf: EventIndex, events: list[Event], chunks: list[Chunk], embedder: Embedder) -> None:

@@ -103,7 +103,7 @@ class Event(models.Model):
     slot = models.PositiveIntegerField()
     thread = models.PositiveIntegerField()  # the first slot of the unbroken run of turns that this one continues
     card = models.BinaryField()  # a packed `index.catalogue.CARD`
-    embedder = models.PositiveIntegerField(default=0)  # the key of the embedder that made its chunks, if any has
+    embedder = models.PositiveIntegerField(default=0)  # the key of the embedder that made all its chunks, if any has
     analysed = models.BooleanField(default=False)
 
     objects = EventQuerySet.as_manager()
@@ -132,6 +132,7 @@ class Chunk(models.Model):
         SAID = 0
         REPLIED = 1
         BOTH = 2
+        SENTENCE = 3  # one of the person's
 
     event = models.ForeignKey(Event, models.DO_NOTHING, related_name="chunks")
     shelf = models.ForeignKey(EventIndex, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)

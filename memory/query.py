@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import date
+from enum import Enum, auto
 
+from memory import phrases
 from memory.dates import Period, without_dates
 from memory.index.terms import is_telling, terms
 
@@ -16,13 +18,14 @@ MAX_FOLLOW_UP_TERMS = 5
 # How much each side of a turn counts: what the person said, and what the agent replied.
 NEUTRAL, ABOUT_PERSON, ABOUT_AGENT = (1.0, 0.9), (1.0, 0.5), (0.5, 1.0)
 
-_FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|us|our)\b|我", re.I)
-_POINTS_BACK = re.compile(
-    r"^(?:and|what about|how about)\b|\b(?:he|him|his|she|her|it|its|they|them|their|that|those)\b|[他她它那呢]", re.I
-)
-_ASKS_WHEN = re.compile(
-    r"^when\b|\bhow long\b|\b(?:what|which) (?:day|date|month|year)\b|什么时候|哪一?[天年]|多久", re.I
-)
+
+class Wish(Enum):
+    """What a message wants recalled."""
+
+    SUBJECT = auto()  # whatever bears on its subject or its dates
+    NOTHING = auto()  # it is small talk
+    LAST_CONVERSATION = auto()  # "Where were we?"
+    PERSON = auto()  # "What do you know about me?"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Query:
     sides: tuple[float, float]
     periods: list[Period]
     asks_when: bool
+    wish: Wish = Wish.SUBJECT
+    about_reply: bool = False  # it asks what the agent said
 
     @classmethod
     def read(cls, message: str, *, previous: str, person: str, agent: str, today: date) -> "Query":
@@ -42,20 +47,43 @@ class Query:
         """
         message = _shortened(message).strip()
         text, sides = _without_speakers(message, person, agent)
-        undated, periods = without_dates(text, today)
+        undated, periods = without_dates(phrases.PLEASANTRY.sub(" ", text), today)
         weights = dict.fromkeys(terms(text), 1.0)
-        subject = set(filter(is_telling, terms(undated)))
-        if previous and len(subject) <= MAX_FOLLOW_UP_TERMS and _POINTS_BACK.search(text):
+        subject, asks = _telling(undated), bool(phrases.QUESTION.search(undated))
+        wish = _set_phrase(undated, dated=bool(periods))
+        is_short = len(subject) <= MAX_FOLLOW_UP_TERMS
+        if wish == Wish.PERSON:
+            weights = {}
+        elif previous and not wish and (subject or asks) and is_short and phrases.POINTS_BACK.search(undated):
             previous = previous[-PREVIOUS_CHARACTERS:]
             weights = dict.fromkeys(terms(previous), PREVIOUS_WEIGHT) | weights
-            subject |= set(filter(is_telling, terms(previous)))
+            subject |= _telling(previous)
             text = f"{previous}\n{text}"
-        if not (subject or periods) and text.endswith(("?", "？")):  # "What do I like?" is no greeting
-            subject = set(weights)
+        about_reply = sides == ABOUT_AGENT or bool(
+            phrases.ABOUT_REPLY.search(undated) or phrases.RESUMES.search(undated)
+        )
+        if not (subject or periods) and asks and (about_reply or phrases.FIRST_PERSON.search(undated)):
+            subject = set(weights)  # "What do I like?" is no greeting
         if len(weights) > MAX_TERMS:
             kept = [term for term in weights if term in subject]
             weights = {term: weights[term] for term in kept[: MAX_TERMS // 2] + kept[-MAX_TERMS // 2 :]}
-        return cls(text, weights, frozenset(subject & weights.keys()), sides, periods, bool(_ASKS_WHEN.search(message)))
+        subject &= weights.keys()
+        wish = wish or (Wish.SUBJECT if subject or periods else Wish.NOTHING)
+        asks_when = bool(phrases.ASKS_WHEN.search(message))
+        return cls(text, weights, frozenset(subject), sides, periods, asks_when, wish, about_reply)
+
+
+def _telling(text: str) -> set[str]:
+    return set(filter(is_telling, terms(text)))
+
+
+def _set_phrase(text: str, *, dated: bool) -> Wish | None:
+    """The wish of a message that is one of the set phrases, and names no subject or date besides."""
+    for wish, phrase in ((Wish.LAST_CONVERSATION, phrases.RESUMES), (Wish.PERSON, phrases.ABOUT_ME)):
+        rest, found = phrase.subn(" ", text)
+        if found and not dated and not _telling(rest):
+            return wish
+    return None
 
 
 def _shortened(text: str) -> str:
@@ -73,7 +101,7 @@ def _without_speakers(message: str, person: str, agent: str) -> tuple[str, tuple
     text, names_agent = _without_name(text, agent)
     if not terms(text):
         return message, NEUTRAL
-    if names_person == names_agent or _FIRST_PERSON.search(message):
+    if names_person == names_agent or phrases.FIRST_PERSON.search(message):
         return text, NEUTRAL
     return text, ABOUT_PERSON if names_person else ABOUT_AGENT
 

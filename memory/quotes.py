@@ -17,7 +17,7 @@ GAP = " … "
 
 def quote(event: Event, spans: Spans) -> tuple[str, str]:
     """What was said and what was replied, with an ellipsis wherever text is left out."""
-    return _cut(event.said, spans["said"]), _cut(event.replied, spans["replied"])
+    return _cut(event.said, spans["said"]), _cut(event.replied, spans["replied"]) if spans["replied"] else ""
 
 
 def _cut(text: str, spans: Sequence[Sequence[int]]) -> str:
@@ -29,10 +29,11 @@ def _cut(text: str, spans: Sequence[Sequence[int]]) -> str:
 def choose(event: Event, rarities: Mapping[str, float], closest: Mapping[str, Span]) -> Spans:
     """`rarities` weighs the query's terms, and `closest` is each side's chunk that is nearest to it in meaning."""
     sides = {"said": event.said, "replied": event.replied}
-    return {side: _choose(text, side, rarities, closest.get(side)) for side, text in sides.items()}
+    return {side: passages(text, side, rarities, closest.get(side)) for side, text in sides.items()}
 
 
-def _choose(text: str, side: str, rarities: Mapping[str, float], closest: Span | None) -> list[list[int]]:
+def passages(text: str, side: str, rarities: Mapping[str, float], closest: Span | None) -> list[list[int]]:
+    """The stretches to quote of one side: all of a short text, or else its start and the passages that match."""
     if count_tokens(text) <= PASSAGE_TOKENS * MAX_PASSAGES[side]:
         return [[0, len(text)]] if text else []
     width = len(text) * PASSAGE_TOKENS // count_tokens(text)
@@ -40,7 +41,7 @@ def _choose(text: str, side: str, rarities: Mapping[str, float], closest: Span |
     wanted = [_richest(text, width, rarities), closest]
     ordered = [opening, *wanted] if side == "said" else [*wanted, opening]
     chosen = list(dict.fromkeys(filter(None, ordered)))[: MAX_PASSAGES[side]]
-    return _merged([_to_whole_words(text, span) for span in chosen])
+    return merged([_to_whole_words(text, span) for span in chosen])
 
 
 def _richest(text: str, width: int, rarities: Mapping[str, float]) -> Span | None:
@@ -69,11 +70,12 @@ def _to_whole_words(text: str, span: Span, reach: int = 40) -> Span:
     return start, end
 
 
-def _merged(spans: list[Span]) -> list[list[int]]:
-    merged: list[list[int]] = []
+def merged(spans: list[Span]) -> list[list[int]]:
+    """The spans in order, with those that touch made one."""
+    joined: list[list[int]] = []
     for start, end in sorted(spans):
-        if merged and start <= merged[-1][1] + len(GAP):
-            merged[-1][1] = max(merged[-1][1], end)
+        if joined and start <= joined[-1][1] + len(GAP):
+            joined[-1][1] = max(joined[-1][1], end)
         else:
-            merged.append([start, end])
-    return merged
+            joined.append([start, end])
+    return joined

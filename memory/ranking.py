@@ -30,6 +30,11 @@ SCORE_BEFORE, SCORE_AFTER, SCORE_OF_THREAD = 0.2, 0.1, 0.25
 # happened, and for one that speaks of the period. A month says less than a day.
 WITHIN, NEAR, TELLS_OF, BROAD = 5.0, 2.0, 2.0, 0.7
 TELLS_WHEN = 1.0
+
+# A sentence's score, from z-scores: its own nearness to the query, and its turn's in meaning and in words. One that is
+# like all the person's other sentences is near every query and tells little, so its usualness counts against it.
+OWN_MEANING, TURN_MEANING, TURN_WORDS, USUALNESS = 0.65, 0.9, 0.2, 0.6
+
 DAY = 24 * 60 * 60
 
 
@@ -76,7 +81,7 @@ def closest(catalogue: Catalogue, chunks: np.ndarray, cosines: np.ndarray) -> np
     return np.where(np.isfinite(best), best, np.nan)
 
 
-def standardised(scores: np.ndarray, least_deviation: float, typical: slice = slice(None)) -> np.ndarray:
+def standardised(scores: np.ndarray, least_deviation: float, typical: slice | np.ndarray = slice(None)) -> np.ndarray:
     """Z-scores, which put keywords and vectors on one scale. An unknown score counts as average."""
     sample = scores[typical][~np.isnan(scores[typical])]
     if not len(sample):

@@ -12,13 +12,16 @@ from identities.models import Agent
 from memory import quotes, ranking
 from memory.index.terms import is_telling, terms
 from memory.models import Event
+from memory.query import Wish
 from memory.quotes import Spans, quote
-from memory.search import Search, search
+from memory.search import Search, read_query, search, search_for
+from memory.selection import select
 from multimind.accounts.models import User
 
 __all__ = ["Recalled", "look_up", "matching", "quote", "rank", "recall"]
 
 MIN_TELLING_TERMS = 3
+ENDING_TURNS, LATEST_TURNS = 3, 20  # how many turns end a conversation, and among how many they are sought
 
 
 @dataclass(frozen=True)
@@ -68,22 +71,32 @@ def recall(
     *,
     previous: str = "",
     skip: Collection[UUID] = (),
-    limit: int = 6,
+    limit: int | None = None,
     person: str | None = None,
 ) -> list[Recalled]:
-    """The events worth sending with a message, best first.
+    """The words worth sending with a message, by event, best first. They fill a budget, or at most `limit` events.
 
     `previous` is what the person said a turn earlier, and `skip` holds the sources that the model sees anyway.
     `person` is their name in their profile, from a caller that has read it already.
     """
-    found = search(user, agent, query, previous=previous, person=person)
-    if found is None:
+    asked = read_query(user, agent, query, previous=previous, person=person)
+    if asked.wish == Wish.LAST_CONVERSATION:
+        return _with_spans(_end_of_last_conversation(user, agent, skip), None)[:limit]
+    if asked.wish == Wish.NOTHING or not (found := search_for(user, agent, asked)):
         return []
-    eligible = found.relevant()
+    eligible = found.related()
     if skip and eligible.any():
         skipped = Event.objects.filter(pk__in=skip, shelf=found.catalogue.shelf_id).values_list("slot", flat=True)
         eligible &= ~np.isin(found.catalogue.slots, list(skipped))
-    return _with_spans(_best(found, eligible, limit), found)
+    return [Recalled(event, spans) for event, spans in select(found, eligible)[:limit]]
+
+
+def _end_of_last_conversation(user: User, agent: Agent, skip: Collection[UUID]) -> list[Event]:
+    """The last turns that had a subject, newest first, of the latest conversation other than the one in `skip`."""
+    events = Event.objects.of(user, agent)
+    latest = events.exclude(conversation_id__in=events.filter(pk__in=skip).values("conversation_id"))[:LATEST_TURNS]
+    telling = [e for e in latest if read_query(user, agent, e.said or e.replied, person="").wish == Wish.SUBJECT]
+    return [event for event in telling if event.conversation_id == telling[0].conversation_id][:ENDING_TURNS]
 
 
 def _has_a_subject(event: Event) -> bool:
@@ -110,5 +123,6 @@ def _best(found: Search, eligible: np.ndarray, limit: int) -> list[Event]:
 def _with_spans(events: list[Event], found: Search | None) -> list[Recalled]:
     if found is None:
         return [Recalled(event, quotes.choose(event, {}, {})) for event in events]
-    rarities = {term: found.rarity(term) for term in found.query.subject}
-    return [Recalled(event, quotes.choose(event, rarities, found.closest_stretches(event.slot))) for event in events]
+    return [
+        Recalled(event, quotes.choose(event, found.rarities, found.closest_stretches(event.slot))) for event in events
+    ]

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import cached_property
 
 import numpy as np
 from django.utils import timezone
@@ -15,7 +16,7 @@ from memory.embedding import embedder_for
 from memory.index import completions, keywords, unpack, vectors
 from memory.index.catalogue import Catalogue, seconds
 from memory.models import Chunk
-from memory.query import Query
+from memory.query import Query, Wish
 from multimind.accounts.models import User
 from multimind.llm.embedders import EmbedderError, Span
 
@@ -27,6 +28,9 @@ SPREAD = 150
 # meaning; or a little of both.
 SHARE_ALONE, CLOSENESS_ALONE = 0.5, 0.3
 SOME_SHARE, SOME_CLOSENESS = 0.2, 0.05
+LEAST_COSINE = 0.15  # below it, and with no word in common, an event is unrelated
+
+SENTENCE = np.dtype([("place", int), ("start", int), ("end", int), ("score", float)])
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +79,9 @@ class Search:
         promise = self._blend(rough) + self._by_date
         shortlist = ranking.best(catalogue, promise, self.eligible, SHORTLIST)
         slots = np.union1d(catalogue.slots[shortlist], catalogue.slots[self._spread])
-        return vectors.measure(catalogue.shelf_id, slots, meaning.embedder, vector)
+        return vectors.measure(
+            catalogue.shelf_id, slots, meaning.embedder, vector, vectors.usual(sketches, len(vector))
+        )
 
     def _blend(self, cosines: np.ndarray) -> np.ndarray:
         return (self._by_words + ranking.standardised(cosines, ranking.LEAST_COSINE_DEVIATION, self._spread)) / 2
@@ -84,24 +90,55 @@ class Search:
         scores = ranking.in_context(self.catalogue, self._blend(self.cosines)) + self._by_date
         return scores + ranking.TELLS_WHEN * (self.catalogue.told_days > 0) if self.query.asks_when else scores
 
+    def sentences(self) -> np.ndarray:
+        """A `SENTENCE` for each of the person's sentences that was measured."""
+        places, own = self.catalogue.locate(self._chunks[self._chunks["side"] == Chunk.Side.SENTENCE.value])
+        in_spread = places % self._spread.step == 0
+        near, usual = (
+            ranking.standardised(own[name].astype(float), ranking.LEAST_COSINE_DEVIATION, in_spread)
+            for name in ("cosine", "usualness")
+        )
+        scores = self.backing[places] + ranking.OWN_MEANING * near - ranking.USUALNESS * usual
+        return np.asarray(np.rec.fromarrays([places, own["start"], own["end"], scores], dtype=SENTENCE))
+
+    @cached_property
+    def backing(self) -> np.ndarray:
+        """What each event adds to the scores of its sentences, which may lean on the reply for their meaning."""
+        near = ranking.standardised(self.cosines, ranking.LEAST_COSINE_DEVIATION, self._spread)
+        return ranking.TURN_MEANING * near + ranking.TURN_WORDS * self._by_words + self._by_date
+
+    def related(self) -> np.ndarray:
+        """Which events may have to do with the query at all.
+
+        It compares no event with another, so a subject that fills every turn passes. And it is lenient, since an
+        allergy is not much like a request for a recipe.
+        """
+        if self.query.wish == Wish.PERSON:
+            return self.eligible.copy()
+        if not self.query.subject:
+            return self.relevant()
+        return self._with_answers((self._share_of_subject() > 0) | (self.cosines >= LEAST_COSINE) | (self._by_date > 0))
+
     def relevant(self) -> np.ndarray:
-        """Which events are any good. Scores only say which are better than others."""
+        """Which events are a clear match. Scores only say which are better than others."""
         dated = self._by_date >= ranking.WITHIN * ranking.BROAD
         if not self.query.subject:
             return dated
         share, closeness = self._share_of_subject(), self._closeness()
         hinted = ((share >= SOME_SHARE) | (self._by_date > 0)) & ~(closeness < SOME_CLOSENESS)
-        relevant = (share >= SHARE_ALONE) | (closeness >= CLOSENESS_ALONE) | hinted
-        relevant[1:] |= relevant[:-1] & self.catalogue.asks[:-1] & self.catalogue.continues[1:]
-        return relevant
+        return self._with_answers((share >= SHARE_ALONE) | (closeness >= CLOSENESS_ALONE) | hinted)
+
+    def _with_answers(self, events: np.ndarray) -> np.ndarray:
+        """These events, and those that answer a question in their replies."""
+        events[1:] |= events[:-1] & self.catalogue.asks[:-1] & self.catalogue.continues[1:]
+        return events
 
     def worded(self) -> np.ndarray:
         """Which events have most of the subject's own words."""
         return self._share_of_subject() >= SHARE_ALONE if self.query.subject else np.full(len(self.catalogue), False)
 
     def _share_of_subject(self) -> np.ndarray:
-        rarities = {term: self.rarity(term) for term in self.query.subject}
-        share = np.zeros(len(self.catalogue))
+        rarities, share = self.rarities, np.zeros(len(self.catalogue))
         for term in rarities.keys() & self.postings.keys():
             share[self.catalogue.locate(self.postings[term])[0]] += rarities[term]
         return share / sum(rarities.values())
@@ -112,6 +149,11 @@ class Search:
         typical = np.nansum(sample) / (np.count_nonzero(~np.isnan(sample)) + 10)  # few events say little of it
         return (self.cosines - typical) / (1 - typical)
 
+    @cached_property
+    def rarities(self) -> dict[str, float]:
+        """The weight of each of the subject's terms."""
+        return {term: self.rarity(term) for term in self.query.subject}
+
     def rarity(self, term: str) -> float:
         matches = min(len(self.postings.get(term, ())) or 1, len(self.catalogue))
         return self.query.weights[term] * ranking.rarity(matches, len(self.catalogue))
@@ -119,7 +161,7 @@ class Search:
     def closest_stretches(self, slot: int) -> dict[str, Span]:
         """For each side of an event, the chunk that is nearest in meaning."""
         own = np.sort(self._chunks[self._chunks["slot"] == slot], order="cosine")
-        return {Chunk.Side(side).name.lower(): (start, end) for _slot, side, start, end, _cosine in own.tolist()}
+        return {Chunk.Side(side).name.lower(): (start, end) for _slot, side, start, end, *_cosines in own.tolist()}
 
 
 def search(
@@ -137,11 +179,28 @@ def search(
 
     With `half_typed`, as in a search box, a word may be unfinished, and small talk is a subject too.
     """
-    person = visible_fields(user, agent).get("name", "") if person is None else person
-    today = timezone.localdate(timezone=user.zone)
-    query = Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
+    query = read_query(user, agent, message, previous=previous, person=person)
     if half_typed and not (query.subject or query.periods):
         query = replace(query, subject=frozenset(query.weights))
+    return search_for(user, agent, query, since=since, until=until, half_typed=half_typed)
+
+
+def read_query(user: User, agent: Agent, message: str, *, previous: str = "", person: str | None = None) -> Query:
+    person = visible_fields(user, agent).get("name", "") if person is None else person
+    today = timezone.localdate(timezone=user.zone)
+    return Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
+
+
+def search_for(
+    user: User,
+    agent: Agent,
+    query: Query,
+    *,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    half_typed: bool = False,
+) -> Search | None:
+    """`search`, for a message that has been read."""
     embedder = embedder_for(user, agent)
     meaning = Meaning(embedder.key, embedder.begin_query(query.text)) if embedder else None
     catalogue = Catalogue.load(user, agent, meaning.embedder if meaning else None)

@@ -120,23 +120,21 @@ def build(materials: Materials, room: int) -> Prompt:
     files = _fit_files(files_with(fields), allowances["files"], prompt)
     knowledge = _knowledge(materials, room, allowances["knowledge"], prompt)
     more_facts = facts.recalled_part(materials.recalled_facts, allowances["recall"] // 2)
-    allowances["recall"] -= sum(map(_size, more_facts))
-    recalled = [parts.memory(found, materials.now.tzinfo or UTC) for found in materials.recalled]
-    memories = _fit(recalled, allowances["recall"] - count_tokens(parts.MEMORY_LEAD) - 5, prompt)
-    room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge + more_facts))
+    memories = _fit_memories(materials, allowances["recall"] - sum(map(_size, more_facts)), prompt)
+    room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge))
     summary = _fit_history(materials, room - allowances["recall"], ending, prompt)
 
     system = [*([parts.profile(fields)] if fields else []), rule, *files, *knowledge, *summary, *instructions]
-    lead = [Part("", parts.MEMORY_LEAD)] if memories else []
-    last = [*memories, *more_facts, clock, *materials.newest.parts[:-1], message]
+    recalled = [parts.memories(memories)] if memories else []
+    last = [*more_facts, clock, *materials.newest.parts[:-1], message]
     prompt.messages = [
         {"role": "system", "content": parts.content(system)},
         *(message for line in prompt.history for message in line.messages),
-        {**materials.newest.extras, "role": "user", "content": parts.content(lead + last)},
+        {**materials.newest.extras, "role": "user", "content": parts.content(recalled + last)},
         *materials.exchange,
     ]
     past = [Part("history", "")] if prompt.history else []
-    prompt.sent = [*system, *past, *(line.notice for line in prompt.history if line.notice), *last]
+    prompt.sent = [*system, *past, *(line.notice for line in prompt.history if line.notice), *memories, *last]
     start = [[part.ref for part in system], len(materials.history) - len(prompt.history), materials.recalls]
     prompt.start = zlib.crc32(json.dumps(start).encode())
     return prompt
@@ -176,6 +174,14 @@ def _fit_files(files: list[Part], allowance: int, prompt: Prompt) -> list[Part]:
     if files and allowance > HEADING_TOKENS:
         files = [files[0].within(allowance), *files[1:]]
     return _fit(files, allowance, prompt)
+
+
+def _fit_memories(materials: Materials, allowance: int, prompt: Prompt) -> list[Part]:
+    """The best that fit, in the order in which they were said."""
+    lines = [parts.memory_line(found, materials.now.tzinfo or UTC) for found in materials.recalled]
+    said_at = {str(found.event.pk): (found.event.created_at, found.event.slot) for found in materials.recalled}
+    taken = _fit(lines, allowance - parts.memories([]).tokens, prompt)
+    return sorted(taken, key=lambda line: said_at[line.ref["event"]])
 
 
 def _knowledge(materials: Materials, room: int, allowance: int, prompt: Prompt) -> list[Part]:

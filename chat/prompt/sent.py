@@ -205,7 +205,8 @@ class _Reader:
             return None
         shown.items = [{"kind": "event", "id": event.pk, "text": excerpt(event.said or event.replied, [])}]
         shown.conversation_id = event.conversation_id
-        return parts.memory(Recalled(event, ref["spans"]), ZoneInfo(self.reply.sent["zone"]))
+        word = parts.memory_line if ref.get("line") else parts.memory
+        return word(Recalled(event, ref["spans"]), ZoneInfo(self.reply.sent["zone"]))
 
     def time(self, ref: dict[str, Any], shown: SentPart) -> Part:
         return parts.time(datetime.fromisoformat(ref["at"]))

@@ -32,7 +32,7 @@ def turns_of(person: Person) -> Iterator[Turn]:
         conversation_id, previous, at = uuid4(), None, datetime.fromisoformat(conversation["at"])
         for messages in _paired(conversation["messages"]):
             texts = {message["role"]: message["content"] for message in messages}
-            ids = [message_id(message["id"]) for message in messages]
+            ids = [message_id(message["id"]) if "id" in message else uuid4() for message in messages]
             turn = Turn(uuid4(), conversation_id, at, texts.get("user", ""), texts.get("assistant", ""), ids, previous)
             previous = turn.source_id
             yield turn

@@ -11,7 +11,9 @@ MAX_SENTENCES = 24
 MIN_TOKENS, MAX_TOKENS = 6, 80
 
 # A full stop after a title or an initial, as in "Dr. Shah" or "e.g. this", ends nothing.
-_END = re.compile(r"""(?:[。！？]+|(?<!\b[A-Za-z])(?<!\b[DMS][rst])(?<!\bMrs)\.(?=["'”’)]*\s)|[!?]+)["'”’」）)]*\s*|\n\s*""")
+_END = re.compile(
+    r"""(?:[。！？]+|(?<!\b[A-Za-z])(?<!\b[DMS][rst])(?<!\bMrs)\.(?=["'”’)]*\s)|[!?]+)["'”’」）)]*\s*|\n\s*"""
+)
 _PAUSE = re.compile(r"[，；、]|[,;]\s")
 _SPACE = re.compile(r"\s")
 

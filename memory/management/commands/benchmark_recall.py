@@ -15,6 +15,7 @@ from memory.benchmarks import newcomer
 from memory.benchmarks.labelled import Person, message_id, read_people, turns_of
 from memory.embedding import events_embed
 from memory.models import Event, EventIndex
+from memory.recall import quote, recall
 from memory.search import search
 from multimind.accounts.models import User
 from multimind.documents.writing import Writer
@@ -28,7 +29,7 @@ Shares = list[list[float]]
 
 
 class Command(BaseCommand):
-    help = "Measures how much of each question's labelled evidence recall puts in its top turns. It stores nothing."
+    help = "Measures how much of each question's labelled evidence recall finds, or of its needs quotes. It stores nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, help="LoCoMo's locomo10.json, or a set as docs/memory.md describes")
@@ -40,19 +41,29 @@ class Command(BaseCommand):
             raise CommandError(f"Cannot read {path} as labelled conversations: {error!r}") from None
         embedders.fetch()
         shares: list[Shares] = []
+        quoted: list[float] = []
         for number, person in enumerate(people, 1):
             self.stderr.write(f"Person {number} of {len(people)}")
             with transaction.atomic():
-                shares += _ask(*_load(person), person)
+                user, agent = _load(person)
+                shares += _ask(user, agent, person)
+                quoted += _needs_quoted(user, agent, person)
                 transaction.set_rollback(True)
+        if shares:
+            self._tabulate(shares)
+        if quoted:
+            self.stdout.write(f"{len(quoted)} questions: {np.mean(quoted):.3f} of their needs are quoted")
+
+    def _tabulate(self, shares: list[Shares]) -> None:
         self.stdout.write(f"{f'{len(shares)} questions':<16}" + "".join(f"{f'recall@{k}':>12}" for k in DEPTHS))
         for method, figures in zip(METHODS, np.mean(shares, axis=0), strict=True):
             self.stdout.write(f"{method:<16}" + "".join(f"{figure:>12.3f}" for figure in figures))
 
 
 def _load(person: Person) -> tuple[User, Agent]:
-    user, agent = newcomer(person["agent"])
-    profile_save(by=Writer(user), agent=agent, fields={"name": person["user"]})
+    user, agent = newcomer(person.get("agent", "Benchmark"))
+    if "user" in person:
+        profile_save(by=Writer(user), agent=agent, fields={"name": person["user"]})
     turns = list(turns_of(person))
     Source.objects.bulk_create(Source(pk=turn.source_id, user=user, agent_id=agent.pk) for turn in turns)
     turns_archive(user=user, agent=agent, turns=turns, live=False)
@@ -65,10 +76,10 @@ def _load(person: Person) -> tuple[User, Agent]:
 def _ask(user: User, agent: Agent, person: Person) -> Iterator[Shares]:
     """For each question, the share of its evidence found by each method at each depth."""
     messages = dict(Event.objects.of(user, agent).values_list("slot", "message_ids"))
-    for question in person["questions"]:
+    for question in (question for question in person["questions"] if "evidence" in question):
         found = search(user, agent, question["question"])
         if found is None:
-            raise CommandError(f"{person['user']} has questions but no conversations.")
+            raise CommandError(f"{person.get('user', 'Someone')} has questions but no conversations.")
         catalogue, evidence = found.catalogue, set(map(message_id, question["evidence"]))
         keywords = ranking.bm25(catalogue, found.postings, found.query, borrow=False)
         shares = []
@@ -77,3 +88,12 @@ def _ask(user: User, agent: Agent, person: Person) -> Iterator[Shares]:
             tops = [{id for slot in slots[:depth] for id in messages[slot]} for depth in DEPTHS]
             shares.append([len(top & evidence) / len(evidence) for top in tops])
         yield shares
+
+
+def _needs_quoted(user: User, agent: Agent, person: Person) -> Iterator[float]:
+    """For each question, the share of its needs that a reply would be sent word for word."""
+    for question in (question for question in person["questions"] if "needs" in question):
+        earlier = [message["content"] for message in question.get("before", ()) if message["role"] == "user"]
+        recalled = recall(user, agent, question["question"], previous=earlier[-1] if earlier else "")
+        sent = "\n".join(words for found in recalled for words in quote(found.event, found.spans))
+        yield sum(need in sent for need in question["needs"]) / len(question["needs"])

@@ -1,0 +1,162 @@
+"""Choosing the words that go with a message: the person's own sentences, best first, until a budget is full."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from memory import phrases, quotes, ranking
+from memory.index.sentences import sentences
+from memory.index.terms import is_telling, terms
+from memory.models import Event
+from memory.quotes import Spans
+from memory.search import Search
+from multimind.llm.embedders import Span
+
+# In tokens. A model on a CPU reads the whole budget afresh for each reply.
+BUDGET = 730
+DATE_TOKENS = 5  # that head each turn's words
+MAX_ANSWER_TOKENS = 8
+
+# The text is read of this many sentences, the best by their vectors, and of this many turns.
+SHORTLISTED_SENTENCES, SHORTLISTED_TURNS = 80, 10
+LEADING_TURNS = 3  # the best turns as wholes, which are the ones whose replies may be quoted
+
+# What a sentence's wording adds to its score, in standard deviations. An earlier question is much like a new one
+# and says little; a statement about oneself says more, and so does a longer sentence, by its logarithm.
+QUESTION, FIRST_PERSON, LENGTH, LEADING = -1.7, 0.4, 1.0, 1.0
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Some of what the person said in the event at a place in the catalogue."""
+
+    place: int
+    span: Span
+    text: str
+
+    @property
+    def tokens(self) -> float:
+        """About as many as models count: one for four letters, or for one Chinese character."""
+        return (len(self.text) + 1.5 * (len(self.text.encode()) - len(self.text))) / 4
+
+
+def select(found: Search, eligible: np.ndarray) -> list[tuple[Event, Spans]]:
+    """The eligible events to quote, best first, each with its stretches."""
+    return Selection(found, eligible).quoted() if eligible.any() else []
+
+
+class Selection:
+    """Reads the shortlisted events, and the turn after each, in one query."""
+
+    def __init__(self, found: Search, eligible: np.ndarray) -> None:
+        self.found, self.catalogue = found, found.catalogue
+        self.turns: list[int] = ranking.best(self.catalogue, found.scores(), eligible, SHORTLISTED_TURNS).tolist()
+        self.leading = self.turns[:LEADING_TURNS]
+        self.measured = found.sentences()
+        own = self.measured[eligible[self.measured["place"]]]
+        self.shortlist = own[np.lexsort((-own["place"], -own["score"]))[:SHORTLISTED_SENTENCES]]
+        places = {*self.turns, *self.shortlist["place"].tolist()}
+        self.events = self._read(places | {place + 1 for place in places if self._goes_on(place)})
+
+    def _goes_on(self, place: int) -> bool:
+        return place + 1 < len(self.catalogue) and self.catalogue.continues[place + 1]
+
+    def _read(self, places: set[int]) -> dict[int, Event]:
+        by_slot = {int(self.catalogue.slots[place]): place for place in places}
+        fields = ["slot", "created_at", "said", *["replied"] * self.found.query.about_reply]
+        events = Event.objects.filter(shelf=self.catalogue.shelf_id, slot__in=by_slot).only(*fields)
+        return {by_slot[event.slot]: event for event in events}
+
+    def quoted(self) -> list[tuple[Event, Spans]]:
+        replies = self._replies() if self.found.query.about_reply else {}
+        said = self._fill()
+        return [
+            (self.events[place], {"said": quotes.merged(said.get(place, [])), "replied": replies.get(place, [])})
+            for place in replies | said
+        ]
+
+    def _replies(self) -> dict[int, list[list[int]]]:
+        replied = {place: self.events[place].replied for place in self.leading if place in self.events}
+        return {place: self._passages(place, "replied", text) for place, text in replied.items() if text}
+
+    def _passages(self, place: int, side: str, text: str) -> list[list[int]]:
+        closest = self.found.closest_stretches(self.events[place].slot).get(side)
+        return quotes.passages(text, side, self.found.rarities, closest)
+
+    def _fill(self) -> dict[int, list[Span]]:
+        """Takes each stretch that fits together with its sequels, and none twice."""
+        chosen: dict[int, list[Span]] = {}
+        heard: set[str] = set()
+        room: float = BUDGET
+        for stretch in self._ranked():
+            if stretch.tokens > room or stretch.text in heard or not _says_something(stretch.text):
+                continue
+            group = [stretch, *(sequel for sequel in self._sequels(stretch) if sequel.text not in heard)]
+            cost = sum(each.tokens for each in group) + DATE_TOKENS * len({each.place for each in group} - set(chosen))
+            if cost <= room:
+                room -= cost
+                for each in group:
+                    chosen.setdefault(each.place, []).append(each.span)
+                    heard.add(each.text)
+        return chosen
+
+    def _ranked(self) -> list[Stretch]:
+        """Best first. Of two equals, the later comes first."""
+        scored = [
+            (score + _worth(stretch) + LEADING * (stretch.place in self.leading), stretch)
+            for score, stretch in (*self._sentences(), *self._passages_without_vectors())
+            if stretch.text
+        ]
+        scored.sort(key=lambda pair: (pair[0], self.events[pair[1].place].created_at), reverse=True)
+        return [stretch for _score, stretch in scored]
+
+    def _sentences(self) -> Iterator[tuple[float, Stretch]]:
+        for place, start, end, score in self.shortlist.tolist():
+            if place in self.events:
+                yield score, self._stretch(place, (start, end))
+
+    def _passages_without_vectors(self) -> Iterator[tuple[float, Stretch]]:
+        """Stands in for the sentences of a turn that is not embedded yet, or too long for all of them to be."""
+        for place in filter(self.events.__contains__, self.turns):
+            said, own = self.events[place].said, self.measured[self.measured["place"] == place]
+            if (own["end"] - own["start"]).sum() < len(said):
+                score = max(self.found.backing[place], own["score"].max(initial=-np.inf))
+                for start, end in self._passages(place, "said", said):
+                    yield score, self._stretch(place, (start, end))
+
+    def _stretch(self, place: int, span: Span) -> Stretch:
+        return Stretch(place, span, self.events[place].said[slice(*span)].strip())
+
+    def _sequels(self, stretch: Stretch) -> Iterator[Stretch]:
+        """What must be read with a stretch: a correction that follows it, or a brief answer to its reply."""
+        place, end = stretch.place, stretch.span[1]
+        if end < len(said := self.events[place].said) and phrases.CORRECTION.search(said[end : end + 200]):
+            following = self._stretch(place, next((span for span in sentences(said) if span[1] > end), (end, end)))
+            if phrases.CORRECTION.search(following.text):
+                yield following
+        while self._goes_on(place) and (event := self.events.get(place + 1)):
+            place += 1
+            whole = Stretch(place, (0, len(event.said)), event.said[:200].strip())
+            if phrases.CORRECTION.search(whole.text):
+                opening = (self._stretch(place, span) for span in sentences(event.said)[:2])
+                yield from opening
+            elif self.catalogue.asks[place - 1] and _is_brief_answer(whole):
+                yield whole
+            else:
+                return
+
+
+def _worth(stretch: Stretch) -> float:
+    asks, of_self = bool(phrases.QUESTION.search(stretch.text)), bool(phrases.FIRST_PERSON.search(stretch.text))
+    return QUESTION * asks + FIRST_PERSON * of_self + LENGTH * math.log(stretch.tokens)
+
+
+def _says_something(text: str) -> bool:
+    return any(map(is_telling, terms(phrases.PLEASANTRY.sub(" ", text))))
+
+
+def _is_brief_answer(stretch: Stretch) -> bool:
+    text = stretch.text
+    return stretch.tokens <= MAX_ANSWER_TOKENS and not phrases.QUESTION.search(text) and _says_something(text)
