@@ -31,9 +31,10 @@ SCORE_BEFORE, SCORE_AFTER, SCORE_OF_THREAD = 0.2, 0.1, 0.25
 WITHIN, NEAR, TELLS_OF, BROAD = 5.0, 2.0, 2.0, 0.7
 TELLS_WHEN = 1.0
 
-# A sentence's score, from z-scores: its own nearness to the query, and its turn's in meaning and in words. One that is
-# like all the person's other sentences is near every query and tells little, so its usualness counts against it.
-OWN_MEANING, TURN_MEANING, TURN_WORDS, USUALNESS = 0.65, 0.9, 0.2, 0.6
+# A sentence's score, from z-scores: its own nearness to the query, that of its turn's best sentence, and its turn's in
+# meaning and in words. One that is like all the person's other sentences is near every query and tells little, so its
+# usualness counts against it.
+OWN_MEANING, BEST_OF_TURN, TURN_MEANING, TURN_WORDS, USUALNESS = 0.75, 0.3, 0.6, 0.2, 0.6
 
 DAY = 24 * 60 * 60
 

@@ -64,7 +64,9 @@ class Search:
         )
         self._by_date = ranking.date_bonus(catalogue, query, zone)
         self._spread = slice(None, None, len(catalogue) // SPREAD if len(catalogue) > SHORTLIST + SPREAD else 1)
-        self._chunks = self._measure(meaning) if meaning and catalogue.sketches else unpack(b"", vectors.MEASURE)
+        measured = self._measure(meaning) if meaning and catalogue.sketches else unpack(b"", vectors.MEASURE)
+        is_sentence = measured["side"] == Chunk.Side.SENTENCE.value
+        self._chunks, self._sentences = measured[~is_sentence], measured[is_sentence]
         self.cosines = ranking.closest(catalogue, self._chunks, self._chunks["cosine"])
 
     def _measure(self, meaning: Meaning) -> np.ndarray:
@@ -92,13 +94,16 @@ class Search:
 
     def sentences(self) -> np.ndarray:
         """A `SENTENCE` for each of the person's sentences that was measured."""
-        places, own = self.catalogue.locate(self._chunks[self._chunks["side"] == Chunk.Side.SENTENCE.value])
+        places, own = self.catalogue.locate(self._sentences)
         in_spread = places % self._spread.step == 0
         near, usual = (
             ranking.standardised(own[name].astype(float), ranking.LEAST_COSINE_DEVIATION, in_spread)
             for name in ("cosine", "usualness")
         )
-        scores = self.backing[places] + ranking.OWN_MEANING * near - ranking.USUALNESS * usual
+        best_of_turn = np.full(len(self.catalogue), -np.inf)
+        np.maximum.at(best_of_turn, places, near)
+        scores = ranking.OWN_MEANING * near + ranking.BEST_OF_TURN * best_of_turn[places] - ranking.USUALNESS * usual
+        scores += self.backing[places]
         return np.asarray(np.rec.fromarrays([places, own["start"], own["end"], scores], dtype=SENTENCE))
 
     @cached_property
@@ -117,7 +122,9 @@ class Search:
             return self.eligible.copy()
         if not self.query.subject:
             return self.relevant()
-        return self._with_answers((self._share_of_subject() > 0) | (self.cosines >= LEAST_COSINE) | (self._by_date > 0))
+        related = (self._share_of_subject() > 0) | (self.cosines >= LEAST_COSINE) | (self._by_date > 0)
+        related[self.catalogue.locate(self._sentences[self._sentences["cosine"] >= LEAST_COSINE])[0]] = True
+        return self._with_answers(related)
 
     def relevant(self) -> np.ndarray:
         """Which events are a clear match. Scores only say which are better than others."""

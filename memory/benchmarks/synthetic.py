@@ -12,6 +12,7 @@ from pgvector import HalfVector
 from identities.models import Agent
 from memory.archive import BATCH, Turn, turns_archive
 from memory.index import catalogue
+from memory.index.sentences import sentences
 from memory.index.vectors import sketch
 from memory.models import Chunk, Event, EventIndex
 from multimind.accounts.models import User
@@ -20,7 +21,7 @@ from multimind.llm.embedders.base import unit
 from multimind.privacy.models import Source
 
 TURNS_PER_CONVERSATION = 20
-SAID_WORDS = 10
+SAID_WORDS, SAID_SENTENCES = 10, 2
 REPLIED_WORDS = 30
 
 _SYLLABLES = ["".join(letters) for letters in product("bdfgkmnprt", "aio")]
@@ -34,7 +35,7 @@ def sentence(random: np.random.Generator, words: int) -> str:
 
 
 def history_grow(user: User, agent: Agent, total: int, random: np.random.Generator, chunks: int = 1) -> None:
-    """Archives turns until there are `total`, each with that many vectors and a reply of a length to match."""
+    """Archives turns until there are `total`, each with its sentences' vectors, `chunks` more, and a reply to match."""
     for start in range(Event.objects.of(user, agent).count(), total, BATCH):
         # In one transaction, so that a running worker never finds these turns wanting vectors or insights.
         with transaction.atomic():
@@ -47,16 +48,19 @@ def history_grow(user: User, agent: Agent, total: int, random: np.random.Generat
 def _embed_at_random(shelf: EventIndex, first_slot: int, random: np.random.Generator, chunks: int) -> None:
     embedder, events = embedders.current(), shelf.events.filter(slot__gte=first_slot)
     slots, width = dict(events.values_list("pk", "slot")), len(embedder.embed_query("How wide?"))
+    pieces = [(id, slot, min(n, Chunk.Side.REPLIED.value), (0, 0)) for id, slot in slots.items() for n in range(chunks)]
+    for id, said in events.values_list("pk", "said"):
+        pieces += [(id, slots[id], Chunk.Side.SENTENCE.value, span) for span in sentences(said)]
     columns = 'event_id, shelf_id, slot, embedder, start, "end", side, vector, sketch'
     with (
         connection.cursor() as cursor,
         cursor.copy(f"COPY memory_chunk ({columns}) FROM STDIN (FORMAT BINARY)") as copy,
     ):
         copy.set_types(["uuid", "int8", "int4", "int4", "int4", "int4", "int2", "bytea", "bytea"])
-        for (id, slot), number in product(slots.items(), range(chunks)):
-            side, vector = min(number, Chunk.Side.REPLIED.value), unit(random.normal(size=width))
+        for id, slot, side, span in pieces:
+            vector = unit(random.normal(size=width))
             packed = HalfVector(vector).to_binary(), sketch(slot, side, vector)
-            copy.write_row((id, shelf.pk, slot, embedder.key, 0, 0, side, *packed))
+            copy.write_row((id, shelf.pk, slot, embedder.key, *span, side, *packed))
     events.update(embedder=embedder.key, analysed=True)
     catalogue.refresh(shelf.pk, slots.values(), embedder.key)
 
@@ -67,7 +71,8 @@ def _turns(numbers: range, random: np.random.Generator, replied_words: int) -> l
     for number in numbers:
         previous = turns[-1] if turns and number % TURNS_PER_CONVERSATION else None
         conversation_id, previous_id = (previous.conversation_id, previous.source_id) if previous else (uuid4(), None)
-        said, replied = sentence(random, SAID_WORDS), sentence(random, replied_words)
+        said = ". ".join(sentence(random, SAID_WORDS // SAID_SENTENCES) for _sentence in range(SAID_SENTENCES))
+        replied = sentence(random, replied_words)
         at = now - timedelta(minutes=10 * number)
         turns.append(Turn(uuid4(), conversation_id, at, said, replied, [uuid4(), uuid4()], previous_id))
     return turns

@@ -29,7 +29,7 @@ Shares = list[list[float]]
 
 
 class Command(BaseCommand):
-    help = "Measures how much of each question's labelled evidence recall finds, or of its needs quotes. It stores nothing."
+    help = "Measures how much of a labelled set's evidence recall finds, or of its needs quotes. It stores nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, help="LoCoMo's locomo10.json, or a set as docs/memory.md describes")
