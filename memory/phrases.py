@@ -17,7 +17,7 @@ QUESTION = _any(
     r"[?？吗呢][\s\"'”’)）。!！]*$",
     r"^(?:what|how|why|which|who|where|any)\b",
     r"^(?:when|can|could|is|are|do|does|did|should|would) (?:i|you|we|it|there|is|are|do|does|did|the|an?)\b",
-    "(?:怎么|什么|多少|如何|哪)(?!.*[都也])",
+    "(?:怎么|什么|多少|如何|哪)(?!.{0,8}[都也])",
 )
 
 ASKS_WHEN = _any(r"^when\b|\bhow long\b|\b(?:what|which) (?:day|date|month|year)\b", "什么时候|哪一?[天年]|多久")

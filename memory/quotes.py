@@ -32,11 +32,22 @@ def choose(event: Event, rarities: Mapping[str, float], closest: Mapping[str, Sp
     return {side: passages(text, side, rarities, closest.get(side)) for side, text in sides.items()}
 
 
+def ends(event: Event) -> Spans:
+    """How each side begins and how it ends, which is where a conversation stopped."""
+    sides = {"said": event.said, "replied": event.replied}
+    return choose(event, {}, {side: (len(text) - _width(text), len(text)) for side, text in sides.items() if text})
+
+
+def _width(text: str) -> int:
+    """The characters in a passage of this text."""
+    return len(text) * PASSAGE_TOKENS // count_tokens(text)
+
+
 def passages(text: str, side: str, rarities: Mapping[str, float], closest: Span | None) -> list[list[int]]:
     """The stretches to quote of one side: all of a short text, or else its start and the passages that match."""
     if count_tokens(text) <= PASSAGE_TOKENS * MAX_PASSAGES[side]:
         return [[0, len(text)]] if text else []
-    width = len(text) * PASSAGE_TOKENS // count_tokens(text)
+    width = _width(text)
     opening = (0, width)
     wanted = [_richest(text, width, rarities), closest]
     ordered = [opening, *wanted] if side == "said" else [*wanted, opening]

@@ -81,7 +81,7 @@ def recall(
     """
     asked = read_query(user, agent, query, previous=previous, person=person)
     if asked.wish == Wish.LAST_CONVERSATION:
-        return _with_spans(_end_of_last_conversation(user, agent, skip), None)[:limit]
+        return [Recalled(event, quotes.ends(event)) for event in _end_of_last_conversation(user, agent, skip)[:limit]]
     if asked.wish == Wish.NOTHING or not (found := search_for(user, agent, asked)):
         return []
     eligible = found.related()

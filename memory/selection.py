@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from django.db import DEFAULT_DB_ALIAS
 
 from memory import phrases, quotes, ranking
 from memory.index.sentences import sentences
@@ -12,12 +14,14 @@ from memory.index.terms import is_telling, terms
 from memory.models import Event
 from memory.quotes import Spans
 from memory.search import Search
+from multimind.database.sql import execute_binary
 from multimind.llm.embedders import Span
 
 # In tokens. A model on a CPU reads the whole budget afresh for each reply.
 BUDGET = 730
 DATE_TOKENS = 5  # that head each turn's words
-MAX_ANSWER_TOKENS = 8
+BRIEF_TOKENS = 8
+CORRECTION_REACH = 120  # characters into a sentence
 
 # The text is read of this many sentences, the best by their vectors, and of this many turns.
 SHORTLISTED_SENTENCES, SHORTLISTED_TURNS = 80, 10
@@ -36,7 +40,7 @@ class Stretch:
     span: Span
     text: str
 
-    @property
+    @cached_property
     def tokens(self) -> float:
         """About as many as models count: one for four letters, or for one Chinese character."""
         return (len(self.text) + 1.5 * (len(self.text.encode()) - len(self.text))) / 4
@@ -64,10 +68,14 @@ class Selection:
         return place + 1 < len(self.catalogue) and self.catalogue.continues[place + 1]
 
     def _read(self, places: set[int]) -> dict[int, Event]:
+        """The events, with only the fields that are quoted. The ORM would take longer than all the ranking."""
         by_slot = {int(self.catalogue.slots[place]): place for place in places}
-        fields = ["slot", "created_at", "said", *["replied"] * self.found.query.about_reply]
-        events = Event.objects.filter(shelf=self.catalogue.shelf_id, slot__in=by_slot).only(*fields)
-        return {by_slot[event.slot]: event for event in events}
+        fields = ["source_id", "said", *["replied"] * self.found.query.about_reply, "created_at", "slot"]
+        rows = execute_binary(
+            f"SELECT {', '.join(fields)} FROM memory_event WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])",
+            {"shelf": self.catalogue.shelf_id, "slots": list(by_slot)},
+        )
+        return {by_slot[row[-1]]: Event.from_db(DEFAULT_DB_ALIAS, fields, row) for row in rows}
 
     def quoted(self) -> list[tuple[Event, Spans]]:
         replies = self._replies() if self.found.query.about_reply else {}
@@ -91,7 +99,9 @@ class Selection:
         heard: set[str] = set()
         room: float = BUDGET
         for stretch in self._ranked():
-            if stretch.tokens > room or stretch.text in heard or not _says_something(stretch.text):
+            if stretch.tokens + DATE_TOKENS * (stretch.place not in chosen) > room:
+                continue
+            if stretch.text in heard or not _says_something(stretch.text):
                 continue
             group = [stretch, *(sequel for sequel in self._sequels(stretch) if sequel.text not in heard)]
             cost = sum(each.tokens for each in group) + DATE_TOKENS * len({each.place for each in group} - set(chosen))
@@ -131,21 +141,27 @@ class Selection:
 
     def _sequels(self, stretch: Stretch) -> Iterator[Stretch]:
         """What must be read with a stretch: a correction that follows it, or a brief answer to its reply."""
-        place, end = stretch.place, stretch.span[1]
-        if end < len(said := self.events[place].said) and phrases.CORRECTION.search(said[end : end + 200]):
-            following = self._stretch(place, next((span for span in sentences(said) if span[1] > end), (end, end)))
-            if phrases.CORRECTION.search(following.text):
-                yield following
-        while self._goes_on(place) and (event := self.events.get(place + 1)):
+        yield from self._correction(stretch.place, stretch.span[1])
+        place = stretch.place
+        while self._goes_on(place) and place + 1 in self.events:
             place += 1
-            whole = Stretch(place, (0, len(event.said)), event.said[:200].strip())
-            if phrases.CORRECTION.search(whole.text):
-                opening = (self._stretch(place, span) for span in sentences(event.said)[:2])
-                yield from opening
+            whole = self._stretch(place, (0, len(self.events[place].said)))
+            if correction := self._correction(place, 0):
+                yield from correction
             elif self.catalogue.asks[place - 1] and _is_brief_answer(whole):
                 yield whole
             else:
                 return
+
+    def _correction(self, place: int, start: int) -> list[Stretch]:
+        """The sentence that begins here, if it corrects something. A mere "Sorry, I was wrong." brings the next too."""
+        said = self.events[place].said
+        if not phrases.CORRECTION.search(said[start : start + CORRECTION_REACH].lstrip()):
+            return []
+        following = [self._stretch(place, span) for span in sentences(said) if span[1] > start]
+        if not (following and phrases.CORRECTION.search(following[0].text)):
+            return []
+        return following[: 2 if following[0].tokens <= BRIEF_TOKENS else 1]
 
 
 def _worth(stretch: Stretch) -> float:
@@ -159,4 +175,4 @@ def _says_something(text: str) -> bool:
 
 def _is_brief_answer(stretch: Stretch) -> bool:
     text = stretch.text
-    return stretch.tokens <= MAX_ANSWER_TOKENS and not phrases.QUESTION.search(text) and _says_something(text)
+    return stretch.tokens <= BRIEF_TOKENS and not phrases.QUESTION.search(text) and _says_something(text)

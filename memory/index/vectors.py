@@ -8,6 +8,7 @@ let other people's turns crowd this person's out.
 from collections.abc import Iterable
 
 import numpy as np
+from pgvector import HalfVector
 
 from memory.index import unpack
 from memory.index.sentences import sentences
@@ -106,8 +107,8 @@ def measure(
         """
         SELECT string_agg(
             int4send(slot) || int2send(side) || int4send(start) || int4send("end")
-            || float4send(inner_product(vector, %(query)b::real[]::halfvec)::real)
-            || float4send(inner_product(vector, %(usual)b::real[]::halfvec)::real), ''
+            || float4send(inner_product(vector, %(query)s::halfvec)::real)
+            || float4send(inner_product(vector, %(usual)s::halfvec)::real), ''
         )
         FROM memory_chunk WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])
         AND embedder = %(embedder)s AND vector_dims(vector) = %(width)s
@@ -116,8 +117,8 @@ def measure(
             "shelf": shelf_id,
             "slots": slots.tolist(),
             "embedder": embedder,
-            "query": query.tolist(),
-            "usual": (query * 0 if usual is None else usual).tolist(),
+            "query": HalfVector(query).to_text(),
+            "usual": HalfVector(query * 0 if usual is None else usual).to_text(),
             "width": len(query),
         },
     )

@@ -100,7 +100,7 @@ def test_a_branch_comes_back_as_it_was_left_and_is_not_embedded_again(chat, mode
     run_jobs()
 
     assert chat.texts() == left and "Three." in left
-    assert sorted(Chunk.objects.values_list("event__said", flat=True)) == ["One.", "Three.", "Two."]
+    assert sorted(Chunk.objects.values_list("event__said", flat=True)) == sorted(["One.", "Two.", "Three."] * 2)
     assert model.embedded == []
 
     chat.api.delete(chat.url)

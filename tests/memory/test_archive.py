@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 
 import pytest
 from django.db import connection
@@ -142,7 +143,23 @@ def test_a_failing_provider_leaves_keywords_and_is_tried_again_later(ann, agent,
 def test_a_refused_text_does_not_hold_up_the_rest(ann, agent, model, provider_embeddings, refused, with_vectors, done):
     model.raw(b"{}", status=400, path="/embeddings", when=refused, times=ALWAYS)
     remember(ann, agent, "I keep bees.", "Much swearing.", "The roof leaks.")
-    assert (Chunk.objects.count(), embedding.embedding_progress(ann, agent).embedded) == (with_vectors, done)
+    assert (Chunk.objects.values("event").distinct().count(), embedding.embedding_progress(ann, agent).embedded) == (
+        with_vectors,
+        done,
+    )
+
+
+def test_old_turns_gain_sentence_vectors_and_keep_the_others(ann, agent, model, provider_embeddings):
+    remember(ann, agent, "I keep bees on the roof. They swarmed again in May.")
+    Chunk.objects.filter(side=Chunk.Side.SENTENCE).delete()
+    with connection.cursor() as cursor:
+        cursor.execute(import_module("memory.migrations.0005_sentence_chunks").Migration.operations[-1].sql)
+    assert recall(ann, agent, "My bees?")[0].spans["said"] == [[0, 51]]
+    model.embedded.clear()
+    embedding.embedding_resume()
+    run_jobs()
+    assert model.embedded == ["I keep bees on the roof.", "They swarmed again in May."]
+    assert Chunk.objects.count() == 3 and embedding.embedding_progress(ann, agent).embedded == 1
 
 
 def test_a_turn_from_the_first_day_of_the_calendar_is_archived(ann, agent):

@@ -30,6 +30,13 @@ def test_quality_is_measured_on_a_file_in_locomos_format(db, tmp_path):
     assert heading.startswith("1 questions") and product.split() == ["MultiMind", "1.000", "1.000"]
 
 
+def test_the_share_of_needs_that_is_quoted_is_measured(db, tmp_path):
+    talk = {"at": "2024-05-01T12:00:00Z", "messages": [{"role": "user", "content": "I adopted a tortoise."}]}
+    question = {"question": "What pet do I have?", "needs": ["adopted a tortoise", "never said"]}
+    (tmp_path / "set.json").write_text(json.dumps({"people": [{"conversations": [talk], "questions": [question]}]}))
+    assert run("benchmark_recall", tmp_path / "set.json") == "1 questions: 0.500 of their needs are quoted\n"
+
+
 def test_a_file_that_is_no_data_set_is_refused(db, tmp_path):
     (tmp_path / "set.json").write_text("{}")
     with pytest.raises(CommandError, match="Cannot read"):

@@ -105,7 +105,7 @@ def test_a_long_turn_is_quoted_by_its_start_and_the_part_that_matched(ann, agent
     found = recall(ann, agent, "What is my locker code?")[0]
     said, replied = quote(found.event, found.spans)
     assert said.startswith("Here are my travel notes.") and said.endswith("My locker code is zqbrx.")
-    assert "…" in said and len(said) < 1200 and replied == "Noted."
+    assert "…" in said and len(said) < 1200 and replied == ""
 
 
 def test_a_named_day_is_the_persons_own(ann, agent):
