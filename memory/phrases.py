@@ -45,7 +45,7 @@ CORRECTION = _any(
 # "Where were we?"
 RESUMES = _any(
     r"\bwhere (?:were we|was i|did we (?:stop|get to)|(?:did |had )?we (?:leave|left) (?:off|it))\b",
-    r"\bwhat (?:were we|did we|we were) (?:last |just )?(?:talk|discuss|chat|do|work)\w*(?: last time)?",
+    r"\bwhat (?:were we|did we|we were) (?:last |just )?(?:talk|discuss|chat|do|work)\w*(?:(?: about| on)? last time)?",
     r"\b(?:pick up|carry on|continue) (?:from )?(?:last time|(?=where|our))|\bour last (?:chat|conversation)\b",
     "(?:上次|上回|之前|刚才)?(?:我们|咱们)?[聊说讲谈]到哪[儿里]?",
     "(?:接着|继续)?(?:上次|上回)(?:我们|咱们)?(?:[聊谈][了的]?些?(?:什么|啥)|的话题)|(?:接着|继续)(?:上次|上回)",

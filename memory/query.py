@@ -59,9 +59,7 @@ class Query:
             weights = dict.fromkeys(terms(previous), PREVIOUS_WEIGHT) | weights
             subject |= _telling(previous)
             text = f"{previous}\n{text}"
-        about_reply = sides == ABOUT_AGENT or bool(
-            phrases.ABOUT_REPLY.search(undated) or phrases.RESUMES.search(undated)
-        )
+        about_reply = bool(phrases.ABOUT_REPLY.search(undated) or phrases.RESUMES.search(undated))
         if not (subject or periods) and asks and (about_reply or phrases.FIRST_PERSON.search(undated)):
             subject = set(weights)  # "What do I like?" is no greeting
         if len(weights) > MAX_TERMS:
@@ -70,7 +68,9 @@ class Query:
         subject &= weights.keys()
         wish = wish or (Wish.SUBJECT if subject or periods else Wish.NOTHING)
         asks_when = bool(phrases.ASKS_WHEN.search(message))
-        return cls(text, weights, frozenset(subject), sides, periods, asks_when, wish, about_reply)
+        return cls(
+            text, weights, frozenset(subject), sides, periods, asks_when, wish, about_reply or sides == ABOUT_AGENT
+        )
 
 
 def _telling(text: str) -> set[str]:

@@ -158,7 +158,7 @@ def test_old_turns_gain_sentence_vectors_and_keep_the_others(ann, agent, model, 
     model.embedded.clear()
     embedding.embedding_resume()
     run_jobs()
-    assert model.embedded == ["I keep bees on the roof.", "They swarmed again in May."]
+    assert [call["input"] for call in model.embedded] == [["I keep bees on the roof.", "They swarmed again in May."]]
     assert Chunk.objects.count() == 3 and embedding.embedding_progress(ann, agent).embedded == 1
 
 

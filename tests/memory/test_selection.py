@@ -16,8 +16,13 @@ def quoted(ann, agent):
 def test_the_sentence_that_matters_is_taken_out_of_its_turn(ann, agent, quoted, monkeypatch):
     monkeypatch.setattr(selection, "BUDGET", 20)
     remember(ann, agent, "The printer at work has jammed again. I am allergic to prawns and crab. How do I reset it?")
-    remember_apart(ann, agent, "Which seafood dishes are popular?", "The bus was late again this morning.")
+    remember_apart(ann, agent, "We watched a film about volcanoes.", "The bus was late again this morning.")
     assert quoted("Which seafood should I order?") == [("… I am allergic to prawns and crab. …", "")]
+
+
+def test_a_statement_goes_before_an_earlier_question(ann, agent, quoted):
+    remember_apart(ann, agent, "My dog is called Rex.", "What is my dog called?", embed=False)
+    assert quoted("What is my dog called?")[0] == ("My dog is called Rex.", "")
 
 
 @pytest.mark.parametrize("embed", [True, False])
@@ -63,9 +68,13 @@ def test_a_turn_comes_with_its_correction_or_answer(ann, agent, quoted, turn, se
 
 def test_a_sentence_comes_with_the_one_that_corrects_it(ann, agent, quoted, monkeypatch):
     monkeypatch.setattr(selection, "SHORTLISTED_SENTENCES", 1)
-    remember(ann, agent, "My flight to Oslo is on Monday. Sorry, I meant the day after. The bus was late again today.")
+    remember(
+        ann,
+        agent,
+        "My flight to Oslo is on Monday. Sorry, I meant the day after the holiday. The bus was late again today.",
+    )
     assert quoted("When is my flight to Oslo?") == [
-        ("My flight to Oslo is on Monday. Sorry, I meant the day after. …", "")
+        ("My flight to Oslo is on Monday. Sorry, I meant the day after the holiday. …", "")
     ]
 
 
