@@ -50,7 +50,8 @@ def test_wider_scopes_take_whole_shelves(ann, bo, agent, level, left):
     remember(bo, agent, ("boat", ""))
     assert erase(Scope(ann, level, agent.pk if level == Level.AGENT else None)).receipt["remaining"] == 0
     assert set(Keyword.objects.values_list("term", flat=True)) == left
-    assert {model.objects.count() for model in (EventIndex, Event, Chunk, IndexBlock)} == {len(left)}
+    assert {model.objects.count() for model in (EventIndex, Event, IndexBlock)} == {len(left)}
+    assert set(Chunk.objects.values_list("event__said", flat=True)) == left
 
 
 def test_search_and_export_hold_only_the_persons_events(ann, bo, agent):

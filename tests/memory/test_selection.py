@@ -14,7 +14,7 @@ def quoted(ann, agent):
 
 
 def test_the_sentence_that_matters_is_taken_out_of_its_turn(ann, agent, quoted, monkeypatch):
-    monkeypatch.setattr(selection, "BUDGET", 20)
+    monkeypatch.setattr(selection, "BUDGET", 16)
     remember(ann, agent, "The printer at work has jammed again. I am allergic to prawns and crab. How do I reset it?")
     remember_apart(ann, agent, "We watched a film about volcanoes.", "The bus was late again this morning.")
     assert quoted("Which seafood should I order?") == [("… I am allergic to prawns and crab. …", "")]
