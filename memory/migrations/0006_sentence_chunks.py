@@ -6,7 +6,7 @@ SIDES = [(0, "Said"), (1, "Replied"), (2, "Both"), (3, "Sentence")]
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memory", "0004_plain_names")]
+    dependencies = [("memory", "0005_facts")]
 
     operations = [
         migrations.AlterField("chunk", "side", models.PositiveSmallIntegerField(choices=SIDES)),
