@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from chat.api.serializers import FailureSerializer, MessageSerializer
 from chat.conversations import transcript
+from chat.conversations.citations import add_citations
 from chat.models import Message
 from chat.turn.follow import Progress, follow, wait_for
 from multimind.accounts.models import User
@@ -28,8 +29,10 @@ RESPONSES = {
 
 
 def serialized(reader: User, message_id: UUID) -> dict[str, Any] | None:
-    message = transcript.one_shown(message_id)
-    return MessageSerializer(message, context={"reader": reader}).data if message else None
+    if not (message := transcript.one_shown(message_id)):
+        return None
+    add_citations(reader, [message])
+    return MessageSerializer(message, context={"reader": reader}).data
 
 
 def answer(reader: User, message: Message, *, stream: bool = False, status: int = 201) -> HttpResponseBase:

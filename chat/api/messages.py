@@ -14,6 +14,7 @@ from chat.api.answers import RESPONSES, answer, serialized
 from chat.callers import turns
 from chat.conversations import branches, transcript
 from chat.conversations.attachments import attachment_download, attachments_from
+from chat.conversations.citations import add_citations
 from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import would_hide
 from chat.prompt.sent import parts_sent
@@ -31,6 +32,7 @@ class Messages(GenericAPIView):
         """The current branch, oldest first, with its notices."""
         user, conversation, pagination = caller(request), own_conversation(request.user, id), Pagination()
         page = pagination.paginate_queryset(transcript.shown(conversation.messages.branch()), request)
+        add_citations(user, page)
         items = transcript.with_notices(TurnContext(user, conversation), page)
         return pagination.get_paginated_response(
             serializers.MessageSerializer(items, many=True, context={"reader": user}).data

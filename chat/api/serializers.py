@@ -12,6 +12,16 @@ class AttachmentSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "media_type"]
 
 
+class CitationSerializer(serializers.Serializer):
+    id = serializers.UUIDField(help_text="Of the passage, or of the reading of a web page.")
+    name = serializers.CharField(help_text="The file's name, or the web page's title.")
+    page = serializers.IntegerField(allow_null=True, help_text="The page, sheet, slide or chapter, if it has any.")
+    place = serializers.CharField(help_text="Where it stands, in words.")
+    excerpt = serializers.CharField()
+    url = serializers.CharField()
+    document = serializers.UUIDField(allow_null=True)
+
+
 class ToolCallSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     message = serializers.UUIDField(source="message_id")
@@ -39,6 +49,7 @@ class MessageSerializer(NoticeSerializer):
     author = serializers.CharField(source="user.username", required=False, help_text="Whose turn it is.")
     parent_id = serializers.UUIDField(allow_null=True, required=False)
     attachments = AttachmentSerializer(source="files", many=True, required=False)
+    citations = CitationSerializer(many=True, required=False, help_text="The sources that a reply was given.")
     error = serializers.CharField(required=False)
     reasoning = serializers.CharField(required=False)
     caveats = serializers.ListField(child=serializers.CharField(), required=False)

@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
+from chat.conversations.citations import CITED_PARTS
 from chat.conversations.context import TurnContext
 from chat.conversations.notices import Notice, notices_before
 from chat.models import Attachment, Conversation, Message, Role
@@ -17,16 +18,17 @@ from multimind.web.downloads import download
 
 
 def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """Adds the authors, attachments and tool calls, in a fixed number of queries."""
+    """Adds the authors, attachments, tool calls and cited parts, in a fixed number of queries."""
     files = Prefetch("attachments", Attachment.objects.defer("data", "text"), to_attr="files")
     calls = Prefetch("tool_calls", to_attr="calls")
+    messages = messages.annotate(cited_parts=CITED_PARTS)
     return messages.defer("sent", "html").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
 
 
 def one_shown(message_id: UUID) -> Message | None:
     """One message as `shown` gives it. Every reply ends with this, and a prefetch costs more than a plain read."""
     messages = Message.objects.filter(pk=message_id).defer("sent", "html").select_related("user")
-    for message in messages:
+    for message in messages.annotate(cited_parts=CITED_PARTS):
         message.files = list(message.attachments.defer("data", "text")) if message.role == Role.USER else []
         message.calls = list(message.tool_calls.all())
         return message

@@ -11,6 +11,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from chat.conversations import digests, tasks
+from chat.conversations.citations import CITED
 from chat.conversations.context import TurnContext
 from chat.models import Caveat, Message
 from chat.prompt import sent
@@ -114,10 +115,11 @@ def sent_fields(turn: Turn) -> dict[str, Any]:
         return {}
     record = sent.record(turn.prompt, turn.target, turn.request.situation.user)
     record["parts"] += map(sent.reference, turn.found)
-    # What was recalled before a pause for approval was sent too.
+    # What was recalled or cited before a pause for approval was sent too.
     earlier = turn.reply.sent.get("parts", ()) if turn.reply else ()
     recalled = sent.recalled_ids(record)
     record["parts"] += [ref for ref in earlier if ref["kind"] == "memory" and UUID(ref["event"]) not in recalled]
+    record["parts"] += [ref for ref in earlier if CITED in ref and ref not in record["parts"]]
     if turn.tools and not turn.request.client_tools:
         ref = {"kind": "tools", "tokens": json_tokens(turn.tools), "names": offering.names(turn.tools)}
         record["parts"].append(ref)

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from chat.access import own_conversation
 from chat.conversations import branches, group_notices, transcript
+from chat.conversations.citations import add_citations, citations_of
 from chat.conversations.context import TurnContext
 from chat.conversations.notices import Notice, coming_notice
 from chat.conversations.services import conversation_update
@@ -48,7 +49,7 @@ class ShownMessage:
     @property
     def stamp(self) -> str:
         message = self.message
-        rows = [row.pk for row in (*self.recalled, *message.files)]
+        rows = [row.pk for row in (*self.recalled, *message.files)] + [each.id for each in citations_of(message)]
         calls = [(shown.call.pk, shown.call.status, shown.changes) for shown in self.calls]
         speaker, notice = message.conversation.agent.name, self.notice and self.notice.content
         return _digest(message.pk, message.status, self.siblings, rows, calls, speaker, notice)
@@ -132,6 +133,7 @@ def _shown(situation: TurnContext, messages: list[Message]) -> list[ShownMessage
     own = [message for message in messages if message.user_id == situation.user.pk]
     events = Event.objects.filter(user=situation.user).in_bulk({id for message in own for id in message.recalled})
     calls = shown_calls(situation, [call for message in own for call in message.calls])
+    add_citations(situation.user, messages)
     siblings, shown, notice = branches.siblings(messages), [], None
     for item in transcript.with_notices(situation, messages):
         if isinstance(item, Notice):
