@@ -4,12 +4,14 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.llm.capabilities import Capability
+from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.models import Record
 from multimind.privacy.models import Source
 
@@ -17,7 +19,8 @@ from multimind.privacy.models import Source
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def for_user(self, user: User) -> "ConversationQuerySet":
         """The person's conversations, with their own marks on each."""
-        marks = {name: F(f"memberships__{name}") for name in ("pinned", "archived", "unread", "share_profile")}
+        names = ("pinned", "archived", "unread", "share_profile", "folder_id")
+        marks = {name: F(f"memberships__{name}") for name in names}
         return self.filter(memberships__user=user).annotate(**marks).order_by("-pinned", "-updated_at", "id")
 
 
@@ -32,6 +35,7 @@ class Conversation(Record):
         NAMED = "named", _("Only when named")
 
     agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+")
+    model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")  # in place of the agent's
     title = models.CharField(_("title"), max_length=200, blank=True)
     title_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, related_name="+")
     title_source = models.ForeignKey(Source, models.DO_NOTHING, null=True, related_name="+")
@@ -45,6 +49,20 @@ class Conversation(Record):
     objects = ConversationQuerySet.as_manager()
 
 
+class Folder(Record):
+    """Holds some of one person's conversations in their sidebar. No model is told of it."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+", db_index=False)
+    name = models.CharField(_("name"), max_length=100)
+
+    class Meta:
+        ordering = [Lower("name"), "id"]
+        constraints = [models.UniqueConstraint(fields=["user", "name"], name="folder_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Membership(Record):
     """A person's place in a conversation. Only a group has several, and its host is the longest-standing member."""
 
@@ -54,6 +72,7 @@ class Membership(Record):
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
     unread = models.BooleanField(default=False)
+    folder = models.ForeignKey(Folder, models.SET_NULL, null=True, related_name="memberships")
     allowed_tools = ArrayField(models.CharField(max_length=50), default=list)
 
     class Meta:
@@ -147,6 +166,11 @@ class Message(Record):
     off_record = models.BooleanField(default=False)  # written with memory off, perhaps to a turn that is remembered
     sent = models.JSONField(default=dict)  # references to the parts of the prompt, never their text
     recalled = ArrayField(models.UUIDField(), default=list)  # the events among those parts
+
+    model_name = models.CharField(max_length=NAME_LENGTH, blank=True, db_default="", default="")  # that wrote it
+    asked_model_id = models.UUIDField(null=True)  # for this reply alone, in place of the conversation's
+    edited = models.BooleanField(default=False, db_default=False)  # a reply that its turn's author has reworded
+    is_reminder = models.BooleanField(default=False, db_default=False)  # its `source` is the turn that set it
 
     # Its attachments and tool calls, on a message that comes from `chat.conversations.transcript`.
     files: list["Attachment"]

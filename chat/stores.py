@@ -8,9 +8,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from chat.conversations import branches, exporting
+from chat.conversations.folders import FOLDER, folders_of
 from chat.conversations.following import memory_follow
 from chat.conversations.group_notices import silences_agent, tell_of_leaving
-from chat.models import Attachment, Conversation, GroupNotice, Membership, Message, Summary, ToolCall
+from chat.models import Attachment, Conversation, Folder, GroupNotice, Membership, Message, Summary, ToolCall
 from identities.models import AgentFile
 from identities.stores import doomed_agents
 from memory.facts.erasing import meant_facts
@@ -20,8 +21,9 @@ from multimind.accounts.models import User
 from multimind.documents.models import Entry, Revision
 from multimind.documents.reverting import take_back
 from multimind.documents.stores import DocumentStore
+from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level, Source
-from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, earliest, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scope
 from multimind.privacy.topics import Topic
 
@@ -144,6 +146,26 @@ class Conversations(DocumentStore):
 
     def export(self, user: User) -> Iterator[ExportFile]:
         return exporting.files(user)
+
+
+@register
+class Folders(Store):
+    models = (Folder,)
+    kinds = {FOLDER: _("Folders")}
+    searchable = (FOLDER,)
+
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
+        own = folders_of(scope.user)
+        going = own if scope.level == Level.ACCOUNT else own.filter(pk__in=scope.picked(FOLDER))
+        yield ErasableRows(FOLDER, going, shown_by="name")
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        if not topic.agent_id:  # no agent knows of a folder
+            for folder in topic.among(folders_of(user), "name"):
+                yield Match(FOLDER, folder.id, folder.name, None, folder.created_at)
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        yield json_lines("folders.jsonl", folders_of(user).values("name", "created_at"))
 
 
 def _leaving(scope: Scope) -> Q:

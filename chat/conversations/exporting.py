@@ -30,6 +30,7 @@ _MESSAGE = (
         "reasoning",
     ),
     *("status", "error", "caveats", "versions", "recalled", "created_at"),
+    *("model_name", "edited", "is_reminder"),
 )
 _CALL = ("tool", "arguments", "status", "detail", "created_at")
 
@@ -38,8 +39,13 @@ def files(user: User) -> Iterator[ExportFile]:
     own = Message.objects.filter(user=user)
     memberships = Membership.objects.filter(user=user)
     mine = Q(pk__in=memberships.values("conversation")) | Q(pk__in=own.values("conversation"))
-    conversations = list(Conversation.objects.filter(mine).select_related("agent").order_by("created_at"))
-    marks = {m.conversation_id: _fields(m, ("pinned", "archived")) for m in memberships}
+    conversations = list(
+        Conversation.objects.filter(mine).select_related("agent", "model__provider").order_by("created_at")
+    )
+    marks = {
+        m.conversation_id: _fields(m, ("pinned", "archived")) | {"folder": m.folder and m.folder.name}
+        for m in memberships.select_related("folder")
+    }
 
     def title(conversation: Conversation) -> str:
         return conversation.title if conversation.title_author_id == user.pk else ""
@@ -49,6 +55,7 @@ def files(user: User) -> Iterator[ExportFile]:
         (
             _fields(c, _CONVERSATION)
             | {"title": title(c), "title_source_id": c.title_source_id if title(c) else None}
+            | {"model": c.model and {"provider": c.model.provider.name, "name": c.model.name}}
             | marks.get(c.id, {})
             for c in conversations
         ),

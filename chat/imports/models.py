@@ -14,6 +14,7 @@ from multimind.privacy.models import Source
 COUNTED = {
     "agents": _("Agents"),
     "conversations": _("Conversations"),
+    "folders": _("Folders"),
     "messages": _("Messages"),
     "attachments": _("Attachments"),
     "profiles": _("Profiles"),
@@ -127,6 +128,7 @@ class Addition(models.Model):
         INSIGHT = "insight"
         FACT = "fact"
         SETTING = "setting"
+        FOLDER = "folder"
 
     run = models.ForeignKey(Import, models.CASCADE, related_name="additions")
     kind = models.CharField(max_length=12, choices=Kind)

@@ -7,9 +7,10 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from chat.conversations.folders import FOLDER, folders_of
 from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
-from chat.models import Conversation, Message
+from chat.models import Conversation, Membership, Message
 from identities.agents.services import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
 from identities.stores import FILE, FILE_LINE, PROFILE_VALUE
@@ -60,6 +61,9 @@ def undo_plan(run: Import) -> UndoPlan:
     items[TURN] = list(_turns(run).distinct())
     touched = Conversation.objects.filter(pk__in=run.additions.values("conversation_id"))
     items[CONVERSATION] = list(touched.exclude(Exists(_other_messages(run))).values_list("pk", flat=True))
+    staying = Membership.objects.filter(folder=OuterRef("pk")).exclude(conversation__in=items[CONVERSATION])
+    emptied = folders_of(run.user).filter(~Exists(staying), pk__in=_ids(run, Addition.Kind.FOLDER))
+    items[FOLDER] = list(emptied.values_list("pk", flat=True))
     items[INSIGHT] = list(_ids(run, Addition.Kind.INSIGHT))
     items[FACT] = list(_ids(run, Addition.Kind.FACT))
     documents = []

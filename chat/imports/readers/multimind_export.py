@@ -37,6 +37,7 @@ def read(folder: Folder) -> Iterator[Record]:
     for row in _rows(folder, "agents.jsonl"):
         avatar = folder.take(f"avatars/{text(row.get('id'))}.png")
         yield ExportRow("agent", row, avatar.read() if avatar else b"")
+    yield from (ExportRow("folders.jsonl", row) for row in _rows(folder, "folders.jsonl"))
     messages = folder.take("messages.jsonl")
     yield from _conversations(folder, messages)
     yield from _profiles(folder)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from chat.imports.records import ExportRow
-from chat.imports.restoring import account, agents, conversations, details, documents, facts, insights
+from chat.imports.restoring import account, agents, conversations, details, documents, facts, folders, insights
 from chat.imports.tally import Tally
 
 _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
     "agent": agents.agent_restore,
+    "folders.jsonl": folders.folder_restore,
     "conversation": conversations.conversation_restore,
     "attachment": conversations.attachment_restore,
     "profiles.jsonl": documents.profile_restore,

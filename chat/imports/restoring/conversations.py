@@ -8,11 +8,13 @@ from chat.conversations.attachments import attachment_from
 from chat.conversations.tasks import queue_archiving
 from chat.imports.histories import idle_time_restart
 from chat.imports.models import Addition
-from chat.imports.readers.values import Json, array, moment, sortable, text, verbatim
+from chat.imports.readers.values import Json, array, mapping, moment, sortable, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, Reason
+from chat.imports.restoring.folders import folder_named
 from chat.imports.restoring.ids import agent_of, found, new_id, parsed, sources_found
 from chat.imports.tally import Tally
 from chat.models import Attachment, Caveat, Conversation, Membership, Message, Role
+from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.privacy.models import Exclusion, Source
 
 
@@ -78,16 +80,24 @@ def _conversation(tally: Tally, fields: Json) -> Conversation:
     conversation = Conversation.objects.create(
         id=new_id(tally, fields["id"]),
         agent=agent_of(tally, fields.get("agent_id")),
+        model=_model(mapping(fields.get("model"))),
         title=title,
         title_author=user if title else None,
         origin=fields["origin"] if fields.get("origin") in Conversation.Origin.values else Conversation.Origin.SITE,
         created_at=_time(fields.get("created_at")),
     )
     marks = {name: bool(fields.get(name)) for name in ("pinned", "archived")}
-    Membership.objects.create(conversation=conversation, user=user, **marks)
+    folder = folder_named(tally, fields.get("folder"))
+    Membership.objects.create(conversation=conversation, user=user, folder=folder, **marks)
     tally.add(Addition.Kind.CONVERSATION, conversation.pk, conversation.agent_id, conversation_id=conversation.pk)
     tally.created["conversations"] += 1
     return conversation
+
+
+def _model(named: Json) -> ChatModel | None:
+    """The conversation's own model, if this site offers it from a provider of the same name."""
+    same = ChatModel.objects.offered().filter(provider__name=text(named.get("provider")), name=text(named.get("name")))
+    return same.first() if named else None
 
 
 def _messages(
@@ -115,6 +125,9 @@ def _messages(
                 caveats=[caveat for caveat in array(row.get("caveats")) if caveat in Caveat.values],
                 created_at=_time(row.get("created_at")),
                 left_at=moment(row.get("left_at")),
+                model_name=text(row.get("model_name"))[:NAME_LENGTH],
+                edited=bool(row.get("edited")),
+                is_reminder=bool(row.get("is_reminder")),
                 **{name: verbatim(row.get(name)) for name in ("content", "reasoning", "error")},
             )
             added.append(message)

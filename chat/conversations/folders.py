@@ -1,0 +1,57 @@
+"""A person's folders, and changing several of their conversations at once."""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from chat.models import Folder, Membership
+from multimind.accounts.models import User
+from multimind.database.locks import writing
+from multimind.privacy.erasure import erase
+from multimind.privacy.scopes import Scope
+from multimind.text import storable
+
+FOLDER = "folder"
+MAX_FOLDERS = 500
+MAX_SELECTED = 1000
+
+
+def folders_of(user: User) -> QuerySet[Folder]:
+    return Folder.objects.filter(user=user)
+
+
+def folder_create(*, user: User, name: str) -> Folder:
+    if folders_of(user).count() >= MAX_FOLDERS:
+        raise ValidationError({"name": _("You can have at most %(limit)d folders.") % {"limit": MAX_FOLDERS}})
+    return folder_rename(folder=Folder(user=user), name=name)
+
+
+def folder_rename(*, folder: Folder, name: str) -> Folder:
+    folder.name = tidy_name(name)
+    folder.clean_fields(exclude=["user"])
+    try:
+        with writing(folder.user_id):
+            folder.save(update_fields=None if folder._state.adding else ["name"])
+    except IntegrityError:
+        raise ValidationError({"name": _("You already have a folder with this name.")}) from None
+    return folder
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(storable(name).split())
+
+
+def folder_delete(*, folder: Folder) -> None:
+    """Erases the folder's name. Its conversations go back to the main list."""
+    erase(Scope(folder.user, items={FOLDER: [folder.pk]}))
+
+
+def conversations_mark(*, user: User, ids: Collection[UUID], **marks: Any) -> None:
+    """Sets the person's own `folder`, `archived`, `pinned` or `unread` on each of these conversations."""
+    with writing(user.pk):
+        Membership.objects.filter(user=user, conversation__in=ids).update(**marks)

@@ -1,0 +1,27 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("imports", "0004_facts"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="addition",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("agent", "Agent"),
+                    ("conversation", "Conversation"),
+                    ("message", "Message"),
+                    ("revision", "Revision"),
+                    ("insight", "Insight"),
+                    ("fact", "Fact"),
+                    ("setting", "Setting"),
+                    ("folder", "Folder"),
+                ],
+                max_length=12,
+            ),
+        ),
+    ]
