@@ -1,4 +1,4 @@
-"""ErasableRows back what jobs have written since the last reply, while the prompt's start is otherwise unchanged.
+"""Holding back what jobs have written since the last reply, while the prompt's start is otherwise unchanged.
 
 A new summary, fact or insight would make the model server read the whole history again. So it waits until that happens
 anyway: when old history is dropped, or the person changes or erases something.
