@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 from django.db import DEFAULT_DB_ALIAS
@@ -30,6 +33,16 @@ LEADING_TURNS = 3  # the best turns as wholes, which are the ones whose replies 
 # What a sentence's wording adds to its score, in standard deviations. An earlier question is much like a new one
 # and says little; a statement about oneself says more, and so does a longer sentence, by its logarithm.
 QUESTION, FIRST_PERSON, LENGTH, LEADING = -1.7, 0.4, 1.0, 1.0
+
+
+class Row(NamedTuple):
+    """The fields of an event that are quoted, in the model's order."""
+
+    source_id: UUID
+    said: str
+    replied: str
+    created_at: datetime
+    slot: int
 
 
 @dataclass(frozen=True)
@@ -67,23 +80,31 @@ class Selection:
     def _goes_on(self, place: int) -> bool:
         return place + 1 < len(self.catalogue) and self.catalogue.continues[place + 1]
 
-    def _read(self, places: set[int]) -> dict[int, Event]:
-        """The events, with only the fields that are quoted. The ORM would take longer than all the ranking."""
+    def _read(self, places: set[int]) -> dict[int, Row]:
+        """The ORM would take longer over these rows than all the ranking."""
         by_slot = {int(self.catalogue.slots[place]): place for place in places}
-        fields = ["source_id", "said", *["replied"] * self.found.query.about_reply, "created_at", "slot"]
         rows = execute_binary(
-            f"SELECT {', '.join(fields)} FROM memory_event WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])",
-            {"shelf": self.catalogue.shelf_id, "slots": list(by_slot)},
+            """
+            SELECT source_id, said, CASE WHEN %(replies)s THEN replied ELSE '' END, created_at, slot
+            FROM memory_event WHERE shelf_id = %(shelf)s AND slot = ANY(%(slots)b::int[])
+            """,
+            {"shelf": self.catalogue.shelf_id, "slots": list(by_slot), "replies": self.found.query.about_reply},
         )
-        return {by_slot[row[-1]]: Event.from_db(DEFAULT_DB_ALIAS, fields, row) for row in rows}
+        return {by_slot[row.slot]: row for row in map(Row._make, rows)}
 
     def quoted(self) -> list[tuple[Event, Spans]]:
-        replies = self._replies() if self.found.query.about_reply else {}
-        said = self._fill()
+        replies, said = self._replies(), self._fill()
         return [
-            (self.events[place], {"said": quotes.merged(said.get(place, [])), "replied": replies.get(place, [])})
+            (self._event(place), {"said": quotes.merged(said.get(place, [])), "replied": replies.get(place, [])})
             for place in replies | said
         ]
+
+    def _event(self, place: int) -> Event:
+        """The event, with the fields that were not read deferred."""
+        read = self.events[place]._asdict()
+        if not self.found.query.about_reply:
+            del read["replied"]
+        return Event.from_db(DEFAULT_DB_ALIAS, list(read), list(read.values()))
 
     def _replies(self) -> dict[int, list[list[int]]]:
         replied = {place: self.events[place].replied for place in self.leading if place in self.events}

@@ -1,6 +1,7 @@
 """Letting other agents know one fact. A loan is a reference, so it ends with the fact and leaves no copy."""
 
 from collections.abc import Collection
+from operator import attrgetter
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -53,12 +54,18 @@ def lent_facts(user: User) -> FactQuerySet:
     return with_details(lent.select_related("agent").order_by("said_at", "id"))
 
 
-def known_by(user: User, agent: Agent, *, local_model: bool) -> FactQuerySet:
+def known_by(user: User, agent: Agent, *, local_model: bool) -> list[Fact]:
     """The unreplaced facts that this agent may be told: its own, and those lent to it. Newest first.
 
     A lender's settings still bind its facts: none leaves while its memory is off, and "local models only" holds.
     """
-    bound = Q(memory_enabled=False) if local_model else Q(memory_enabled=False) | Q(local_only=True)
-    withheld = AgentSettings.objects.filter(bound, user=user).values("agent")
-    lent = Q(pk__in=Loan.objects.filter(agent=agent, ended=False).values("fact")) & ~Q(agent__in=withheld)
-    return Fact.objects.filter(Q(agent=agent) | lent, user=user).unreplaced().order_by("-said_at", "id")
+    own_or_lent = Q(agent=agent) | Q(loans__agent=agent, loans__ended=False)
+    # The join gives an own fact once for each of its loans.
+    facts = set(Fact.objects.filter(own_or_lent, user=user, replaced_by=None))
+    if lenders := {fact.agent_id for fact in facts} - {agent.pk}:
+        bound = Q(memory_enabled=False) if local_model else Q(memory_enabled=False) | Q(local_only=True)
+        withheld = set(
+            AgentSettings.objects.filter(bound, user=user, agent__in=lenders).values_list("agent", flat=True)
+        )
+        facts = {fact for fact in facts if fact.agent_id not in withheld}
+    return sorted(facts, key=attrgetter("said_at", "id"), reverse=True)

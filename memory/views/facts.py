@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
-from django.db.models import Q
+from django.db.models import Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
@@ -38,7 +38,8 @@ def facts_context(user: User, agent: Agent, opened: str = "") -> dict[str, Any]:
         for key, title, facts in groups
         if (count := facts.count())
     ]
-    borrowed = lending.known_by(user, agent, local_model=True).exclude(agent=agent).select_related("agent")
+    borrowed = [fact for fact in lending.known_by(user, agent, local_model=True) if fact.agent_id != agent.pk]
+    prefetch_related_objects(borrowed, "agent")
     return {"fact_groups": shown, "opened": opened, "borrowed": borrowed}
 
 
