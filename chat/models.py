@@ -29,6 +29,7 @@ class Conversation(Record):
         SITE = "site"
         API = "api"
         HEARTBEAT = "heartbeat"
+        KEY = "key"  # what another program saved
 
     class Answers(models.TextChoices):
         ALWAYS = "always", _("Every message")
@@ -42,6 +43,7 @@ class Conversation(Record):
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.SITE)
     temporary = models.BooleanField(default=False)
     group = models.BooleanField(default=False)
+    web_search = models.BooleanField(default=False, db_default=False)
     answers = models.CharField(_("the agent answers"), max_length=10, choices=Answers, default=Answers.ALWAYS)
     invitation_round = models.PositiveIntegerField(default=0)  # links from earlier rounds no longer work
     updated_at = models.DateTimeField(default=timezone.now)
@@ -73,7 +75,7 @@ class Membership(Record):
     archived = models.BooleanField(default=False)
     unread = models.BooleanField(default=False)
     folder = models.ForeignKey(Folder, models.SET_NULL, null=True, related_name="memberships")
-    allowed_tools = ArrayField(models.CharField(max_length=50), default=list)
+    allowed_tools = ArrayField(models.CharField(max_length=64), default=list)
 
     class Meta:
         ordering = ["created_at", "id"]
@@ -213,10 +215,12 @@ class ToolCall(Record):
         UNDONE = "undone"
 
     message = models.ForeignKey(Message, models.DO_NOTHING, related_name="tool_calls")
-    tool = models.CharField(max_length=50)
+    tool = models.CharField(max_length=64)
+    server = models.CharField(max_length=100, blank=True, db_default="")  # the name of where an outside call goes
     arguments = models.JSONField(default=dict)
     status = models.CharField(max_length=10, choices=Status)
-    detail = models.TextField(blank=True)  # why it failed, or what a capability gave
+    detail = models.TextField(blank=True)  # why it failed, or what a capability or an outside tool gave
+    sources = models.JSONField(default=list, db_default=[])  # the web pages that it gave: `id`, `name`, `url`, `text`
     revision_id = models.UUIDField(null=True)
 
     class Meta:
