@@ -16,6 +16,7 @@ Running a site
   createuser NAME             add a person
   backup FILE                 write the database to a file, even while serving
   restore FILE                replace the database with a backup, while the site is stopped
+  scrub                       remove the bytes of erased data from the disk now
   psql [ARG...]               run psql on the site's database
 
 Moving data
@@ -83,10 +84,10 @@ def _serve(arguments: list[str]) -> int:
 
 
 def _psql(arguments: list[str]) -> int:
-    from multimind.runtime import database
+    from multimind.database import server
 
-    with database.available():
-        return hand_over(database.start_client("psql", *arguments))
+    with server.available():
+        return hand_over(server.start_client("psql", *arguments))
 
 
 def _test(arguments: list[str]) -> int:

@@ -18,6 +18,7 @@ MIN_SECRET_KEY_LENGTH = 32
 _default_data_dir = "/var/lib/multimind" if os.geteuid() == 0 else platformdirs.user_data_dir("multimind")
 DATA_DIR = env.folder("MULTIMIND_DATA_DIR", _default_data_dir)
 CACHE_DIR = env.folder("MULTIMIND_CACHE_DIR", platformdirs.user_cache_dir("multimind"))
+BACKUP_DIR = env.folder("MULTIMIND_BACKUP_DIR", str(DATA_DIR / "backups"))
 
 EXTERNAL_DATABASE_URL = env.url(
     "DATABASE_URL", "postgres", "postgresql", example="postgres://user:password@host:5432/multimind", needs_host=False

@@ -11,6 +11,7 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 
 DATA_DIR = config.DATA_DIR
 CACHE_DIR = config.CACHE_DIR
+BACKUP_DIR = config.BACKUP_DIR
 SITE_URL = config.SITE_URL
 METRICS_TOKEN = config.METRICS_TOKEN
 OPENAI_BASE_URL = config.OPENAI_BASE_URL
@@ -50,6 +51,7 @@ INSTALLED_APPS = [
     "multimind",
     "multimind.accounts",
     "multimind.privacy",
+    "multimind.privacy.upkeep",
     "multimind.documents",
     "multimind.llm",
     "multimind.runtime",
@@ -186,6 +188,10 @@ TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 10
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "multimind.web.uploads.NamelessFileHandler",
+]
 MAX_ATTACHMENT_BYTES = 20 * 2**20
 
 REST_FRAMEWORK = {

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from chat.conversations.tasks import queue_archiving
 from chat.models import Message
 from multimind.database.locks import writing
+from multimind.privacy.upkeep.models import Scrub
 
 STALE_AFTER = timedelta(seconds=20)
 
@@ -18,7 +19,10 @@ def is_stale(reply: Message) -> bool:
 
 def fail_stale_replies() -> None:
     """Ends the replies whose process has died. They keep the text that it had flushed."""
-    stale = Message.objects.filter(status=Message.Status.STREAMING, heartbeat_at__lt=timezone.now() - STALE_AFTER)
+    silent_since = timezone.now() - STALE_AFTER
+    stale = Message.objects.filter(status=Message.Status.STREAMING, heartbeat_at__lt=silent_since)
+    if not stale.exists() or Scrub.ran_since(silent_since):  # a scrub holds up the heartbeats of living replies
+        return
     for reply in stale.select_related("user", "conversation"):
         with writing(reply.user_id), translation.override(reply.user.language or "en"):
             error = _("The site was interrupted while this reply was being written. Try again.")

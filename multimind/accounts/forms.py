@@ -8,14 +8,14 @@ from django.utils.translation import gettext_lazy as _
 from multimind.accounts.models import User, time_zones
 
 
-def _time_zone_choices() -> list[tuple[str, str]]:
+def time_zone_choices() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ")) for name in sorted(time_zones())]
 
 
 class PreferencesForm(forms.ModelForm):
     language = forms.ChoiceField(label=_("Language"), choices=settings.LANGUAGES)
     timezone = forms.ChoiceField(
-        label=_("Time zone"), choices=_time_zone_choices, help_text=_("For the times that you and your agents see.")
+        label=_("Time zone"), choices=time_zone_choices, help_text=_("For the times that you and your agents see.")
     )
 
     class Meta:

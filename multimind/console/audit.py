@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from multimind.accounts.models import SitePolicy, User
 from multimind.console.listing import Listing
 from multimind.privacy.models import DeletionRequest
+from multimind.privacy.upkeep.models import Schedule
 
 # Fields that the pages call something other than the model does.
 OWN_LABELS = {
@@ -31,8 +32,8 @@ def record_deed(*, user: User, deed: str, count: int) -> None:
 def subject(entry: LogEntry) -> str:
     """What the entry is about, in the reader's language."""
     model = _model(entry)
-    if model is SitePolicy:
-        return str(SitePolicy())
+    if model and model in (SitePolicy, Schedule):
+        return str(model())
     if model is DeletionRequest:
         scope, space, number = entry.object_repr.rpartition(" ")
         return gettext(scope) + space + number

@@ -13,7 +13,7 @@ from django.utils.translation import ngettext
 
 from multimind import starter
 from multimind.accounts.models import User
-from multimind.console import queue
+from multimind.console import queue, upkeep
 from multimind.console.chart import Chart, daily_chart
 from multimind.console.reports import Row, usage_report
 from multimind.llm import refusals, targets
@@ -59,7 +59,7 @@ def overview() -> Overview:
 
 
 def concerns() -> list[Concern]:
-    return [*_about_default(), *_about_refusals(), *_about_jobs(queue.health()), *_about_deletions()]
+    return [*_about_default(), *_about_refusals(), *_about_jobs(queue.health()), *_about_deletions(), *_about_upkeep()]
 
 
 def _about_default() -> Iterator[Concern]:
@@ -112,3 +112,8 @@ def _about_deletions() -> Iterator[Concern]:
         yield Concern(
             text % {"count": count}, _("See the requests"), reverse("admin:privacy_deletionrequest_changelist")
         )
+
+
+def _about_upkeep() -> Iterator[Concern]:
+    for text in upkeep.warnings():
+        yield Concern(text, _("See scrubs and backups"), reverse("admin:upkeep"))

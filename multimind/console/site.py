@@ -20,20 +20,28 @@ class Console(admin.AdminSite):
     index_title = _("Overview")
 
     def get_urls(self) -> list[Any]:
-        from multimind.console import views
+        from multimind.console import upkeep, views
 
         return [
             path("usage/", self.admin_view(views.usage_page), name="usage"),
             path("jobs/", self.admin_view(views.jobs_page), name="jobs"),
             path("jobs/retry/", self.admin_view(views.jobs_retry), name="jobs_retry"),
             path("jobs/discard/", self.admin_view(views.jobs_discard), name="jobs_discard"),
+            path("upkeep/", self.admin_view(upkeep.page), name="upkeep"),
+            path("upkeep/scrub/", self.admin_view(upkeep.scrub_start), name="upkeep_scrub"),
+            path("upkeep/backup/", self.admin_view(upkeep.backup_start), name="upkeep_backup"),
             *super().get_urls(),
         ]
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """Lists our own pages beside the audit log, after everything else."""
         sections = super().get_app_list(request, app_label)
-        pages = [(_("Usage"), "usage"), (_("Jobs"), "jobs"), (_("Audit log"), "admin_logentry_changelist")]
+        pages = [
+            (_("Usage"), "usage"),
+            (_("Jobs"), "jobs"),
+            (_("Scrubs and backups"), "upkeep"),
+            (_("Audit log"), "admin_logentry_changelist"),
+        ]
         for section in sections:
             if section["app_label"] == "admin":
                 section["name"] = _("Operations")

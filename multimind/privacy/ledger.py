@@ -1,10 +1,15 @@
-"""The ledger's mirror in the data directory, which outlives the database that a restore replaces."""
+"""The ledger's mirrors, which outlive the database that a restore replaces.
+
+One is in the data directory. Another lies beside the site's own backups, and so outlives the machine with them.
+"""
 
 import json
+import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +19,8 @@ from multimind.accounts.models import User
 from multimind.privacy.models import Cause, DeletionRequest, Erasure, Level
 from multimind.privacy.scopes import Scope
 
+logger = logging.getLogger(__name__)
+
 _FIELDS = ("id", "created_at", "person_id", "level", "cause", "agent_id", "items")
 
 ERASURES = "erasures.jsonl"
@@ -21,19 +28,47 @@ CANCELLATIONS = "cancelled-deletions.jsonl"
 
 
 def _write(name: str, entries: Iterable[Any]) -> None:
+    lines = [json.dumps(entry, default=str).encode() for entry in entries]
     settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
-    with (settings.DATA_DIR / name).open("ab", buffering=0) as file:
-        for entry in entries:
+    _add_lines(settings.DATA_DIR / name, lines)
+    with _beside_backups():
+        _add_lines(settings.BACKUP_DIR / name, lines)
+
+
+@contextmanager
+def _beside_backups() -> Iterator[None]:
+    """Trouble with that folder stops no erasure and no start. The next backup catches up, or fails and says why."""
+    try:
+        yield
+    except FileNotFoundError:
+        pass  # the site has made no backup yet
+    except OSError:
+        logger.warning("The ledger beside the backups could not be written", exc_info=True)
+
+
+def _add_lines(file: Path, lines: Iterable[bytes]) -> None:
+    with file.open("ab", buffering=0) as stream:
+        for line in lines:
             # Starting with a newline keeps this line apart from one that a crash cut short.
-            file.write(b"\n" + json.dumps(entry, default=str).encode())
-        os.fsync(file.fileno())
+            stream.write(b"\n" + line)
+        os.fsync(stream.fileno())
+
+
+def _lines(file: Path) -> list[bytes]:
+    return file.read_bytes().splitlines() if file.exists() else []
 
 
 def _entries(name: str) -> Iterator[Any]:
-    path = settings.DATA_DIR / name
-    for line in path.read_bytes().splitlines() if path.exists() else []:
+    for line in _lines(settings.DATA_DIR / name):
         with suppress(ValueError):
             yield json.loads(line)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Adds to one folder's ledger the lines that only the other's has."""
+    for name in (ERASURES, CANCELLATIONS):
+        known = {b"", *_lines(target / name)}
+        _add_lines(target / name, [line for line in _lines(source / name) if line not in known])
 
 
 def append(erasures: Iterable[Erasure]) -> None:
@@ -61,9 +96,22 @@ def read() -> list[Erasure]:
 def mirror() -> None:
     """Adds what the table has and the file lacks: erasures made on another machine, or just before a crash."""
     known = {erasure.id for erasure in read()}
-    append(erasure for erasure in Erasure.objects.defer("receipt").iterator() if erasure.id not in known)
+    append(erasure for erasure in Erasure.objects.only(*_FIELDS).iterator() if erasure.id not in known)
     cancelled = DeletionRequest.objects.filter(status=DeletionRequest.Status.CANCELLED)
     append_cancellations(set(cancelled.values_list("id", flat=True)) - cancellations())
+    with _beside_backups():
+        _copy(settings.DATA_DIR, settings.BACKUP_DIR)
+
+
+def mirror_into(folder: Path) -> None:
+    """Puts the whole ledger into a folder of backups."""
+    mirror()
+    _copy(settings.DATA_DIR, folder)
+
+
+def take_in(folder: Path) -> None:
+    """Adds the ledger that lies beside a backup, if one does, to this machine's."""
+    _copy(folder, settings.DATA_DIR)
 
 
 def scope_of(erasure: Erasure) -> Scope | None:

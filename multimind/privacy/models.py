@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -57,6 +58,12 @@ class Kept(models.TextChoices):
     AGENT_FILES = "agent_files", _("The agent keeps its name, and what it wrote into its own files and persona.")
 
 
+class ErasureQuerySet(models.QuerySet["Erasure"]):
+    def awaiting_scrub(self) -> "ErasureQuerySet":
+        """Those that no scrub has covered. Where one left steps undone, another would only do the same."""
+        return self.filter(scrubbed_at=None, scrub_remaining=[])
+
+
 class Erasure(Record):
     """A line of the ledger: enough to repeat an erasure after a restore, and its receipt. It holds no text."""
 
@@ -66,6 +73,10 @@ class Erasure(Record):
     agent_id = models.UUIDField(null=True)
     items = models.JSONField(default=dict)
     receipt = models.JSONField(default=dict)
+    scrubbed_at = models.DateTimeField(null=True)  # set only by a scrub that did every step
+    scrub_remaining = ArrayField(models.CharField(max_length=20), default=list)  # the steps that the last one left
+
+    objects = ErasureQuerySet.as_manager()
 
     @property
     def scope_name(self) -> str:

@@ -11,15 +11,15 @@ from subprocess import DEVNULL, PIPE
 from django.db import DatabaseError, connection
 
 from multimind import config
-from multimind.runtime import database, schema
+from multimind.database import dumps, server
+from multimind.runtime import schema
 from multimind.runtime.django_commands import connected
 from multimind.runtime.serve import sole_use
 from multimind.system import data_dir
-from multimind.system.output import OperatorError, say
+from multimind.system.output import OperatorError, first_line, say
 
 # Ownership and comments stay out, so that any database user can restore, on any machine.
 PORTABLE = ("--no-owner", "--no-privileges", "--no-comments")
-TELLTALE = b"TABLE public privacy_erasure "
 
 # Dropping the schema would be shorter, but it would take pgvector, which only a superuser can put back.
 BEGIN_AND_EMPTY = b"""
@@ -46,15 +46,7 @@ def backup(file: Path) -> None:
     with connected():
         if schema.is_empty():
             raise OperatorError("The database is empty. Check MULTIMIND_DATA_DIR and DATABASE_URL.")
-        # Written beside its place and then renamed, so that a failure never costs the previous backup.
-        with tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as folder:
-            draft = Path(folder, "backup")
-            draft.touch(0o600)
-            dump = database.start_client("pg_dump", "--format=custom", f"--file={draft}", stderr=PIPE)
-            errors = dump.communicate()[1]
-            if dump.returncode:
-                raise OperatorError(f"No backup was written: {_first_line(errors)}")
-            draft.replace(file)
+        dumps.write(file)
     key = "MULTIMIND_SECRET_KEY" if config.GIVEN_SECRET_KEY else config.DATA_DIR / data_dir.SECRET_KEY_FILE
     say(f"Wrote {file}. The secret key is not in it: keep a copy of {key} too.")
 
@@ -65,10 +57,13 @@ def restore(file: Path) -> None:
     with sole_use(), connected():
         from multimind.privacy import erasure, ledger  # they need Django set up
 
-        _check_backup(file)
+        if cause := dumps.fault_in(file):
+            raise OperatorError(f"{file} is not a MultiMind backup that can be read here, so nothing changed: {cause}")
         _check_nobody_is_connected()
         with suppress(DatabaseError):  # a new or broken database has no ledger to save
             ledger.mirror()
+        for folder in (file.parent, config.BACKUP_DIR):
+            ledger.take_in(folder)
         connection.close()
         _load(file)
         connection.close_pool()  # type: ignore[attr-defined]
@@ -77,19 +72,12 @@ def restore(file: Path) -> None:
     say(f"Restored {file}. Erasures repeated from the ledger: {repeated}.")
 
 
-def _check_backup(file: Path) -> None:
-    contents = subprocess.run([database.program("pg_restore"), "--list", file], capture_output=True)
-    if contents.returncode or TELLTALE not in contents.stdout:
-        cause = _first_line(contents.stderr) or "it holds another database"
-        raise OperatorError(f"{file} is not a MultiMind backup that can be read here, so nothing changed: {cause}")
-
-
 def _check_nobody_is_connected() -> None:
     """Finds the site on other machines, which the lock in our data directory cannot."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = %s",
-            [database.SERVING_APPLICATION_NAME],
+            [server.SERVING_APPLICATION_NAME],
         )
         if cursor.fetchone()[0]:
             raise OperatorError("MultiMind is still running on this database. Stop it on every machine first.")
@@ -97,10 +85,10 @@ def _check_nobody_is_connected() -> None:
 
 def _load(file: Path) -> None:
     """Replaces everything in one transaction, whose COMMIT is sent only when the whole archive has been read."""
-    read: list[str | Path] = [database.program("pg_restore"), *PORTABLE, "--file=-", file]
+    read: list[str | Path] = [server.program("pg_restore"), *PORTABLE, "--file=-", file]
     with tempfile.TemporaryFile() as errors:
         options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
-        psql = database.start_client("psql", *options, stdin=PIPE, stdout=DEVNULL, stderr=errors)
+        psql = server.start_client("psql", *options, stdin=PIPE, stdout=DEVNULL, stderr=errors)
         with subprocess.Popen(read, stdout=PIPE, stderr=errors) as script, suppress(BrokenPipeError), psql:
             assert psql.stdin and script.stdout
             psql.stdin.write(BEGIN_AND_EMPTY)
@@ -109,8 +97,4 @@ def _load(file: Path) -> None:
                 psql.stdin.write(b"COMMIT;\n")
         if psql.wait() or script.returncode:
             errors.seek(0)
-            raise OperatorError(f"{file} could not be restored, so nothing changed: {_first_line(errors.read())}")
-
-
-def _first_line(output: bytes) -> str:
-    return output.decode(errors="replace").strip().partition("\n")[0]
+            raise OperatorError(f"{file} could not be restored, so nothing changed: {first_line(errors.read())}")

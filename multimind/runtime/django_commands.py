@@ -9,7 +9,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 from django.db import connection
 
 from multimind import config
-from multimind.runtime import database, schema
+from multimind.database import server
+from multimind.runtime import schema
 
 # Our own commands say the same with `needs_database = False`.
 NEED_NO_DATABASE = {"check", "compilemessages", "diffsettings", "findstatic", "makemessages", "spectacular"}
@@ -31,7 +32,7 @@ def run_command(arguments: list[str]) -> None:
 
 @contextmanager
 def connected() -> Iterator[None]:
-    with database.available():
+    with server.available():
         django.setup()
         settings.SECRET_KEY = config.SECRET_KEY  # differs only if another first command stored its key sooner
         try:

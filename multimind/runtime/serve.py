@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from multimind import config, logs
-from multimind.runtime import database
+from multimind.database import server
 from multimind.runtime.children import STOP_SECONDS, Child, stop_all
 from multimind.starter import files
 from multimind.system import data_dir, locks
@@ -38,8 +38,8 @@ def serve(*, host: str, port: int, processes: int, only: str | None) -> None:
         stack.enter_context(sole_use(shared=bool(only)))
         listener = None if only == "worker" else stack.enter_context(_listen(host, port))
         address = _open_to_visitors(listener) if listener else "-"
-        stack.enter_context(database.available())
-        os.environ["PGAPPNAME"] = database.SERVING_APPLICATION_NAME
+        stack.enter_context(server.available())
+        os.environ["PGAPPNAME"] = server.SERVING_APPLICATION_NAME
         children: list[Child] = []
         stack.callback(stop_all, children)
 
@@ -74,7 +74,7 @@ def _stop(number: int, frame: object) -> None:
 
 def _watch(children: list[Child]) -> None:
     try:
-        database.revive()
+        server.revive()
     except OperatorError as error:
         logger.error(str(error))
     for child in [child for child in children if not child.is_alive()]:

@@ -21,5 +21,9 @@ def hand_over(process: subprocess.Popen) -> int:
     return process.wait()
 
 
+def first_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().partition("\n")[0]
+
+
 def last_line(output: str) -> str:
     return output.strip().rpartition("\n")[2].strip()

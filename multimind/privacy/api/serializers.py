@@ -1,7 +1,12 @@
+from functools import cached_property
+from typing import Any
+
 from rest_framework import serializers
 
-from multimind.privacy.models import Cause, DeletionRequest, Kept, Level
+from multimind.privacy.models import Cause, DeletionRequest, Erasure, Kept, Level
+from multimind.privacy.receipts import Timeline
 from multimind.privacy.topics import MAX_QUERY_CHARACTERS
+from multimind.privacy.upkeep.models import Step
 
 
 def _sentences(help_text: str) -> serializers.ListField:
@@ -76,6 +81,21 @@ class ReceiptSerializer(serializers.Serializer):
     beyond_reach = serializers.JSONField(
         help_text="`providers` that were sent it, `replies` that recalled it, `backups`."
     )
+    scrubbed_at = serializers.DateTimeField(allow_null=True, help_text="When its bytes left the disk.")
+    scrub_due_at = serializers.DateTimeField(allow_null=True, help_text="When they should, while it waits for a scrub.")
+    scrub_remaining = serializers.ListField(
+        child=serializers.ChoiceField(Step.choices), help_text="The steps that a scrub could not do."
+    )
+    backups_until = serializers.DateTimeField(
+        allow_null=True, help_text="When the last of the site's own backups that can hold it goes. Null if none does."
+    )
+
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return Timeline()
+
+    def to_representation(self, erasure: Erasure) -> dict[str, Any]:
+        return super().to_representation(self._timeline.receipt(erasure))
 
 
 class ForgottenSerializer(serializers.Serializer):
@@ -94,7 +114,7 @@ class NewDeletionRequestSerializer(DeletionScopeSerializer):
 
 class DeletionRequestSerializer(serializers.ModelSerializer):
     agent = serializers.UUIDField(source="agent_id", allow_null=True)
-    receipt = ReceiptSerializer(allow_null=True)
+    receipt = ReceiptSerializer(source="erasure", allow_null=True)
 
     class Meta:
         model = DeletionRequest

@@ -58,15 +58,15 @@ class Forget(APIView):
         """Erase these items, and what came from them."""
         user, choice = caller(request), validated(serializers.ForgetSerializer, request.data)
         topic = _topic(user, choice["search"]) if "search" in choice else None
-        return Response({"receipt": forget(scope=_chosen(user, choice), topic=topic).receipt})
+        erasure = forget(scope=_chosen(user, choice), topic=topic)
+        return Response({"receipt": serializers.ReceiptSerializer(erasure).data})
 
 
 class Receipts(GenericAPIView):
     @extend_schema(responses=serializers.ReceiptSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The caller's receipts, newest first."""
-        receipts = receipts_of(caller(request)).values_list("receipt", flat=True)
-        return listed(request, receipts, serializers.ReceiptSerializer)
+        return listed(request, receipts_of(caller(request)), serializers.ReceiptSerializer)
 
 
 class Export(APIView):

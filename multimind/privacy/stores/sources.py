@@ -3,6 +3,7 @@ from collections.abc import Iterable, Iterator
 from multimind.accounts.models import User
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import DeletionRequest, Erasure, Exclusion, Kept, Source
+from multimind.privacy.receipts import Timeline
 from multimind.privacy.registry import ErasableRows, ExportFile, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
 
@@ -29,7 +30,7 @@ class Sources(Store):
         sources = Source.objects.filter(user=user).order_by("created_at")
         yield json_lines("sources.jsonl", sources.values("id", "agent_id", "exclusion", "created_at").iterator())
         receipts = Erasure.objects.filter(person_id=user.pk).order_by("created_at")
-        yield json_lines("receipts.jsonl", receipts.values_list("receipt", flat=True).iterator())
+        yield json_lines("receipts.jsonl", map(Timeline().receipt, receipts.defer("items").iterator()))
         requests = DeletionRequest.objects.filter(person_id=user.pk).order_by("created_at")
         fields = ("id", "scope", "agent_id", "status", "keep_agent", "by_administrator", "created_at", "due_at")
         yield json_lines("deletion-requests.jsonl", requests.values(*fields))
