@@ -30,6 +30,7 @@ Testing and measuring
   benchmark_import            time a large ChatGPT import, and report its peak memory
   benchmark_recall            measure how much labelled evidence recall finds
   benchmark_recall_speed      time recall over long histories
+  benchmark_scrub             time a scrub of a large site, and another person's longest wait
   benchmark_uploads           time a bystander's chats during heavy uploads
 
 `help COMMAND` gives a command's options. Django's commands work too: `help --commands` names them all.

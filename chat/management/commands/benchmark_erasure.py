@@ -46,7 +46,7 @@ class Command(BaseCommand):
         leaver, stayer = (person_create(username=f"benchmark-{uuid4().hex[:8]}") for _ in range(2))
         try:
             self.stdout.write(f"Loading {turns:,} turns…")
-            _fill(leaver, turns)
+            fill(leaver, turns)
             with Chatter(stayer) as chatter:
                 started = time.perf_counter()
                 receipt = erase(Scope(leaver, Level.ACCOUNT)).receipt
@@ -83,9 +83,12 @@ class Chatter(threading.Thread):
         words = random.Random(1)
         while not (self.waits and self.stopping.wait(PAUSE_SECONDS)):
             started = time.perf_counter()
-            _talk(self.user, self.conversation, 1, words)
+            self.take_turn(words)
             self.waits.append(time.perf_counter() - started)
         connection.close()
+
+    def take_turn(self, words: random.Random) -> None:
+        _talk(self.user, self.conversation, 1, words)
 
 
 def _agent(user: User) -> Agent:
@@ -102,7 +105,7 @@ def _talk(user: User, conversation: Conversation, turns: int, words: random.Rand
     sync_turns(user=user, conversation=conversation, source_ids=[message.source_id for message in added], live=False)
 
 
-def _fill(user: User, turns: int) -> None:
+def fill(user: User, turns: int) -> None:
     agent, words = _agent(user), random.Random(0)
     for start in range(0, turns, TURNS_PER_CONVERSATION):
         _talk(user, conversation_create(user=user, agent=agent), min(TURNS_PER_CONVERSATION, turns - start), words)
