@@ -1,21 +1,23 @@
-"""The files that record release 1.0. `make_baseline.py` wrote them, and they do not change after the release."""
+"""The files that record each release. `make_baseline.py` wrote them, and they do not change after the release."""
 
 import gzip
 import json
 from pathlib import Path
 
-FOLDER = Path(__file__).parent / "1.0"
+HERE = Path(__file__).parent
+RELEASES = sorted(path.parent.name for path in HERE.glob("*/site.json"))
 SECRET_KEY = "the-secret-key-of-the-site-in-the-release-baseline"
 PROVIDER_KEY = "the-key-of-the-provider"
 
 
-def read(name):
-    content = (FOLDER / name).read_bytes()
+def read(release, name):
+    content = (HERE / release / name).read_bytes()
     content = gzip.decompress(content) if name.endswith(".gz") else content
     return json.loads(content) if ".json" in name else content
 
 
-def write(name, content):
+def write(release, name, content):
     if ".json" in name:
         content = json.dumps(content, ensure_ascii=False, indent=1).encode() + b"\n"
-    (FOLDER / name).write_bytes(gzip.compress(content, mtime=0) if name.endswith(".gz") else content)
+    (HERE / release).mkdir(exist_ok=True)
+    (HERE / release / name).write_bytes(gzip.compress(content, mtime=0) if name.endswith(".gz") else content)

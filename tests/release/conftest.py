@@ -10,3 +10,8 @@ def same_site(settings, monkeypatch, model):
     settings.SECRET_KEY = baseline.SECRET_KEY
     settings.EMBEDDING_MODEL = "provider:fake"
     monkeypatch.setattr(RemoteEmbedder, "name", "fake")
+
+
+@pytest.fixture(params=baseline.RELEASES)
+def release(request):
+    return request.param

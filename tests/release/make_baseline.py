@@ -5,6 +5,7 @@ It lives a short life on an empty site, then writes the site's data, an export, 
 
 import json
 import re
+import tomllib
 
 import pytest
 from django.apps import apps
@@ -26,6 +27,7 @@ from tests.release.answers import answer, client_for
 
 pytestmark = pytest.mark.usefixtures("transactional_db", "same_site")
 
+RELEASE = ".".join(tomllib.loads((surface.ROOT / "pyproject.toml").read_text())["project"]["version"].split(".")[:2])
 OF_AN_AGENT = (
     *("", "choices/", "profile/", "profile/versions/", "memories/", "memories/embedding/"),
     *("insights/", "notes/", "blocks/human/", "blocks/human/versions/", "blocks/persona/"),
@@ -166,9 +168,10 @@ def test_record_the_release(ann, bo, model):
     assert not re.search(r"/(tmp|home|root|Users)/", data + json.dumps(answers)), "It must hold no local path."
 
     migrations = MigrationLoader(connection).graph.leaf_nodes()
-    baseline.write("site.json", {"migrations": dict(migrations), "api_keys": keys, "agent": pip})
-    baseline.write("data.sql.gz", data.encode())
-    baseline.write("answers.json.gz", answers)
-    baseline.write("export.zip", b"".join(export_zip(ann)))
-    baseline.write("openapi.json.gz", json.loads(json.dumps(surface.schema(), default=str)))
-    baseline.write("commands.json", surface.command_facts())
+    baseline.write(RELEASE, "site.json", {"migrations": dict(migrations), "api_keys": keys, "agent": pip})
+    baseline.write(RELEASE, "data.sql.gz", data.encode())
+    baseline.write(RELEASE, "answers.json.gz", answers)
+    baseline.write(RELEASE, "export.zip", b"".join(export_zip(ann)))
+    baseline.write(RELEASE, "openapi.json.gz", json.loads(json.dumps(surface.schema(), default=str)))
+    baseline.write(RELEASE, "commands.json", surface.command_facts())
+    baseline.write(RELEASE, "names.json", surface.names())

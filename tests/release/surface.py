@@ -1,6 +1,8 @@
 """What callers rely on, as flat `{fact: whether the caller must supply it}`, so that two releases can be compared."""
 
+import ast
 import re
+from pathlib import Path
 
 from django.core.management import get_commands, load_command_class
 from django.core.management.base import BaseCommand
@@ -8,6 +10,7 @@ from drf_spectacular.generators import SchemaGenerator
 
 from multimind import cli
 
+ROOT = Path(__file__).parents[2]
 PACKAGES = ("multimind", "identities", "memory", "chat")
 STEP = " > "
 
@@ -54,6 +57,19 @@ def _shape(document, node, place, *, is_request, within=()):
     for part, its_place in inner:
         facts |= _shape(document, part, its_place, is_request=is_request, within=within)
     return facts
+
+
+def names():
+    """The public functions and classes of each module."""
+    found = {}
+    for path in sorted(path.relative_to(ROOT) for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+        if not {"migrations", "locale"} & set(path.parts):
+            defined = ast.parse((ROOT / path).read_text()).body
+            defined = [
+                node.name for node in defined if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+            ]
+            found[".".join(path.with_suffix("").parts).removesuffix(".__init__")] = [n for n in defined if n[0] != "_"]
+    return {module: public for module, public in found.items() if public}
 
 
 def django_commands():

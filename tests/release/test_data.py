@@ -1,4 +1,4 @@
-"""A site and an export of release 1.0, under today's code."""
+"""A site and an export of each release, under today's code."""
 
 import io
 import json
@@ -32,16 +32,16 @@ def execute(statements):
 
 
 @pytest.fixture
-def upgraded(transactional_db, same_site):
+def upgraded(release, transactional_db, same_site):
     """A database of its own, made by the release's migrations, filled, and then brought up to date."""
-    site, usual = baseline.read("site.json"), connection.settings_dict["NAME"]
+    site, usual = baseline.read(release, "site.json"), connection.settings_dict["NAME"]
     name = f"{usual}_release"
     execute(f'DROP DATABASE IF EXISTS "{name}"')
     execute(f"CREATE DATABASE \"{name}\" TEMPLATE template0 ENCODING 'UTF8'")
     use_database(name)
     try:
         MigrationExecutor(connection).migrate(list(site["migrations"].items()))
-        execute(baseline.read("data.sql.gz").decode())
+        execute(baseline.read(release, "data.sql.gz").decode())
         call_command("migrate", verbosity=0)
         yield site
     finally:
@@ -49,10 +49,10 @@ def upgraded(transactional_db, same_site):
         execute(f'DROP DATABASE "{name}" WITH (FORCE)')
 
 
-def test_a_site_of_the_release_reads_back_whole_and_goes_on(upgraded, model):
+def test_a_site_of_the_release_reads_back_whole_and_goes_on(release, upgraded, model):
     """One test, because making the database is what takes time."""
     clients = {name: client_for(key) for name, key in upgraded["api_keys"].items()}
-    for name, answers in baseline.read("answers.json.gz").items():
+    for name, answers in baseline.read(release, "answers.json.gz").items():
         for path, then in answers.items():
             assert known_part(answer(clients[name], path), then) == then, f"{name}: {path}"
 
@@ -106,8 +106,8 @@ def contents(export):
     }
 
 
-def test_an_export_of_the_release_imports_whole(api, ann, same_site):
-    export = baseline.read("export.zip")
+def test_an_export_of_the_release_imports_whole(release, api, ann, same_site):
+    export = baseline.read(release, "export.zip")
     api.post("/api/v1/imports/", {"file": SimpleUploadedFile("export.zip", export)}, format="multipart")
     run_jobs()
     [report] = answer(api, "imports/")["results"]

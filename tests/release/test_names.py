@@ -1,5 +1,4 @@
 import ast
-import json
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -7,6 +6,7 @@ from pkgutil import resolve_name
 from procrastinate.contrib.django import app
 
 from multimind.compat.names import MOVED
+from tests.release import baseline
 
 HERE = Path(__file__).parent
 JOBS = {
@@ -18,8 +18,8 @@ JOBS = {
 }
 
 
-def test_the_functions_and_classes_of_the_release_still_import():
-    released = json.loads((HERE / "1.0/names.json").read_text())
+def test_the_functions_and_classes_of_the_release_still_import(release):
+    released = baseline.read(release, "names.json")
 
     assert [(m, name) for m, names in released.items() for name in names if not hasattr(import_module(m), name)] == []
 

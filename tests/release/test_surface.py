@@ -2,23 +2,27 @@ from multimind import cli
 from tests.release import baseline, surface
 
 
-def test_the_api_of_the_release_is_still_there():
+def test_the_api_of_the_release_is_still_there(release):
     assert (
-        surface.breaks(surface.api_facts(baseline.read("openapi.json.gz")), surface.api_facts(surface.schema())) == []
+        surface.breaks(
+            surface.api_facts(baseline.read(release, "openapi.json.gz")), surface.api_facts(surface.schema())
+        )
+        == []
     )
 
 
-def test_the_commands_of_the_release_are_still_there():
-    assert surface.breaks(baseline.read("commands.json"), surface.command_facts()) == []
+def test_the_commands_of_the_release_are_still_there(release):
+    assert surface.breaks(baseline.read(release, "commands.json"), surface.command_facts()) == []
 
 
 def test_a_lost_field_and_a_new_demand_are_noticed():
-    changed = baseline.read("openapi.json.gz")
+    release = "1.0"
+    changed = baseline.read(release, "openapi.json.gz")
     shapes = changed["components"]["schemas"]
     del shapes["Event"]["properties"]["said"]
     body = changed["paths"]["/api/v1/forgetting/search/"]["post"]["requestBody"]["content"]["application/json"]
     shapes[body["schema"]["$ref"].rpartition("/")[2]]["required"].append("agent")
-    found = surface.breaks(surface.api_facts(baseline.read("openapi.json.gz")), surface.api_facts(changed))
+    found = surface.breaks(surface.api_facts(baseline.read(release, "openapi.json.gz")), surface.api_facts(changed))
     assert "gone: GET /api/v1/agents/{}/memories/ > 200 > application/json > results > said" in found
     assert "now required: POST /api/v1/forgetting/search/ > request > application/json > agent" in found
 
