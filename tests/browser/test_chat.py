@@ -202,5 +202,5 @@ def test_a_cold_chat_page_is_light(page_as, ann, long_conversation, check_access
         "['navigation', 'resource'].flatMap(type => performance.getEntriesByType(type)).map(each => each.transferSize)"
     )
     assert len(sizes) <= 15
-    assert 0 < sum(sizes) <= 200_000
+    assert 0 < sum(sizes) <= 100_000
     check_accessibility(page)
