@@ -1,16 +1,30 @@
 """Finding a person's conversations and messages. Anyone else's are not found."""
 
+from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from chat.callers.actions import calls_of
-from chat.models import Conversation, Message, ToolCall
+from chat.models import Conversation, Folder, Message, ToolCall
 
 
 def own_conversation(user: Any, id: UUID) -> Conversation:
     return get_object_or_404(Conversation.objects.for_user(user).select_related("agent"), pk=id)
+
+
+def own_conversations(user: Any, ids: Collection[UUID]) -> list[Conversation]:
+    """All of these conversations, or none."""
+    found = list(Conversation.objects.for_user(user).filter(pk__in=ids).select_related("agent"))
+    if len(found) < len(set(ids)):
+        raise Http404
+    return found
+
+
+def own_folder(user: Any, id: UUID) -> Folder:
+    return get_object_or_404(Folder, user=user, pk=id)
 
 
 def visible_message(user: Any, id: UUID) -> Message:

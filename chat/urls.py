@@ -1,17 +1,37 @@
 from django.urls import include, path
 
-from chat.views import calls, conversations, expiry, groups, knowledge, messages, pages, sidebar, stream, window
+from chat.views import (
+    calls,
+    conversations,
+    expiry,
+    folders,
+    groups,
+    knowledge,
+    messages,
+    model_choice,
+    pages,
+    sidebar,
+    stream,
+    window,
+)
 
 app_name = "chat"
 
 urlpatterns = [
     path("", pages.home, name="home"),
     path("chat/list/", sidebar.conversation_list, name="list"),
+    path("chat/folders/new/", folders.create, name="new-folder"),
+    path("chat/folders/<uuid:id>/rename/", folders.rename, name="rename-folder"),
+    path("chat/folders/<uuid:id>/delete/", folders.delete, name="delete-folder"),
+    path("chat/selected/move/", folders.move_selected, name="move-selected"),
+    path("chat/selected/archive/", folders.archive_selected, name="archive-selected"),
+    path("chat/selected/delete/", folders.delete_selected, name="delete-selected"),
     path("chat/expiry/", expiry.expiry, name="expiry"),
     path("chat/removals/<uuid:id>/dismiss/", groups.dismiss_removal, name="dismiss-removal"),
     path("chat/new/<uuid:id>/", pages.new, name="new"),
     path("chat/new/<uuid:id>/send/", messages.send_first, name="send-first"),
     path("chat/new/<uuid:id>/panel/", knowledge.panel_before_start, name="new-panel"),
+    path("chat/new/<uuid:id>/model/", model_choice.before_start, name="new-model"),
     path("chat/new/<uuid:id>/group/", groups.create, name="new-group"),
     path("chat/join/<str:token>/", groups.join, name="join"),
     path("chat/<uuid:id>/", pages.conversation, name="conversation"),
@@ -21,6 +41,7 @@ urlpatterns = [
     path("chat/<uuid:id>/panel/", knowledge.panel, name="panel"),
     path("chat/<uuid:id>/working-context/", knowledge.working_context, name="working-context"),
     path("chat/<uuid:id>/menu/", conversations.menu, name="menu"),
+    path("chat/<uuid:id>/model/", model_choice.for_conversation, name="model"),
     path("chat/<uuid:id>/rename/", conversations.rename, name="rename"),
     path("chat/<uuid:id>/mark/", conversations.mark, name="mark"),
     path("chat/<uuid:id>/download/", conversations.download, name="download"),
@@ -33,6 +54,8 @@ urlpatterns = [
     path("chat/messages/<uuid:id>/stream/", stream.reply, name="stream"),
     path("chat/messages/<uuid:id>/edit/", messages.edit, name="edit"),
     path("chat/messages/<uuid:id>/regenerate/", messages.regenerate, name="regenerate"),
+    path("chat/messages/<uuid:id>/models/", model_choice.for_reply, name="reply-models"),
+    path("chat/messages/<uuid:id>/continue/", messages.extend, name="continue"),
     path("chat/messages/<uuid:id>/stop/", messages.stop, name="stop"),
     path("chat/messages/<uuid:id>/switch/", messages.switch, name="switch"),
     path("chat/messages/<uuid:id>/sent/", messages.sent, name="sent"),

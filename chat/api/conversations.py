@@ -11,15 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat.access import own_conversation
+from chat.access import own_conversation, own_folder
 from chat.callers import turns
 from chat.conversations import services, transcript
 from chat.conversations.context import TurnContext
+from chat.conversations.model_choice import model_choose
 from chat.models import Conversation, Role
 from identities.access import usable_agent
 from memory import blocks
 from memory.api.blocks import BlockSerializer, block_response
 from memory.models import Block
+from multimind.database.locks import writing
 from multimind.documents.serializers import TextSerializer
 from multimind.documents.writing import Writer
 from multimind.privacy.api.previews import PAGING, preview_response
@@ -37,6 +39,10 @@ class ConversationChangeSerializer(serializers.Serializer):
     archived = serializers.BooleanField()
     unread = serializers.BooleanField()
     share_profile = serializers.BooleanField(help_text="In a group: whether the agent sees the caller's profile.")
+    model = serializers.UUIDField(
+        source="model_id", allow_null=True, help_text="From `models/`. Null means the agent's."
+    )
+    folder = serializers.UUIDField(source="folder_id", allow_null=True)
 
 
 class ConversationSerializer(ConversationChangeSerializer):
@@ -66,6 +72,8 @@ class NewConversationSerializer(serializers.Serializer):
     group = serializers.BooleanField(required=False)
     answers = serializers.ChoiceField(Conversation.Answers.choices, required=False)
     share_profile = serializers.BooleanField(required=False)
+    model = serializers.UUIDField(source="model_id", allow_null=True, required=False, help_text="From `models/`.")
+    folder = serializers.UUIDField(source="folder_id", allow_null=True, required=False)
     messages = serializers.ListField(
         child=PastMessageSerializer(), max_length=MAX_PAST_MESSAGES, required=False, help_text="A past chat to load."
     )
@@ -74,6 +82,7 @@ class NewConversationSerializer(serializers.Serializer):
 class ConversationFilter(serializers.Serializer):
     agent = serializers.UUIDField(required=False)
     archived = serializers.BooleanField(required=False)
+    folder = serializers.UUIDField(source="folder_id", required=False)
     q = serializers.CharField(required=False, allow_blank=True, help_text="Words that occur in it.")
 
 
@@ -85,6 +94,15 @@ class KeepAgentSerializer(serializers.Serializer):
 
 def conversation_response(request: Request, id: UUID, status: int = 200) -> Response:
     return Response(ConversationSerializer(own_conversation(request.user, id)).data, status)
+
+
+def with_folder(request: Request, given: dict[str, Any]) -> dict[str, Any]:
+    """The given fields, with one of the caller's folders in place of its id."""
+    if folder_id := given.get("folder_id"):
+        given["folder"] = own_folder(request.user, folder_id)
+    elif "folder_id" in given:
+        given["folder"] = None
+    return {name: value for name, value in given.items() if name != "folder_id"}
 
 
 class Conversations(GenericAPIView):
@@ -100,7 +118,7 @@ class Conversations(GenericAPIView):
     )
     def post(self, request: Request) -> Response:
         """Start a conversation."""
-        user, given = caller(request), validated(NewConversationSerializer, request.data)
+        user, given = caller(request), with_folder(request, validated(NewConversationSerializer, request.data))
         agent = usable_agent(user, given.pop("agent"))
         past = [services.PastMessage(**message) for message in given.pop("messages", ())]
         conversation = services.conversation_create(user=user, agent=agent, past=past, key=key_of(request), **given)
@@ -115,10 +133,13 @@ class OneConversation(APIView):
 
     @extend_schema(request=ConversationChangeSerializer, responses=ConversationSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
-        """Rename, pin or archive a conversation, or change how a group works."""
+        """Rename, pin, file or archive a conversation, choose its model, or change how a group works."""
         conversation = own_conversation(request.user, id)
-        changes = validated(ConversationChangeSerializer, request.data, partial=True)
-        services.conversation_update(user=caller(request), conversation=conversation, **changes)
+        changes = with_folder(request, validated(ConversationChangeSerializer, request.data, partial=True))
+        with writing(caller(request).pk):
+            if "model_id" in changes:
+                model_choose(user=caller(request), conversation=conversation, model_id=changes.pop("model_id"))
+            services.conversation_update(user=caller(request), conversation=conversation, **changes)
         return conversation_response(request, id)
 
     @extend_schema(parameters=[KeepAgentSerializer], responses={204: None})

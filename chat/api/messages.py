@@ -45,7 +45,12 @@ class Messages(GenericAPIView):
         given = validated(serializers.NewMessageSerializer, request.data)
         files = attachments_from(given.get("files", ()), user)
         newest = turns.message_send(
-            user=user, conversation=conversation, content=given["content"], files=files, key=key_of(request)
+            user=user,
+            conversation=conversation,
+            content=given["content"],
+            files=files,
+            key=key_of(request),
+            model_id=given["model_id"],
         )
         return answer(user, newest, stream=given["stream"])
 
@@ -69,10 +74,14 @@ class Events(APIView):
 class Edit(APIView):
     @extend_schema(request=serializers.ContentSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request, id: UUID) -> HttpResponseBase:
-        """Start a new branch with other words."""
+        """Start a new branch with other words. Editing a reply calls no model, and marks the new one as `edited`."""
         message, given = own_message(request.user, id), validated(serializers.ContentSerializer, request.data)
         newest = turns.message_edit(
-            user=caller(request), message=message, content=given["content"], key=key_of(request)
+            user=caller(request),
+            message=message,
+            content=given["content"],
+            key=key_of(request),
+            model_id=given["model_id"],
         )
         return answer(caller(request), newest, stream=given["stream"])
 
@@ -82,8 +91,21 @@ class Regenerate(APIView):
     def post(self, request: Request, id: UUID) -> HttpResponseBase:
         """Get a new reply in place of this one."""
         message, given = own_message(request.user, id), validated(serializers.StreamSerializer, request.data)
-        reply = turns.reply_regenerate(user=caller(request), message=message, key=key_of(request))
-        return answer(caller(request), reply, **given)
+        reply = turns.reply_regenerate(
+            user=caller(request), message=message, key=key_of(request), model_id=given["model_id"]
+        )
+        return answer(caller(request), reply, stream=given["stream"])
+
+
+class Continue(APIView):
+    @extend_schema(request=serializers.StreamSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
+    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+        """Get a new reply that starts with this one's text, and goes on from its end."""
+        message, given = own_message(request.user, id), validated(serializers.StreamSerializer, request.data)
+        reply = turns.reply_extend(
+            user=caller(request), message=message, key=key_of(request), model_id=given["model_id"]
+        )
+        return answer(caller(request), reply, stream=given["stream"])
 
 
 class Stop(APIView):

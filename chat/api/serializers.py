@@ -50,11 +50,19 @@ class MessageSerializer(NoticeSerializer):
     parent_id = serializers.UUIDField(allow_null=True, required=False)
     attachments = AttachmentSerializer(source="files", many=True, required=False)
     citations = CitationSerializer(many=True, required=False, help_text="The sources that a reply was given.")
+    model = serializers.SerializerMethodField(
+        help_text="The name of the model that wrote a reply, where that is known."
+    )
+    edited = serializers.BooleanField(required=False, help_text="Whether the turn's author has reworded this reply.")
+    is_reminder = serializers.BooleanField(required=False)
     error = serializers.CharField(required=False)
     reasoning = serializers.CharField(required=False)
     caveats = serializers.ListField(child=serializers.CharField(), required=False)
     recalled = serializers.ListField(child=serializers.UUIDField(), required=False, help_text="Ids of events.")
     tool_calls = ToolCallSerializer(source="calls", many=True, required=False)
+
+    def get_model(self, message: Message) -> str | None:
+        return message.model_name or None
 
     def to_representation(self, instance: Message | Notice) -> dict[str, Any]:
         if isinstance(instance, Notice):
@@ -76,6 +84,9 @@ class MessageWithSiblingsSerializer(MessageSerializer):
 
 class StreamSerializer(serializers.Serializer):
     stream = serializers.BooleanField(default=False, help_text="Answer with server-sent events.")
+    model = serializers.UUIDField(
+        source="model_id", default=None, allow_null=True, help_text="From `models/`, for this one reply."
+    )
 
 
 class ContentSerializer(StreamSerializer):

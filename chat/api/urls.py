@@ -1,10 +1,17 @@
 from django.urls import include, path
 
-from chat.api import actions, conversations, expiry, groups, messages
+from chat.api import actions, conversations, expiry, folders, groups, messages
 
 urlpatterns = [
     path("", include("chat.imports.api.urls")),
     path("conversations/", conversations.Conversations.as_view(), name="conversations"),
+    path("conversations/bulk-change/", folders.SelectionChange.as_view(), name="conversations-change"),
+    path("conversations/bulk-delete/", folders.SelectionDeletion.as_view(), name="conversations-delete"),
+    path(
+        "conversations/bulk-deletion-preview/",
+        folders.SelectionDeletionPreview.as_view(),
+        name="conversations-deletion-preview",
+    ),
     path("conversations/<uuid:id>/", conversations.OneConversation.as_view(), name="conversation"),
     path(
         "conversations/<uuid:id>/deletion-preview/",
@@ -18,6 +25,8 @@ urlpatterns = [
     path("conversations/<uuid:id>/invitations/", groups.Invitations.as_view(), name="group-invitations"),
     path("conversations/<uuid:id>/members/", groups.Members.as_view(), name="members"),
     path("conversations/<uuid:id>/members/<uuid:member_id>/", groups.OneMember.as_view(), name="member"),
+    path("folders/", folders.Folders.as_view(), name="folders"),
+    path("folders/<uuid:id>/", folders.OneFolder.as_view(), name="folder"),
     path("invitations/<str:token>/accept/", groups.Accept.as_view(), name="group-accept"),
     path("removals/", groups.Removals.as_view(), name="removals"),
     path("removals/<uuid:id>/", groups.OneRemoval.as_view(), name="removal"),
@@ -27,6 +36,7 @@ urlpatterns = [
     path("messages/<uuid:id>/events/", messages.Events.as_view(), name="message-events"),
     path("messages/<uuid:id>/edit/", messages.Edit.as_view(), name="message-edit"),
     path("messages/<uuid:id>/regenerate/", messages.Regenerate.as_view(), name="message-regenerate"),
+    path("messages/<uuid:id>/continue/", messages.Continue.as_view(), name="message-continue"),
     path("messages/<uuid:id>/stop/", messages.Stop.as_view(), name="message-stop"),
     path("messages/<uuid:id>/switch/", messages.Switch.as_view(), name="message-switch"),
     path("messages/<uuid:id>/context/", messages.Context.as_view(), name="message-context"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from uuid import UUID, uuid4
 
@@ -14,10 +15,11 @@ from django.utils.translation import gettext as _
 from chat.conversations import attachments, branches
 from chat.conversations.context import TurnContext
 from chat.conversations.following import branch_changed
+from chat.conversations.model_choice import check_model
 from chat.conversations.services import conversation_create
-from chat.models import Attachment, Conversation, Message, Role, ToolCall
+from chat.models import Attachment, Caveat, Conversation, Message, Role, ToolCall
 from chat.prompt import dialogue
-from chat.turn.admit import check_may_chat
+from chat.turn.admit import check_available, check_may_chat
 from chat.turn.messages import blank_reply, messages_add
 from chat.turn.request import TurnRequest
 from chat.turn.steps import turn_start
@@ -25,43 +27,57 @@ from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.database.locks import writing
 from multimind.database.once import claim
-from multimind.errors import TooLarge
+from multimind.errors import Conflict, TooLarge
 from multimind.text import storable
 
 MAX_CHARACTERS = 200_000
 
 
 def message_send(
-    *, user: User, conversation: Conversation, content: str, files: Sequence[Attachment] = (), key: str = ""
+    *,
+    user: User,
+    conversation: Conversation,
+    content: str,
+    files: Sequence[Attachment] = (),
+    key: str = "",
+    model_id: UUID | None = None,
 ) -> Message:
     """Sends a message. Returns the reply, now running, or the message itself where the agent answers only when named.
 
     Here and below, a repeat of the idempotency `key` adds nothing, and returns what the first call did.
+    `model_id` chooses the model for this one reply.
     """
-    situation = TurnContext(user, conversation)
+    situation = _asking(user, conversation, model_id)
     with _changing(situation):
         id, sent = claim(Message, user, key, conversation_id=conversation.pk, content=storable(content))
         return _answer_to(sent) if sent else _say(situation, branches.leaf(conversation), content, files, id)
 
 
 def conversation_begin(
-    *, user: User, agent: Agent, content: str, files: Sequence[Attachment] = (), temporary: bool = False, key: str = ""
+    *,
+    user: User,
+    agent: Agent,
+    content: str,
+    files: Sequence[Attachment] = (),
+    temporary: bool = False,
+    key: str = "",
+    model_id: UUID | None = None,
 ) -> Conversation:
-    """Starts a conversation with its first message. A message that is refused leaves none behind."""
+    """Starts a conversation with its first message, and its own model if given. A refused message leaves none."""
     with writing(user.pk):
         id, sent = claim(Message, user, key, content=storable(content))
         if sent:
             return sent.conversation
-        conversation = conversation_create(user=user, agent=agent, temporary=temporary)
+        conversation = conversation_create(user=user, agent=agent, temporary=temporary, model_id=model_id)
         _say(TurnContext(user, conversation), None, content, files, id)
     return conversation
 
 
-def message_edit(*, user: User, message: Message, content: str, key: str = "") -> Message:
-    """Starts a branch beside one of the person's messages. Returns what `message_send` does."""
-    if message.role != Role.USER:
-        raise ValidationError(_("Only your own messages can be edited. A reply can be regenerated."))
-    situation = TurnContext(user, message.conversation)
+def message_edit(*, user: User, message: Message, content: str, key: str = "", model_id: UUID | None = None) -> Message:
+    """Starts a branch beside a message of the person's turn. Returns what `message_send` does, or the edited reply."""
+    situation = _asking(user, message.conversation, model_id)
+    if message.role == Role.ASSISTANT:
+        return _reword(situation, message, content, key)
     files = [
         Attachment(name=a.name, media_type=a.media_type, data=a.data, text=a.text) for a in message.attachments.all()
     ]
@@ -76,19 +92,48 @@ def message_edit(*, user: User, message: Message, content: str, key: str = "") -
         return _say(situation, parent, content, files, id, left)
 
 
-def reply_regenerate(*, user: User, message: Message, key: str = "") -> Message:
+def reply_regenerate(*, user: User, message: Message, key: str = "", model_id: UUID | None = None) -> Message:
     """Starts another reply beside this one. It is also how a failed reply is tried again."""
-    situation = TurnContext(user, message.conversation)
+    situation = _asking(user, message.conversation, model_id)
     with _changing(situation):
         id, started = claim(Message, user, key, source_id=message.source_id, role=Role.ASSISTANT)
         if started:
             return started
         question, left = _fork_at(situation, message)
-        if not (question and question.source_id == message.source_id and message.role == Role.ASSISTANT):
+        if not _answers(message, question):
             raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
-        reply = blank_reply(situation, question, question.source_id, id=id)
+        reply = blank_reply(situation, question, message.source_id, id=id)
         reply.save()
         _answer_again(situation, reply, left)
+    return reply
+
+
+def reply_extend(*, user: User, message: Message, key: str = "", model_id: UUID | None = None) -> Message:
+    """Has the agent go on from the end of a reply. The longer one is a branch, so a failure costs nothing."""
+    check_model(situation := TurnContext(user, message.conversation), model_id)
+    situation = replace(situation, model_id=model_id or message.asked_model_id)
+    with _changing(situation):
+        id, started = claim(Message, user, key, source_id=message.source_id, role=Role.ASSISTANT)
+        if started:
+            return started
+        _check_ended(message)
+        question, left = _fork_at(situation, message)
+        if not (_answers(message, question) and message.content.strip()):
+            raise ValidationError(_("Only a reply to one of your messages can be continued, once it has some text."))
+        reply = blank_reply(situation, question, message.source_id, id=id)
+        reply.content, reply.edited, reply.model_name = message.content, message.edited, message.model_name
+        reply.sent, reply.recalled = message.sent, message.recalled  # a receipt names the replies that may repeat them
+        reply.off_record |= message.off_record
+        reply.save()
+        turn_start(
+            TurnRequest(
+                situation=situation,
+                read_dialogue=partial(dialogue.continued, situation, reply),
+                reply=reply,
+                runs_on=_broke_off(message),
+                not_recalled={*left, reply.source_id},
+            )
+        )
     return reply
 
 
@@ -112,6 +157,58 @@ def branch_switch(*, user: User, message: Message) -> None:
     with _changing(TurnContext(user, message.conversation)):
         get_object_or_404(Message, pk=message.pk)
         branch_changed(user, message.conversation, branches.make_current(message.conversation, message.pk))
+
+
+def _asking(user: User, conversation: Conversation, model_id: UUID | None) -> TurnContext:
+    situation = TurnContext(user, conversation, model_id)
+    check_model(situation, model_id)
+    return situation
+
+
+def _reword(situation: TurnContext, reply: Message, content: str, key: str) -> Message:
+    """Puts the person's wording beside a reply. It keeps the agent's role, which facts and insights never read."""
+    content = _checked(content, ())
+    check_available(situation)
+    if reply.is_reminder:
+        raise ValidationError(_("A reminder that has arrived cannot be edited."))
+    with _changing(situation):
+        id, made = claim(Message, situation.user, key, source_id=reply.source_id, content=content)
+        if made:
+            return made
+        _check_ended(reply)
+        parent, _left = _fork_at(situation, reply)
+        edited = branches.child(
+            situation.conversation,
+            parent,
+            id=id,
+            source_id=reply.source_id,
+            user=situation.user,
+            role=Role.ASSISTANT,
+            content=content,
+            edited=True,
+            recalled=reply.recalled,
+            off_record=reply.off_record or not situation.remembers,
+        )
+        edited.save()
+    return edited
+
+
+def _answers(message: Message, parent: Message | None) -> bool:
+    """Whether the message is the reply to its parent, and so neither a heartbeat nor a reminder."""
+    return bool(
+        parent and parent.role == Role.USER and parent.source_id == message.source_id and not message.is_reminder
+    )
+
+
+def _check_ended(reply: Message) -> None:
+    if reply.status == Message.Status.STREAMING:
+        raise Conflict(_("This reply is still being written. Wait for it, or stop it."))
+
+
+def _broke_off(reply: Message) -> bool:
+    """Whether the reply ends where it was cut, or where its editor left a sentence for the agent to finish."""
+    was_cut = reply.status != Message.Status.COMPLETE or Caveat.LENGTH in reply.caveats
+    return was_cut or (reply.edited and reply.content.rstrip()[-1] not in ".!?。！？`")
 
 
 def _answer_to(message: Message) -> Message:

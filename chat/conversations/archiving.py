@@ -15,7 +15,8 @@ from multimind.accounts.models import User
 def sync_turns(*, user: User, conversation: Conversation, source_ids: Iterable[UUID], live: bool) -> None:
     """Archives those of the turns that are on the current branch, and withdraws the others."""
     source_ids = set(source_ids)
-    messages = conversation.messages.branch().filter(source__in=source_ids).annotate(before=F("parent__source"))
+    messages = conversation.messages.branch().filter(source__in=source_ids, is_reminder=False)
+    messages = messages.annotate(before=F("parent__source"))
     turns = [_turn(list(said)) for _source_id, said in groupby(messages, lambda message: message.source_id)]
     if gone := source_ids - {turn.source_id for turn in turns}:
         turns_withdraw(user=user, agent=conversation.agent, source_ids=list(gone))

@@ -1,6 +1,6 @@
 """What one person's turn may read and write. The table "Who sees what" in `docs/privacy.md` is enforced here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import UUID
 
@@ -20,12 +20,13 @@ from multimind.privacy.models import Exclusion
 class TurnContext:
     user: User
     conversation: Conversation
+    model_id: UUID | None = None  # asked for this turn alone
 
     @classmethod
     def of(cls, message: Message) -> "TurnContext":
         """A message's situation as it is now: the person may have changed a switch, or left, since the turn began."""
         if found := cls.find(message.user_id, message.conversation_id):
-            return found
+            return replace(found, model_id=message.asked_model_id)
         raise Http404
 
     @classmethod
@@ -104,12 +105,18 @@ class TurnContext:
         }
         return [name.value for name, writable in allowed.items() if writable]
 
-    def target(self) -> Target:
-        """The model that answers. In a group, "local models only" binds all once its person has written there."""
+    @property
+    def local_only(self) -> bool:
+        """Whether "local models only" holds. In a group, it binds all once its person has written there."""
         local_only = self.acquaintance.local_only
         if self.conversation.group and not local_only:
             speakers = self.conversation.messages.values("user")
             writers = Block.objects.filter(conversation_id=self.conversation.pk).values("entries__user")
             heard = Q(user__in=speakers) | Q(user__in=writers)
             local_only = self.agent.acquaintances.filter(heard, local_only=True).exists()
-        return choose(self.agent.model_id, local_only=local_only)
+        return local_only
+
+    def target(self) -> Target:
+        """The model that answers: the turn's, the conversation's or the agent's, as far as it is allowed."""
+        preferred = [self.model_id, self.conversation.model_id]
+        return choose(self.agent.model_id, local_only=self.local_only, preferred=preferred)

@@ -52,6 +52,6 @@ def folder_delete(*, folder: Folder) -> None:
 
 
 def conversations_mark(*, user: User, ids: Collection[UUID], **marks: Any) -> None:
-    """Sets the person's own `folder`, `archived`, `pinned` or `unread` on each of these conversations."""
+    """Sets the person's own marks, such as `folder` and `archived`, on each of these conversations."""
     with writing(user.pk):
         Membership.objects.filter(user=user, conversation__in=ids).update(**marks)

@@ -1,6 +1,6 @@
 """Starting, finding, changing and deleting conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,9 +14,11 @@ from django.utils.translation import gettext as _
 from chat.conversations import branches
 from chat.conversations.context import TurnContext
 from chat.conversations.digests import first_words
+from chat.conversations.folders import conversations_mark
 from chat.conversations.groups import require_host
+from chat.conversations.model_choice import check_model
 from chat.conversations.tasks import queue_archiving
-from chat.models import Attachment, Conversation, Membership, Message, Role
+from chat.models import Attachment, Conversation, Folder, Membership, Message, Role
 from identities.agents.choices import meet
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -44,6 +46,7 @@ def conversation_create(
     agent: Agent,
     title: str = "",
     share_profile: bool = False,
+    folder: Folder | None = None,
     past: Sequence[PastMessage] = (),
     key: str = "",
     **options: Any,
@@ -57,6 +60,7 @@ def conversation_create(
         raise ValidationError({"agent": _("This agent is no longer available.")})
     if conversation.group and conversation.temporary:
         raise ValidationError({"temporary": _("A group conversation cannot be temporary.")})
+    check_model(TurnContext(user, conversation), conversation.model_id)
     with writing(user.pk):
         if key:
             conversation.id, made = claim(Conversation, user, key, agent_id=agent.pk, group=conversation.group)
@@ -64,7 +68,7 @@ def conversation_create(
                 return made
         meet(user, agent)
         conversation.save()
-        Membership.objects.create(conversation=conversation, user=user, share_profile=share_profile)
+        Membership.objects.create(conversation=conversation, user=user, share_profile=share_profile, folder=folder)
         if conversation_load(user=user, conversation=conversation, messages=past) and title:
             conversation_update(user=user, conversation=conversation, title=title)
     return conversation
@@ -102,11 +106,11 @@ def conversation_load(
 
 
 def conversation_update(
-    *, user: User, conversation: Conversation, title: str | None = None, answers: str | None = None, **marks: bool
+    *, user: User, conversation: Conversation, title: str | None = None, answers: str | None = None, **marks: Any
 ) -> None:
     """Changes a conversation's title, how a group answers, or the person's marks.
 
-    `marks` are the person's own: `pinned`, `archived`, `unread` and `share_profile`.
+    `marks` are the person's own: `pinned`, `archived`, `folder`, `unread` and `share_profile`.
     """
     row = Conversation.objects.filter(pk=conversation.pk)
     with writing(user.pk):
@@ -116,7 +120,7 @@ def conversation_update(
             require_host(user, conversation)
             row.update(answers=answers)
         if marks:
-            conversation.memberships.filter(user=user).update(**marks)
+            conversations_mark(user=user, ids=[conversation.pk], **marks)
 
 
 def conversations_mentioning(conversations: QuerySet[Conversation], query: str) -> QuerySet[Conversation]:
@@ -155,3 +159,9 @@ def conversation_delete(*, user: User, conversation: Conversation, keep_agent: b
     """
     with erasing(user.pk):
         return erase(conversations_scope(user, [conversation.pk]).keeping_agent(keep_agent))
+
+
+def conversations_delete(*, user: User, ids: Sequence[UUID], kept_agents: Iterable[UUID]) -> Erasure:
+    """Erases the person's part in several conversations, with one receipt. `kept_agents` keep their own writing."""
+    with erasing(user.pk):
+        return erase(conversations_scope(user, ids).keeping(kept_agents))

@@ -49,6 +49,8 @@ def as_markdown(conversation: Conversation, title: str, messages: Iterable[Messa
     yield f"# {title or _('Untitled')}\n"
     for message in messages:
         speaker = message.user.username if message.role == Role.USER else conversation.agent.name
+        if message.edited:
+            speaker += " · " + _("Edited by %(name)s") % {"name": message.user.username}
         yield f"\n## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}\n\n{message.content}\n"
         for attachment in message.files:
             yield f"\n📎 {attachment.name}\n"

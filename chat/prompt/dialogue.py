@@ -18,11 +18,18 @@ from chat.prompt.parts import Part
 from identities.budget import prompt_room
 from multimind.errors import Conflict
 from multimind.llm.targets import Target
+from multimind.text import cut_to_tokens
 
 MAX_HISTORY = 400
 HISTORY_STEP = 100
 MAX_PICTURES = 10
 NEWS_SHARE = 0.2
+CONTINUED_SHARE = 0.4
+
+GO_ON = (
+    "[The person asks you to continue. Go on exactly where your reply ends, even in the middle of a sentence or of "
+    "code, and in its language. Repeat nothing, and add no introduction.]"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +64,13 @@ def sent_earlier(situation: TurnContext, reply: Message, news: str, target: Targ
     said = {"role": "assistant", "content": reply.content or "I need your approval for that."}
     told = {"role": "user", "content": Part("", news).within(int(prompt_room(target) * NEWS_SHARE)).text}
     return replace(dialogue, exchange=[said, told])
+
+
+def continued(situation: TurnContext, reply: Message, target: Target) -> Dialogue:
+    """The dialogue up to a reply that is to go on. Of a long one, the model sees the end."""
+    ending = cut_to_tokens(reply.content[::-1], int(prompt_room(target) * CONTINUED_SHARE))[::-1]
+    exchange = [{"role": "assistant", "content": ending}, {"role": "user", "content": GO_ON}]
+    return replace(sent_earlier(situation, reply, "", target), exchange=exchange)
 
 
 def unprompted(situation: TurnContext, request: Line, target: Target) -> Dialogue:

@@ -18,9 +18,11 @@ from multimind.llm.errors import ModelError
 def admit(request: TurnRequest) -> Turn:
     user, reply = request.situation.user, request.reply
     check_may_chat(request.situation, with_pictures=request.has_pictures)
+    live = Live(reply.pk, reply.content, reply.reasoning) if reply else Live(uuid4(), has_row=False)
+    live.broke_off_at = len(live.text) if request.runs_on else None
     return Turn(
         request,
-        Live(reply.pk, reply.content, reply.reasoning) if reply else Live(uuid4(), has_row=False),
+        live,
         language=user.language or translation.get_language() or "en",
         reply=reply,
         erasures=0 if reply else erasures_by(request.situation),
@@ -29,11 +31,15 @@ def admit(request: TurnRequest) -> Turn:
 
 def check_may_chat(situation: TurnContext, *, with_pictures: bool = False) -> None:
     """Refuses a withdrawn agent, a spent quota, and pictures that the model cannot see."""
-    if not situation.can_chat:
-        raise ValidationError(_("This agent is no longer available. You can still read and export this conversation."))
+    check_available(situation)
     usage.check_quota(situation.user)
     if with_pictures and not _sees_pictures(situation):
         raise ValidationError({"files": _("This agent's model cannot see pictures. Choose one that can.")})
+
+
+def check_available(situation: TurnContext) -> None:
+    if not situation.can_chat:
+        raise ValidationError(_("This agent is no longer available. You can still read and export this conversation."))
 
 
 def _sees_pictures(situation: TurnContext) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.5
 MAX_CHARACTERS = 200_000  # of a reply, and again of its reasoning
+
+_BETWEEN_WORDS = re.compile(r"[A-Za-z0-9.,;:!?)][A-Za-z]")
 
 # `bulk_update` takes over twenty times the processor time of this statement, twice a second.
 # It passes over rows that an erasure holds, so that one person's erasure stalls nobody else's replies.
@@ -45,6 +48,7 @@ class Live:
     activity: str = ""  # why there are no new words
     ended: bool = False  # and saved
     has_row: bool = True
+    broke_off_at: int | None = None  # the length of a text that ended in mid-sentence, and is being continued
     taken_back: tuple[int, ...] = ()  # the length that the text was cut back to, each time that it was
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     listeners: set[Callable[[], None]] = field(default_factory=set)
@@ -56,7 +60,7 @@ class Live:
             async for event in events:
                 match event:
                     case Text(text):
-                        self.text += "\n\n" + text if 0 < start == len(self.text) else text
+                        self.text += self._gap_before(text) + text if 0 < start == len(self.text) else text
                         self.activity = ""
                     case Reasoning(text):
                         self.reasoning += text
@@ -75,6 +79,12 @@ class Live:
                     raise TooLong
                 self.changed()
         return done
+
+    def _gap_before(self, text: str) -> str:
+        if len(self.text) != self.broke_off_at:
+            return "\n\n"
+        # A model starts no answer with a space, and most of its tokens end a word.
+        return " " if _BETWEEN_WORDS.fullmatch(self.text[-1] + text[:1]) else ""
 
     def take_back(self, length: int) -> None:
         self.text, self.taken_back = self.text[:length], (*self.taken_back, length)

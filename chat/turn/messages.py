@@ -61,4 +61,5 @@ def blank_reply(situation: TurnContext, parent: Message | None, source_id: UUID,
         status=Message.Status.STREAMING,
         heartbeat_at=timezone.now(),
         off_record=not situation.remembers,
+        asked_model_id=situation.model_id,
     )

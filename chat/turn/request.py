@@ -25,6 +25,7 @@ class TurnRequest:
     # once the agent uses a tool or has an answer that `is_worth_keeping`. With neither, nothing is stored.
     reply: Message | None = None
     add_reply: Callable[[UUID], Message] | None = None
+    runs_on: bool = False  # the row's text broke off, so the new words join it without a new paragraph
     is_worth_keeping: Callable[[str], bool] = bool
     writes_digests: bool = True  # a title, and a summary of the history that no longer fits
 

@@ -123,7 +123,7 @@ def sent_fields(turn: Turn) -> dict[str, Any]:
     if turn.tools and not turn.request.client_tools:
         ref = {"kind": "tools", "tokens": json_tokens(turn.tools), "names": offering.names(turn.tools)}
         record["parts"].append(ref)
-    return {"sent": record, "recalled": sent.recalled_ids(record)}
+    return {"sent": record, "recalled": sent.recalled_ids(record), "model_name": turn.target.name}
 
 
 def _queue_jobs(turn: Turn, reply: Message) -> None:

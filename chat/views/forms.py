@@ -1,7 +1,15 @@
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from chat.models import Conversation
+
+
+def asked_model(data: Mapping[str, Any]) -> UUID | None:
+    return forms.UUIDField(required=False).clean(data.get("model"))
 
 
 class TitleForm(forms.Form):
@@ -46,3 +54,14 @@ class SidebarForm(forms.Form):
     archived = forms.BooleanField(required=False)
     pages = forms.IntegerField(required=False, min_value=1, max_value=1000)
     current = forms.UUIDField(required=False)
+    folder = forms.UUIDField(required=False)  # the one that is open
+    selecting = forms.BooleanField(required=False)
+
+
+class FolderForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=100, widget=forms.TextInput({"autofocus": True}))
+
+
+class MoveForm(forms.Form):
+    folder = forms.UUIDField(required=False)
+    name = forms.CharField(label=_("New folder"), max_length=100, required=False)

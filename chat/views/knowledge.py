@@ -1,5 +1,6 @@
 """The panel "What this agent knows about you". It shows only what this conversation gives the agent."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +14,7 @@ from chat.conversations.context import TurnContext
 from chat.models import Conversation, Role
 from chat.prompt.facts import known_facts
 from chat.views.answers import CHAT_CHANGED, done, refusals_as_toasts
-from chat.views.forms import WorkingContextForm
+from chat.views.forms import WorkingContextForm, asked_model
 from identities.access import usable_agent
 from identities.models import Agent
 from identities.profiles.visible import visible_profile_of
@@ -36,7 +37,10 @@ FACTS_SHOWN = 8
 
 def unstarted(request: SignedInRequest, agent: Agent) -> TurnContext:
     """The context of the conversation that a first message would create."""
-    return TurnContext(request.user, Conversation(agent=agent, temporary="temporary" in request.GET))
+    conversation = Conversation(agent=agent, temporary="temporary" in request.GET)
+    with suppress(ValidationError):
+        conversation.model_id = asked_model(request.GET)
+    return TurnContext(request.user, conversation)
 
 
 def knowledge_of(situation: TurnContext) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from chat.models import Message
 from chat.prompt.sent import parts_sent
 from chat.turn.follow import reply_stop
 from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, ask_first, done, lacks_consent, refusals_as_toasts
+from chat.views.forms import asked_model
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
 from multimind.text import listed
@@ -53,6 +54,7 @@ def _written(request: SignedInRequest) -> dict[str, Any]:
         "content": request.POST.get("content", ""),
         "files": attachments_from(request.FILES.getlist("files"), request.user),
         "key": key_of(request),
+        "model_id": asked_model(request.POST),
     }
 
 
@@ -69,11 +71,21 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 @refusals_as_toasts
+def extend(request: SignedInRequest, id: UUID) -> HttpResponse:
+    message = own_message(request.user, id)
+    if warning := _warning(request, message):
+        return warning
+    turns.reply_extend(user=request.user, message=message)
+    return done(THREAD_CHANGED)
+
+
+@require_POST
+@refusals_as_toasts
 def regenerate(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     if warning := _warning(request, message):
         return warning
-    turns.reply_regenerate(user=request.user, message=message)
+    turns.reply_regenerate(user=request.user, message=message, model_id=asked_model(request.POST))
     return done(THREAD_CHANGED)
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
+from uuid import UUID
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from chat.conversations.folders import folders_of
 from chat.conversations.services import conversations_mentioning
-from chat.models import Conversation
+from chat.models import Conversation, Membership
 from chat.views.forms import SidebarForm
 from identities.models import Agent
 from multimind.accounts.http import SignedInRequest
@@ -31,13 +33,19 @@ def agents_by_last_talk(user: User) -> QuerySet[Any]:
 def listing(user: User, wanted: Mapping[str, Any]) -> dict[str, Any]:
     """The context of the sidebar.
 
-    `wanted` holds the fields of `SidebarForm`. A search covers archived conversations too.
+    `wanted` holds the fields of `SidebarForm`. A search, like the archive, reaches into folders.
     """
     query, archived, pages = wanted.get("q", ""), wanted.get("archived", False), wanted.get("pages") or 1
     own: QuerySet[Any] = Conversation.objects.for_user(user).select_related("agent").defer("agent__greeting")
-    found = conversations_mentioning(own, query) if query else own.filter(archived=archived)
+    if query or archived:
+        found, folders = conversations_mentioning(own, query) if query else own.filter(archived=True), []
+    else:
+        found, folders = own.filter(archived=False, folder_id=None), _folders(user, own, wanted.get("folder"), pages)
     rows, today = list(found[: pages * PAGE + 1]), timezone.localdate()
     return {
+        "folders": folders,
+        "folder": wanted.get("folder"),
+        "selecting": wanted.get("selecting", False),
         "agents": agents_by_last_talk(user)[:AGENTS_SHOWN],
         "rows": [{"heading": _heading(row, today), "conversation": row} for row in rows[: pages * PAGE]],
         "has_more": len(rows) > pages * PAGE,
@@ -46,6 +54,17 @@ def listing(user: User, wanted: Mapping[str, Any]) -> dict[str, Any]:
         "pages": pages,
         "current": wanted.get("current"),
     }
+
+
+def _folders(user: User, own: QuerySet[Any], open_id: UUID | None, pages: int) -> list[Any]:
+    """The person's folders. The one that is open has its `rows`."""
+    unread = Membership.objects.filter(folder=OuterRef("pk"), unread=True, archived=False)
+    folders: list[Any] = list(folders_of(user).annotate(unread=Exists(unread)))
+    for folder in folders:
+        if folder.pk == open_id:
+            rows = list(own.filter(archived=False, folder_id=open_id)[: pages * PAGE + 1])
+            folder.rows, folder.has_more = rows[: pages * PAGE], len(rows) > pages * PAGE
+    return folders
 
 
 def _heading(conversation: Any, today: date) -> str:

@@ -1,5 +1,6 @@
 """Which model answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from multimind import starter
 from multimind.database.sealing import unseal
 from multimind.llm import discovery
 from multimind.llm.errors import Advice, ModelError
-from multimind.llm.models import ChatModel, Provider
+from multimind.llm.models import NAME_LENGTH, ChatModel, Provider
 from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
 from multimind.llm.servers import Server
 from multimind.system import environment
@@ -39,13 +40,18 @@ class Target(Server):
     json_mode: str = JSONMode.SCHEMA
     needs_reasoning_back: bool = False
 
+    @property
+    def name(self) -> str:
+        return (self.model or self.provider)[:NAME_LENGTH]
 
-def choose(model_id: UUID | None, *, local_only: bool = False) -> Target:
-    """The agent's model, the administrator's default, the environment's, or the starter: the first allowed."""
-    allowed = Q(provider__is_local=True) if local_only else Q(pk=model_id) | Q(is_default=True)
+
+def choose(model_id: UUID | None, *, local_only: bool = False, preferred: Sequence[UUID | None] = ()) -> Target:
+    """The first that is allowed of: `preferred`, the agent's model, the default, the environment's, the starter."""
+    ids = [*preferred, model_id]
+    allowed = Q(provider__is_local=True) if local_only else Q(pk__in=ids) | Q(is_default=True)
     wanted = ChatModel.objects.offered().filter(allowed)
-    best = min(wanted, key=lambda model: (model.pk != model_id, not model.is_default), default=None)
-    if best and (best.pk == model_id or best.is_default):
+    best = min(wanted, key=lambda model: (*(model.pk != id for id in ids), not model.is_default), default=None)
+    if best and (best.pk in ids or best.is_default):
         return target_of(best)
     configured = environment_target()
     if configured and (configured.is_local or not local_only):

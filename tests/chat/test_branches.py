@@ -35,10 +35,10 @@ def test_regenerating_an_early_reply_leaves_later_turns_behind(chat, model):
     assert remembered() == [("A joke, please.", "Noted.")]
 
 
-def test_a_reply_cannot_be_edited_nor_a_question_regenerated(chat):
+def test_a_question_is_neither_regenerated_nor_continued(chat):
     chat.say()
-    question, reply = chat.messages()
-    assert chat.act(reply, "edit", content="x").status_code == chat.act(question, "regenerate").status_code == 400
+    question, _reply = chat.messages()
+    assert chat.act(question, "continue").status_code == chat.act(question, "regenerate").status_code == 400
 
 
 def test_the_current_messages_always_form_one_path_that_memory_mirrors(api, chat, model):

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from chat import urls
 from chat.conversations.services import PastMessage, conversation_create, conversation_load
-from chat.models import Attachment, Conversation, GroupNotice, Message, ToolCall
+from chat.models import Attachment, Conversation, Folder, GroupNotice, Message, ToolCall
 from chat.turn.live import Live, running
 from chat.views.window import PAGE
 from identities.models import Agent
@@ -65,6 +65,7 @@ def test_an_outsider_finds_nothing_at_any_address(past, agent, ann, bo):
         "chat/attachments/": Attachment.objects.create(message=message, name="a", data=b"a").pk,
         "chat/calls/": ToolCall.objects.create(message=message, tool="propose_forgetting", status="done").pk,
         "chat/removals/": GroupNotice.objects.create(conversation=conversation, user=ann, kind="removed").pk,
+        "chat/folders/": Folder.objects.create(user=ann, name="Bees").pk,
         "chat/": conversation.pk,
     }
     outsider = signed_in(bo)

@@ -10,6 +10,7 @@ from PIL import Image
 
 from chat.callers import turns
 from chat.conversations.attachments import attachment_from
+from chat.conversations.folders import folder_create
 from chat.conversations.services import conversation_create
 from chat.imports.services import import_start
 from chat.models import GroupNotice
@@ -49,6 +50,7 @@ def anns(transactional_db, ann, model):
     things = {
         ("agents", "agent", "new"): agent,
         ("conversations", "chat"): conversation,
+        ("folders",): folder_create(user=ann, name="Bees"),
         ("messages",): reply,
         ("attachments",): file,
         ("removals",): GroupNotice.objects.create(conversation=conversation, user=ann, kind="removed"),

@@ -60,7 +60,8 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     multimind.mayDiscard(target.value !== target.defaultValue).then((may) => may && target.form.reset());
   }
-  if (pressed !== "Enter" || event.shiftKey || (touch.matches && !event.ctrlKey && !event.metaKey)) return;
+  const needsControl = touch.matches || target.dataset.enterSends === "with-control";
+  if (pressed !== "Enter" || event.shiftKey || (needsControl && !event.ctrlKey && !event.metaKey)) return;
   event.preventDefault();
   target.form.requestSubmit();
 });

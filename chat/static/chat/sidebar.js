@@ -28,3 +28,14 @@ list.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
   detail.shouldSwap = false;
   menu.addEventListener("toggle", () => htmx.trigger(search, "submit"), { once: true });
 });
+
+// Selecting several
+
+list.addEventListener("click", ({ target }) => {
+  if (target.id !== "tick-all") return;
+  const ticks = [...list.querySelectorAll("[name=chosen][type=checkbox]")];
+  const checked = ticks.some((tick) => !tick.checked);
+  ticks.forEach((tick) => (tick.checked = checked));
+});
+
+document.addEventListener("selection-used", () => (list.querySelector(":scope > [name=selecting]").value = "False"));

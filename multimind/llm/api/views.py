@@ -22,7 +22,7 @@ class OfferedModelSerializer(serializers.ModelSerializer):
 
 
 class OfferedModels(generics.ListAPIView):
-    """The models that an agent can choose."""
+    """The models that an agent, a conversation or one reply can choose."""
 
     queryset = ChatModel.objects.offered()
     serializer_class = OfferedModelSerializer

@@ -1,0 +1,31 @@
+"""Choosing a model for a conversation, or for one reply."""
+
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from chat.conversations.context import TurnContext
+from chat.conversations.groups import require_host
+from chat.models import Conversation
+from multimind.accounts.models import User
+from multimind.llm.models import ChatModel
+
+
+def check_model(situation: TurnContext, model_id: UUID | None) -> None:
+    """Refuses a model that would not be used, so that nobody takes another's answer for its."""
+    if not model_id:
+        return
+    if not (model := ChatModel.objects.offered().filter(pk=model_id).first()):
+        raise ValidationError({"model": _("This site does not offer that model.")})
+    if not model.provider.is_local and situation.local_only:
+        message = _("%(model)s is not local, and “local models only” is on here.")
+        raise ValidationError({"model": message % {"model": model.name}})
+
+
+def model_choose(*, user: User, conversation: Conversation, model_id: UUID | None) -> None:
+    """Sets the conversation's model, or with None leaves it to the agent. In a group, the host chooses."""
+    if conversation.group:
+        require_host(user, conversation)
+    check_model(TurnContext(user, conversation), model_id)
+    Conversation.objects.filter(pk=conversation.pk).update(model=model_id)
