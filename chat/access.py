@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from chat.callers.actions import calls_of
 from chat.models import Conversation, Folder, Message, ToolCall
+from chat.reminders.models import Reminder
 
 
 def own_conversation(user: Any, id: UUID) -> Conversation:
@@ -38,3 +39,7 @@ def own_message(user: Any, id: UUID) -> Message:
 
 def own_call(user: Any, id: UUID) -> ToolCall:
     return get_object_or_404(calls_of(user).select_related("message__conversation__agent"), pk=id)
+
+
+def own_reminder(user: Any, id: UUID) -> Reminder:
+    return get_object_or_404(Reminder.objects.for_user(user), pk=id)

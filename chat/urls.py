@@ -10,6 +10,7 @@ from chat.views import (
     messages,
     model_choice,
     pages,
+    reminders,
     sidebar,
     stream,
     window,
@@ -64,5 +65,8 @@ urlpatterns = [
     path("chat/calls/<uuid:id>/reject/", calls.reject, name="reject"),
     path("chat/calls/<uuid:id>/undo/", calls.undo, name="undo"),
     path("chat/calls/<uuid:id>/matches/", calls.matches, name="matches"),
+    path("reminders/", reminders.page, name="reminders"),
+    path("reminders/<uuid:id>/change/", reminders.change, name="change-reminder"),
+    path("reminders/<uuid:id>/cancel/", reminders.cancel, name="cancel-reminder"),
     path("", include("chat.imports.urls")),
 ]

@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "identities",
     "memory",
     "chat",
+    "chat.reminders",
     "chat.imports",
 ]
 

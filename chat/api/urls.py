@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chat.api import actions, conversations, expiry, folders, groups, messages
+from chat.api import actions, conversations, expiry, folders, groups, messages, reminders
 
 urlpatterns = [
     path("", include("chat.imports.api.urls")),
@@ -41,6 +41,8 @@ urlpatterns = [
     path("messages/<uuid:id>/switch/", messages.Switch.as_view(), name="message-switch"),
     path("messages/<uuid:id>/context/", messages.Context.as_view(), name="message-context"),
     path("attachments/<uuid:id>/", messages.OneAttachment.as_view(), name="attachment"),
+    path("reminders/", reminders.Reminders.as_view(), name="reminders"),
+    path("reminders/<uuid:id>/", reminders.OneReminder.as_view(), name="reminder"),
     path("actions/", actions.Actions.as_view(), name="actions"),
     path("actions/<uuid:id>/approve/", actions.Approve.as_view(), name="action-approve"),
     path("actions/<uuid:id>/reject/", actions.Reject.as_view(), name="action-reject"),

@@ -17,6 +17,7 @@ COUNTED = {
     "folders": _("Folders"),
     "messages": _("Messages"),
     "attachments": _("Attachments"),
+    "reminders": _("Reminders"),
     "profiles": _("Profiles"),
     "profile_templates": _("Saved profiles"),
     "files": _("Agent files"),

@@ -11,6 +11,8 @@ from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
 from chat.prompt import parts
+from chat.reminders.schedule import Repeat
+from chat.reminders.services import reminder_set, time_from
 from chat.tools.registry import TOOLS, Result, Tool, in_tool_thread, tool
 from identities.agents import capabilities, files, paths
 from identities.profiles import services
@@ -108,6 +110,32 @@ def search_memory(situation: TurnContext, by: Writer, query: str) -> Result:
 def memory_write(situation: TurnContext, by: Writer, key: str, value: str) -> Result:
     """Keep a note for later conversations, under a short key."""
     return _written(notes.notes_write(by=by, agent=situation.agent, notes={key: value}))
+
+
+@tool(
+    allowed=lambda s: s.is_lasting_and_private,
+    writes=True,
+    optional=["repeat"],
+    offered_as={"repeat": {"type": "string", "enum": Repeat.values}},
+    at="string",
+    message="string",
+    repeat="string",
+)
+def set_reminder(situation: TurnContext, by: Writer, at: str, message: str, repeat: str = "") -> Result:
+    """Remind the person, if asked, at a local time: YYYY-MM-DDTHH:MM."""
+    assert by.source_id
+    reminder = reminder_set(
+        user=situation.user,
+        conversation=situation.conversation,
+        source_id=by.source_id,
+        at=time_from(at),
+        message=message,
+        repeat=repeat.lower() or Repeat.ONCE,
+    )
+    due = reminder.at.astimezone(situation.user.zone)
+    return Result(
+        f"Set for {due:%A %Y-%m-%d %H:%M}, {reminder.repeat}. Only the person can change or cancel it, on its card."
+    )
 
 
 @tool(allowed=lambda s: s.remembers, key="string")

@@ -9,6 +9,7 @@ WORDING = {
     "core_memory_append": ("brain", _("Add to a core block"), _("Added to a core block")),
     "core_memory_replace": ("brain", _("Change a core block"), _("Changed a core block")),
     "memory_write": ("sticky-note", _("Keep a note"), _("Kept a note")),
+    "set_reminder": ("bell", _("Set a reminder"), _("Set a reminder")),
     "memory_read": ("sticky-note", _("Read a note"), _("Read the note “%(key)s”")),
     "search_memory": ("search", _("Search its memory"), _("Searched its memory for “%(query)s”")),
     "propose_forgetting": ("eraser", _("Offer to forget"), _("Choose what to forget about “%(query)s”")),

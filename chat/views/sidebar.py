@@ -15,6 +15,7 @@ from django.utils.translation import pgettext
 from chat.conversations.folders import folders_of
 from chat.conversations.services import conversations_mentioning
 from chat.models import Conversation, Membership
+from chat.reminders.models import Reminder
 from chat.views.forms import SidebarForm
 from identities.models import Agent
 from multimind.accounts.http import SignedInRequest
@@ -43,6 +44,8 @@ def listing(user: User, wanted: Mapping[str, Any]) -> dict[str, Any]:
         found, folders = own.filter(archived=False, folder_id=None), _folders(user, own, wanted.get("folder"), pages)
     rows, today = list(found[: pages * PAGE + 1]), timezone.localdate()
     return {
+        "has_reminders": Reminder.objects.waiting().filter(user=user).exists(),
+        "now": timezone.now(),
         "folders": folders,
         "folder": wanted.get("folder"),
         "selecting": wanted.get("selecting", False),

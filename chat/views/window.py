@@ -23,6 +23,7 @@ from chat.conversations.notices import Notice, coming_notice
 from chat.conversations.services import conversation_update
 from chat.models import Caveat, Conversation, GroupNotice, Message, Role
 from chat.prompt import parts
+from chat.reminders.models import Reminder
 from chat.rendering import rendered
 from chat.views.calls import ShownCall, shown_calls
 from chat.views.forms import WindowForm
@@ -43,6 +44,7 @@ class ShownMessage:
     notice: Notice | None
     calls: list[ShownCall]
     recalled: list[Event]
+    reminders: list[Reminder] = field(default_factory=list)  # that its turn set
     is_known: bool = False  # to the browser, as it is now
     group_notices: list[tuple[GroupNotice, str]] = field(default_factory=list)  # that come before it, with their words
 
@@ -51,8 +53,9 @@ class ShownMessage:
         message = self.message
         rows = [row.pk for row in (*self.recalled, *message.files)] + [each.id for each in citations_of(message)]
         calls = [(shown.call.pk, shown.call.status, shown.changes) for shown in self.calls]
+        cards = [(r.pk, r.status, r.at, r.repeat, r.message, r.outlives_conversation) for r in self.reminders]
         speaker, notice = message.conversation.agent.name, self.notice and self.notice.content
-        return _digest(message.pk, message.status, self.siblings, rows, calls, speaker, notice)
+        return _digest(message.pk, message.status, self.siblings, rows, calls, cards, speaker, notice)
 
     @property
     def number(self) -> int:
@@ -105,6 +108,7 @@ def window_of(situation: TurnContext, *, since: int | None = None, stamps: Colle
     messages = list(transcript.shown(branch.filter(position__gte=window.since))[: limit + 1])
     window.has_earlier, window.has_later = branch.filter(position__lt=window.since).exists(), len(messages) > limit
     window.messages = _shown(situation, messages[:limit])
+    _place_reminders(window, situation)
     for shown in window.messages:
         shown.is_known = shown.stamp in stamps
     rendered.prefetch_html(shown.message for shown in window.messages if not shown.is_known)
@@ -116,6 +120,15 @@ def window_of(situation: TurnContext, *, since: int | None = None, stamps: Colle
     if conversation.group:
         _place_group_notices(window, conversation)
     return window
+
+
+def _place_reminders(window: Window, situation: TurnContext) -> None:
+    """Puts each reminder's card under the reply of the turn that set it."""
+    replies = [shown for shown in window.messages if shown.is_own and shown.message.role == Role.ASSISTANT]
+    for reminder in Reminder.objects.for_user(situation.user).filter(source__in={s.message.source_id for s in replies}):
+        for shown in replies:
+            if shown.message.source_id == reminder.source_id and not shown.message.is_reminder:
+                shown.reminders.append(reminder)
 
 
 def _place_group_notices(window: Window, conversation: Conversation) -> None:

@@ -1,6 +1,7 @@
 """One of everything that a route can name, all of it Ann's."""
 
 import io
+from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
@@ -14,6 +15,7 @@ from chat.conversations.folders import folder_create
 from chat.conversations.services import conversation_create
 from chat.imports.services import import_start
 from chat.models import GroupNotice
+from chat.reminders.services import reminder_set
 from chat.turn.follow import wait_for
 from identities.agents.avatars import avatar_set
 from identities.agents.files import file_write
@@ -47,10 +49,12 @@ def anns(transactional_db, ann, model):
     run_jobs()
     request = DeletionRequest.objects.create(person_id=ann.pk, scope="memory", status="done")
     call = reply.tool_calls.get()
+    when = {"at": datetime(2100, 1, 1, tzinfo=UTC), "message": "Feed the bees."}
     things = {
         ("agents", "agent", "new"): agent,
         ("conversations", "chat"): conversation,
         ("folders",): folder_create(user=ann, name="Bees"),
+        ("reminders",): reminder_set(user=ann, conversation=conversation, source_id=reply.source_id, **when),
         ("messages",): reply,
         ("attachments",): file,
         ("removals",): GroupNotice.objects.create(conversation=conversation, user=ann, kind="removed"),

@@ -21,6 +21,7 @@ _AFTER_PROFILES = (
     "memory/insights.jsonl",
     "memory/fact-turns.jsonl",
     "memory/facts.jsonl",
+    "reminders.jsonl",
 )
 _REBUILT = "memory/events.jsonl"
 _DETAILS = ("id", "versions", "recalled", "tool_calls")

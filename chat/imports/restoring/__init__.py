@@ -3,7 +3,17 @@
 from collections.abc import Callable
 
 from chat.imports.records import ExportRow
-from chat.imports.restoring import account, agents, conversations, details, documents, facts, folders, insights
+from chat.imports.restoring import (
+    account,
+    agents,
+    conversations,
+    details,
+    documents,
+    facts,
+    folders,
+    insights,
+    reminders,
+)
 from chat.imports.tally import Tally
 
 _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
@@ -19,6 +29,7 @@ _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
     "memory/insights.jsonl": insights.insight_restore,
     "memory/fact-turns.jsonl": facts.fact_turn_restore,
     "memory/facts.jsonl": facts.fact_restore,
+    "reminders.jsonl": reminders.reminder_restore,
     "details": details.details_restore,
     "account": account.settings_restore,
 }

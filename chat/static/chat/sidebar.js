@@ -39,3 +39,13 @@ list.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("selection-used", () => (list.querySelector(":scope > [name=selecting]").value = "False"));
+
+// Once a reminder is waiting, its arrival is watched for.
+
+function watchReminders() {
+  const url = list.querySelector("[data-watch]")?.dataset.watch;
+  if (url) import(url);
+}
+
+watchReminders();
+list.addEventListener("htmx:afterSwap", watchReminders);

@@ -6,6 +6,7 @@
    data-open="#id", data-close             opens a <dialog>; closes the one around it
    data-autosubmit                         on a form, submits it at every change
    data-module="url"                       on an htmx target, loads the script that its content needs
+   data-run="url"                          on a button, loads the script when pressed, and gives its default export the button
    hx-target="#dialog"                     opens the answer in a dialog, which a 204 from inside it closes,
                                            as does the header "HX-Trigger: close-dialog"
 
@@ -170,6 +171,12 @@ on("submit", "[data-sign-out]", () => [localStorage, sessionStorage].forEach((st
 
 // A first sign-in takes the person's time zone from this cookie.
 if (!sidebar) remember("time_zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+
+// Scripts that few visits need
+
+on("click", "[data-run]", (button) => {
+  import(button.dataset.run).then((module) => module.default(button), () => toast(words.offline, "error"));
+});
 
 // Copying
 

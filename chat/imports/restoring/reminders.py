@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.utils import timezone
+from rest_framework import serializers
+
+from chat.imports.records import ExportRow, LeftOut, Reason
+from chat.imports.restoring.ids import found, new_id, sources_found
+from chat.imports.tally import Tally
+from chat.models import Message
+from chat.reminders.models import Reminder
+from chat.reminders.schedule import Repeat, next_due
+from chat.reminders.services import YEARS
+
+
+class ExportedReminder(serializers.ModelSerializer):
+    created_at = serializers.DateTimeField()
+
+    class Meta:
+        model = Reminder
+        exclude = ["id", "user", "conversation", "source"]
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields["at"].year not in YEARS or fields["first_day"].year not in YEARS:
+            raise serializers.ValidationError("year")
+        return fields
+
+
+def reminder_restore(tally: Tally, row: ExportRow) -> None:
+    """Restores a reminder to a turn that this import added. Times that have passed since the export do not arrive."""
+    user, now = tally.run.user, timezone.now()
+    added = tally.run.additions.filter(source__in=sources_found(tally, [row.fields.get("source_id")]).values())
+    turn = Message.objects.filter(user=user, source__in=added.values("source")).first()
+    if not turn or found(tally, Reminder.objects.filter(user=user), [row.fields.get("id")]):
+        raise LeftOut(Reason.ALREADY)
+    place = {"user": user, "conversation_id": turn.conversation_id, "source_id": turn.source_id}
+    given = ExportedReminder(data=row.fields)
+    if not given.is_valid():
+        raise LeftOut(Reason.BROKEN)
+    reminder = Reminder(id=new_id(tally, row.fields["id"]), **place, **given.validated_data)
+    if reminder.status == Reminder.Status.WAITING and reminder.at <= now:
+        if reminder.repeat == Repeat.ONCE:
+            reminder.status = Reminder.Status.CANCELLED
+        else:
+            reminder.at = next_due(reminder.repeat, reminder.first_day, reminder.time_of_day, user.zone, after=now)
+    reminder.save()
+    tally.created["reminders"] += 1

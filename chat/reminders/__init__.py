@@ -1,0 +1,1 @@
+"""Reminders that an agent sets in a conversation, and their arrival there."""

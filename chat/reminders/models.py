@@ -1,0 +1,75 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils.translation import gettext_lazy as _
+
+from chat.models import Conversation, Membership, Message
+from chat.reminders.schedule import Repeat
+from multimind.accounts.models import User
+from multimind.models import Record
+from multimind.privacy.models import Source
+
+MAX_CHARACTERS = 1000
+
+
+class ReminderQuerySet(models.QuerySet["Reminder"]):
+    def for_user(self, user: User) -> "ReminderQuerySet":
+        """The person's reminders, the soonest first, with all that a page says of each."""
+        pinned = Membership.objects.filter(conversation=OuterRef("conversation"), pinned=True)
+        own = self.filter(user=user).select_related("user", "conversation__agent").order_by("at", "id")
+        return own.annotate(paused=~_turn_is_current(), is_pinned=Exists(pinned))
+
+    def waiting(self) -> "ReminderQuerySet":
+        return self.filter(status=Reminder.Status.WAITING)
+
+    def to_come(self) -> "ReminderQuerySet":
+        """Those that will arrive. Like memory, reminders follow their conversation's current branch."""
+        return self.waiting().filter(_turn_is_current())
+
+
+def _turn_is_current() -> Exists:
+    return Exists(Message.objects.filter(source=OuterRef("source"), current=True))
+
+
+class Reminder(Record):
+    """Words that come back to a person at a set time. It belongs to the turn that set it."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        ARRIVED = "arrived"
+        CANCELLED = "cancelled"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
+    conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="+")
+    source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    message = models.CharField(_("message"), max_length=MAX_CHARACTERS)
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
+    at = models.DateTimeField()  # when it is next due, or was last
+    repeat = models.CharField(max_length=10, choices=Repeat, default=Repeat.ONCE)
+    # The start of the series, on the person's calendar and clock. `at` strays from it in short months and lost hours.
+    first_day = models.DateField()
+    time_of_day = models.TimeField()
+    set_in = models.CharField(max_length=10, default="en")  # the page's language, for a person who has chosen none
+    by_mail = models.BooleanField(default=True)
+    arrived_at = models.DateTimeField(null=True)  # the last time
+
+    # From `for_user`
+    paused: bool  # its turn is on another branch
+    is_pinned: bool
+
+    objects = ReminderQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["at"], condition=Q(status="waiting"), name="reminder_waiting")]
+
+    @property
+    def language(self) -> str:
+        return self.user.language or self.set_in
+
+    @property
+    def outlives_conversation(self) -> bool:
+        """Whether the person's limit on idle conversations would erase it before it is due."""
+        days = self.user.keep_days
+        return bool(days and not self.is_pinned and self.at > self.conversation.updated_at + timedelta(days=days))

@@ -1,0 +1,69 @@
+"""The list of reminders, and what their cards offer."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from chat.access import own_reminder
+from chat.reminders.mail import address_of
+from chat.reminders.models import MAX_CHARACTERS, Reminder
+from chat.reminders.schedule import Repeat
+from chat.reminders.services import reminder_cancel, reminder_change
+from chat.views.answers import CHAT_CHANGED, THREAD_CHANGED, done
+from multimind.accounts.http import SignedInRequest
+
+
+class ReminderForm(forms.Form):
+    message = forms.CharField(
+        label=_("Remind me of"), max_length=MAX_CHARACTERS, widget=forms.Textarea({"rows": 2, "autofocus": True})
+    )
+    day = forms.DateField(label=_("Date"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+    time = forms.TimeField(label=_("Time"), widget=forms.TimeInput({"type": "time"}, "%H:%M"))
+    repeat = forms.ChoiceField(label=_("Repeat"), choices=Repeat.choices)
+    by_mail = forms.BooleanField(label=_("Tell me by mail too"), required=False)
+
+
+def page(request: SignedInRequest) -> HttpResponse:
+    context = {
+        "reminders": Reminder.objects.for_user(request.user).waiting(),
+        "sends_mail": settings.SENDS_MAIL,
+        "address": address_of(request.user),
+    }
+    return render(request, "chat/reminders/_list.html" if request.htmx else "chat/reminders/page.html", context)
+
+
+def change(request: SignedInRequest, id: UUID) -> HttpResponse:
+    reminder = own_reminder(request.user, id)
+    at = reminder.at.astimezone(request.user.zone)
+    shown = {name: getattr(reminder, name) for name in ("message", "repeat", "by_mail")}
+    form = ReminderForm(
+        request.POST or None, initial=shown | {"day": at.date(), "time": at.time().replace(second=0, microsecond=0)}
+    )
+    if not address_of(request.user):
+        del form.fields["by_mail"]
+    if form.is_valid():
+        changes = dict(form.cleaned_data)
+        typed = datetime.combine(changes.pop("day"), changes.pop("time"))
+        # The time that was shown is not set anew, or a series on the 31st would stay on February's 28th.
+        is_new_time = reminder.status != Reminder.Status.WAITING or {"day", "time"} & set(form.changed_data)
+        try:
+            reminder_change(reminder=reminder, at=typed if is_new_time else None, **changes)
+            return done(THREAD_CHANGED, CHAT_CHANGED)
+        except ValidationError as error:
+            form.add_error(None, error.messages)
+    return render(request, "chat/reminders/_change.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@require_POST
+def cancel(request: SignedInRequest, id: UUID) -> HttpResponse:
+    reminder_cancel(reminder=own_reminder(request.user, id))
+    messages.success(request, _("The reminder is cancelled."))
+    return done(THREAD_CHANGED, CHAT_CHANGED)
