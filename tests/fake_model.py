@@ -4,6 +4,7 @@ Each queued answer is used once. The client tries a 429 or a 5xx again, so to se
 queue it with `times=ALWAYS`.
 """
 
+import email
 import json
 import math
 import re
@@ -55,6 +56,7 @@ class FakeModel:
         self.url = url
         self.requests = []  # the bodies of chat requests
         self.embedded = []  # the bodies of embedding requests
+        self.audio = []  # the bodies of requests for transcription and speech
         self.headers = {}  # of the latest request of any kind
         self.listed = [{"id": NAME}]
         self.hung_up = threading.Event()
@@ -99,7 +101,9 @@ class FakeModel:
                 self.requests.append(body)
             elif path == "/embeddings":
                 self.embedded.append(body)
-            heard = _text_of(body) + json.dumps(body, ensure_ascii=False)
+            elif path.startswith("/audio/"):
+                self.audio.append(body)
+            heard = _text_of(body) + json.dumps(body, ensure_ascii=False, default=repr)
             for answer in self.answers:
                 if answer.times and answer.path == path and (answer.when or "") in heard:
                     answer.times -= 1
@@ -130,12 +134,20 @@ def _vector(text):
     return vector
 
 
+def _form(sent, kind):
+    """A form's fields as bytes, and the `name` of its file."""
+    parts = email.message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + sent).get_payload()
+    fields = {part.get_param("name", header="Content-Disposition"): part.get_payload(decode=True) for part in parts}
+    return fields | {"name": next(filter(None, (part.get_filename() for part in parts)))}
+
+
 class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
         model = self.server.model
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        sent, kind = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.headers.get("Content-Type", "")
+        body = _form(sent, kind) if kind.startswith("multipart/") else json.loads(sent or "{}")
         model.headers = self.headers
         answer = model.answer(self.path.removeprefix("/v1"), body)
         try:

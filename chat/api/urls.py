@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chat.api import actions, conversations, expiry, folders, groups, messages, reminders
+from chat.api import actions, conversations, expiry, folders, groups, messages, reminders, voice
 
 urlpatterns = [
     path("", include("chat.imports.api.urls")),
@@ -27,6 +27,8 @@ urlpatterns = [
     path("conversations/<uuid:id>/members/<uuid:member_id>/", groups.OneMember.as_view(), name="member"),
     path("folders/", folders.Folders.as_view(), name="folders"),
     path("folders/<uuid:id>/", folders.OneFolder.as_view(), name="folder"),
+    path("conversations/<uuid:id>/transcriptions/", voice.ConversationTranscriptions.as_view(), name="transcriptions"),
+    path("agents/<uuid:id>/transcriptions/", voice.AgentTranscriptions.as_view(), name="agent-transcriptions"),
     path("invitations/<str:token>/accept/", groups.Accept.as_view(), name="group-accept"),
     path("removals/", groups.Removals.as_view(), name="removals"),
     path("removals/<uuid:id>/", groups.OneRemoval.as_view(), name="removal"),
@@ -39,6 +41,7 @@ urlpatterns = [
     path("messages/<uuid:id>/continue/", messages.Continue.as_view(), name="message-continue"),
     path("messages/<uuid:id>/stop/", messages.Stop.as_view(), name="message-stop"),
     path("messages/<uuid:id>/switch/", messages.Switch.as_view(), name="message-switch"),
+    path("messages/<uuid:id>/speech/", voice.Speech.as_view(), name="message-speech"),
     path("messages/<uuid:id>/context/", messages.Context.as_view(), name="message-context"),
     path("attachments/<uuid:id>/", messages.OneAttachment.as_view(), name="attachment"),
     path("reminders/", reminders.Reminders.as_view(), name="reminders"),

@@ -3,7 +3,6 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.utils.translation import gettext_lazy as _
 
 from chat.models import Conversation, Membership, Message
 from chat.reminders.schedule import Repeat
@@ -44,7 +43,7 @@ class Reminder(Record):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
     conversation = models.ForeignKey(Conversation, models.DO_NOTHING, related_name="+")
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
-    message = models.CharField(_("message"), max_length=MAX_CHARACTERS)
+    message = models.CharField(max_length=MAX_CHARACTERS)
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
     at = models.DateTimeField()  # when it is next due, or was last
     repeat = models.CharField(max_length=10, choices=Repeat, default=Repeat.ONCE)

@@ -10,6 +10,7 @@ from chat.access import own_conversation, visible_message
 from chat.conversations import attachments
 from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import removals_of
+from chat.conversations.voice import dictation_provider
 from chat.models import Conversation, Message
 from chat.views.knowledge import knowledge_of, unstarted
 from chat.views.sidebar import agents_by_last_talk
@@ -68,4 +69,5 @@ def _conversation(request: SignedInRequest, conversation: Conversation, linked: 
 def _chat(request: SignedInRequest, situation: TurnContext, **context: Any) -> HttpResponse:
     limits = {"max_files": attachments.MAX_FILES, "max_megabytes": attachments.MAX_BYTES // 2**20}
     context["removals"] = removals_of(request.user)
+    context["transcriber"] = dictation_provider(situation)
     return render(request, "chat/chat.html", knowledge_of(situation) | limits | context)

@@ -65,6 +65,7 @@ class ProviderAdmin(admin.ModelAdmin):
         quirks = ["length_parameter", "json_mode", "needs_reasoning_back"]
         return [
             (None, {"fields": ["name", "base_url", *key, "is_local"]}),
+            (_("Dictation and reading aloud"), {"fields": ["transcription_model", "speech_model", "speech_voice"]}),
             (_("Compatibility"), {"fields": quirks, "classes": ["collapse"]}),
         ]
 

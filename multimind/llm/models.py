@@ -50,6 +50,30 @@ class Provider(Record):
         default=False,
         help_text=_("Send reasoning_content with every earlier reply, even when it is empty."),
     )
+    transcription_model = models.CharField(
+        _("model for dictation"),
+        max_length=NAME_LENGTH,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("One that answers at /audio/transcriptions, such as whisper-1. Without one, nobody can dictate."),
+    )
+    speech_model = models.CharField(
+        _("model for reading aloud"),
+        max_length=NAME_LENGTH,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("One that answers at /audio/speech, such as tts-1. Without one, each browser uses its own voices."),
+    )
+    speech_voice = models.CharField(
+        _("voice"),
+        max_length=NAME_LENGTH,
+        blank=True,
+        default="alloy",
+        db_default="alloy",
+        help_text=_("Exactly as the provider spells it."),
+    )
 
     class Meta:
         ordering = ["name"]

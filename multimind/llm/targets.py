@@ -185,4 +185,5 @@ def providers_in_use() -> list[tuple[str, bool]]:
     has_default = configured or any(model.is_default for model in offered)
     if not (has_default and any(is_local for _name, is_local in found)) and (stand_in := starter_target()):
         found.add((stand_in.provider, stand_in.is_local))
-    return sorted(found)
+    for_audio = Provider.objects.exclude(transcription_model="", speech_model="").values_list("name", "is_local")
+    return sorted(found | set(for_audio))

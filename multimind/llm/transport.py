@@ -3,9 +3,9 @@
 import asyncio
 import json
 import os
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
@@ -59,7 +59,9 @@ def _client(base_url: str, api_key: str, is_local: bool) -> "AsyncOpenAI":
     )
 
 
-async def receive(server: Server, path: str, body: dict[str, Any] | None = None) -> AsyncGenerator[bytes, None]:
+async def receive(
+    server: Server, path: str, body: dict[str, Any] | None = None, files: dict[str, Any] | None = None
+) -> AsyncGenerator[bytes, None]:
     """The bytes of a successful answer as they arrive. The SDK's own parsing costs too much for each word."""
     import httpx2
     import openai
@@ -70,6 +72,8 @@ async def receive(server: Server, path: str, body: dict[str, Any] | None = None)
     options: Any = {"timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS)}
     try:
         raw: dict[str, Any] = {"cast_to": httpx2.Response, "options": options, "stream": True}
+        if files:
+            raw["files"], options["headers"] = files, {"Content-Type": "multipart/form-data"}
         response = await (client.get(path, **raw) if body is None else client.post(path, body=body, **raw))
         async with aclosing(response), aclosing(_in_helpings(response)) as helpings:
             async for data in helpings:
@@ -113,12 +117,23 @@ async def pause_or_raise(error: Unavailable, retries: int) -> None:
     await asyncio.sleep(max(RETRY_PAUSES[retries], error.retry_after))
 
 
+async def fetch(
+    server: Server, path: str, body: dict[str, Any] | None = None, files: dict[str, Any] | None = None
+) -> bytes:
+    """A whole answer. With `files`, the request is a form."""
+    return await _patiently(lambda content: content, server, path, body, files)
+
+
 async def fetch_rows(server: Server, path: str, body: dict[str, Any] | None = None) -> list[dict[str, Any]]:
     """The `data` of a list, as /models and /embeddings answer."""
+    return await _patiently(partial(_rows, server), server, path, body)
+
+
+async def _patiently(read: Callable[[bytes], T], *request: Any) -> T:
     retries = 0
     while True:
         try:
-            return _rows(server, b"".join([data async for data in receive(server, path, body)]))
+            return read(b"".join([data async for data in receive(*request)]))
         except Unavailable as error:
             await pause_or_raise(error, retries)
             retries += 1

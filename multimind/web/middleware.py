@@ -26,7 +26,10 @@ SIGN_IN_PREFIX = "/accounts/"
 MONITOR_PATHS = ("/healthz", "/metrics")
 COMPRESSED_TYPES = ("text/html", "text/css", "text/javascript", "image/svg+xml")
 
-POLICY = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; media-src blob:; "
+    "object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+)
 
 
 def release_before_sending(get_response: View) -> View:

@@ -20,9 +20,11 @@ def manifest(request: HttpRequest) -> JsonResponse:
         for name, size, purpose in [("icon-192", 192, "any"), ("icon-512", 512, "any"), ("icon-full", 512, "maskable")]
     ]
     app = {
+        "id": "/",
         "name": "MultiMind",
         "short_name": "MultiMind",
         "start_url": "/",
+        "scope": "/",
         "display": "standalone",
         "background_color": "#fcfbf9",
         "theme_color": "#fcfbf9",

@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("message", models.CharField(max_length=1000, verbose_name="message")),
+                ("message", models.CharField(max_length=1000)),
                 (
                     "status",
                     models.CharField(

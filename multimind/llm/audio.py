@@ -1,0 +1,51 @@
+"""Speech to text and text to speech, at a provider. Audio passes through, and is stored nowhere."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from django.db.models import QuerySet
+
+from multimind.database import loop
+from multimind.llm import failures, transport
+from multimind.llm.errors import ModelError
+from multimind.llm.models import Provider
+from multimind.llm.targets import server_of
+from multimind.text import storable
+
+
+def transcriber(*, local_only: bool) -> Provider | None:
+    return _first(Provider.objects.exclude(transcription_model=""), local_only)
+
+
+def speaker(*, local_only: bool) -> Provider | None:
+    return _first(Provider.objects.exclude(speech_model=""), local_only)
+
+
+def _first(able: QuerySet[Provider], local_only: bool) -> Provider | None:
+    """A local provider if there is one, so that a voice leaves the site only where it must."""
+    return (able.filter(is_local=True) if local_only else able).order_by("-is_local", "name").first()
+
+
+def transcribe(provider: Provider, recording: bytes, suffix: str) -> str:
+    """The words in a recording. Providers tell its format by the `suffix` of its name."""
+    files = {"file": (f"recording.{suffix}", recording)}
+    answer = _post(provider, "/audio/transcriptions", {"model": provider.transcription_model}, files)
+    with suppress(ValueError):
+        match json.loads(answer):
+            case {"text": str(text)}:
+                return storable(text).strip()
+    raise ModelError(failures.UNREADABLE, provider=provider.name)
+
+
+def speak(provider: Provider, text: str) -> bytes:
+    """The text as MP3."""
+    body = {"model": provider.speech_model, "voice": provider.speech_voice, "input": text, "response_format": "mp3"}
+    sound = _post(provider, "/audio/speech", body)
+    if not sound or sound.lstrip().startswith((b"{", b"<")):  # an error or a web page, sent with status 200
+        raise ModelError(failures.UNREADABLE, provider=provider.name)
+    return sound
+
+
+def _post(provider: Provider, path: str, body: dict[str, Any], files: dict[str, Any] | None = None) -> bytes:
+    return loop.wait(transport.fetch(server_of(provider), path, body, files))
