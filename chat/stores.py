@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from django.db.models import Exists, F, Func, JSONField, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Replace
+from django.db.models.functions import Cast, Concat, Replace
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -225,9 +225,14 @@ def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:
 def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
     """A match for each turn with the topic in its words, the model's reasoning or a tool call, on any branch."""
     messages = Message.objects.filter(topic.occurs_in("content", "reasoning"), user=user)
-    calls = ToolCall.objects.annotate(
-        given=Replace(Cast("arguments", TextField()), Value("\\n"), Value(" "), output_field=TextField())
+    pages = Func(
+        "sources",
+        Value('$[*].keyvalue() ? (@.key != "id").value'),
+        function="jsonb_path_query_array",
+        output_field=JSONField(),
     )
+    as_json = Concat(Cast("arguments", TextField()), Cast(pages, TextField()), output_field=TextField())
+    calls = ToolCall.objects.annotate(given=Replace(as_json, Value("\\n"), Value(" "), output_field=TextField()))
     calls = calls.filter(topic.occurs_in("given", "detail"), message__user=user)
     mentioned = messages.values("source").union(calls.order_by().values("message__source"))
     turns = list(topic.newest(Source.objects.filter(pk__in=mentioned)))

@@ -90,6 +90,7 @@ LOGGING = {
         # Naming it drops Django's own handlers, which print and mail whole requests.
         "django": {"level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "mcp": {"level": "CRITICAL"},  # its messages quote what servers and programs send
         **{name: {"level": config.LOG_LEVEL} for name in ("multimind", "identities", "memory", "chat")},
     },
 }

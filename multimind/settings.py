@@ -21,6 +21,7 @@ CONTEXT_TOKENS = config.CONTEXT_TOKENS
 PROVIDER_IS_LOCAL = config.PROVIDER_IS_LOCAL
 EMBEDDING_MODEL = config.EMBEDDING_MODEL
 PARSERS = config.PARSERS
+TOOL_COMMANDS = config.TOOL_COMMANDS
 
 SECRET_KEY = config.SECRET_KEY
 DEBUG = config.DEBUG
@@ -60,6 +61,7 @@ INSTALLED_APPS = [
     "chat",
     "chat.reminders",
     "chat.imports",
+    "chat.outside",
 ]
 
 MIDDLEWARE = [
@@ -135,7 +137,7 @@ CORS_ALLOW_HEADERS = ["authorization", "content-type", "*"]  # SDKs add their ow
 CORS_EXPOSE_HEADERS = ["retry-after"]
 
 # Monitors and programs may reach a process past the proxy, over plain HTTP.
-SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$", r"^api/v1/", r"^v1/"]
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$", r"^api/v1/", r"^v1/", r"^mcp/?$"]
 
 if SITE_URL:
     CSRF_TRUSTED_ORIGINS = [SITE_URL.rstrip("/")]

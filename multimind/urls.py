@@ -9,6 +9,7 @@ APIS = ["multimind.accounts", "multimind.privacy", "multimind.llm", "multimind.c
 
 api: list[URLPattern | URLResolver] = [
     *(path("", include(f"{app}.api.urls")) for app in APIS),
+    path("", include("chat.outside.api.urls")),
     path("schema/", reference.schema, name="schema"),
 ]
 
@@ -17,6 +18,7 @@ urlpatterns = [
     path("v1/", include("chat.completions.urls")),
     path("api/docs/", reference.page, name="api-docs"),
     path("manifest.webmanifest", views.manifest, name="manifest"),
+    path("", include("chat.outside.urls")),
     path("admin/", admin.site.urls),
     *(path("", include(f"{app}.urls")) for app in PAGES),
 ]

@@ -17,6 +17,7 @@ from chat.conversations import services, transcript
 from chat.conversations.context import TurnContext
 from chat.conversations.model_choice import model_choose
 from chat.models import Conversation, Role
+from chat.outside.web.searching import check_may_search, search_switch
 from identities.access import usable_agent
 from memory import blocks
 from memory.api.blocks import BlockSerializer, block_response
@@ -35,6 +36,7 @@ MAX_PAST_MESSAGES = 50_000
 class ConversationChangeSerializer(serializers.Serializer):
     title = serializers.CharField(max_length=200, allow_blank=True)
     answers = serializers.ChoiceField(Conversation.Answers.choices, help_text="In a group.")
+    web_search = serializers.BooleanField(help_text="Whether the agent may ask to search the web and read pages.")
     pinned = serializers.BooleanField()
     archived = serializers.BooleanField()
     unread = serializers.BooleanField()
@@ -70,6 +72,7 @@ class NewConversationSerializer(serializers.Serializer):
     title = serializers.CharField(max_length=200, allow_blank=True, required=False)
     temporary = serializers.BooleanField(required=False)
     group = serializers.BooleanField(required=False)
+    web_search = serializers.BooleanField(required=False)
     answers = serializers.ChoiceField(Conversation.Answers.choices, required=False)
     share_profile = serializers.BooleanField(required=False)
     model = serializers.UUIDField(source="model_id", allow_null=True, required=False, help_text="From `models/`.")
@@ -120,6 +123,8 @@ class Conversations(GenericAPIView):
         """Start a conversation."""
         user, given = caller(request), with_folder(request, validated(NewConversationSerializer, request.data))
         agent = usable_agent(user, given.pop("agent"))
+        if given.get("web_search"):
+            check_may_search(TurnContext(user, Conversation(agent=agent, group=given.get("group", False))))
         past = [services.PastMessage(**message) for message in given.pop("messages", ())]
         conversation = services.conversation_create(user=user, agent=agent, past=past, key=key_of(request), **given)
         return conversation_response(request, conversation.pk, 201)
@@ -139,6 +144,8 @@ class OneConversation(APIView):
         with writing(caller(request).pk):
             if "model_id" in changes:
                 model_choose(user=caller(request), conversation=conversation, model_id=changes.pop("model_id"))
+            if "web_search" in changes:
+                search_switch(situation=TurnContext(caller(request), conversation), on=changes.pop("web_search"))
             services.conversation_update(user=caller(request), conversation=conversation, **changes)
         return conversation_response(request, id)
 

@@ -26,9 +26,11 @@ class ToolCallSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     message = serializers.UUIDField(source="message_id")
     tool = serializers.CharField()
+    server = serializers.CharField(help_text="The name of where it goes, if it goes outside.")
     arguments = serializers.JSONField()
     status = serializers.CharField(help_text="`pending`, `done`, `failed`, `rejected` or `undone`.")
     detail = serializers.CharField()
+    sources = serializers.JSONField(help_text="The web pages that it gave: `{id, name, url, text}`.")
     changed = serializers.SerializerMethodField(help_text="Whether it changed a profile, file, block or note.")
 
     def get_changed(self, call: ToolCall) -> bool:

@@ -1,5 +1,7 @@
 """What a person does about a tool call: approve it, reject it, or undo it."""
 
+from contextlib import suppress
+
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -35,19 +37,26 @@ def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Messa
         check_may_chat(situation)
         # This stands if the site stops while the tool runs, and keeps a second approval from running it again.
         unfinished = _("It was approved, but has not finished.")
-        ToolCall.objects.filter(pk=call.pk).update(status=ToolCall.Status.FAILED, detail=unfinished, arguments={})
+        kept = call.arguments if call.server else {}
+        ToolCall.objects.filter(pk=call.pk).update(status=ToolCall.Status.FAILED, detail=unfinished, arguments=kept)
         if always:
             allowed = sorted({*situation.membership.allowed_tools, call.tool})
             situation.conversation.memberships.filter(user=user).update(allowed_tools=allowed)
     result = wait(calls.carry_out(situation, call))
-    return reply_continue(situation, reply, news=f"[The person approved {call.tool}. Its result:]\n{result.text}")
+    news = f"[The person approved {call.tool}. Its result:]\n{'' if call.server else result.text}"
+    return reply_continue(situation, reply, news=news)
 
 
 def action_reject(*, user: User, call: ToolCall) -> None:
+    """The reply ends there, unless its other outside calls gave something to answer with."""
     with writing(user.pk):
         _take(call)
         call.status, call.arguments = ToolCall.Status.REJECTED, {}
         call.save()
+    if call.message.tool_calls.exclude(server="").filter(status=ToolCall.Status.DONE).exists():
+        news = f"[The person rejected {call.tool}. Do not try it again. Answer with what you have.]"
+        with suppress(ValidationError):  # a spent quota or a withdrawn agent must not keep anyone from saying no
+            reply_continue(TurnContext.of(call.message), call.message, news=news)
 
 
 def _take(call: ToolCall) -> None:

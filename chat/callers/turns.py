@@ -18,7 +18,8 @@ from chat.conversations.following import branch_changed
 from chat.conversations.model_choice import check_model
 from chat.conversations.services import conversation_create
 from chat.models import Attachment, Caveat, Conversation, Message, Role, ToolCall
-from chat.prompt import dialogue
+from chat.outside.web.searching import search_switch
+from chat.prompt import dialogue, outside
 from chat.turn.admit import check_available, check_may_chat
 from chat.turn.messages import blank_reply, messages_add
 from chat.turn.request import TurnRequest
@@ -62,6 +63,7 @@ def conversation_begin(
     temporary: bool = False,
     key: str = "",
     model_id: UUID | None = None,
+    web_search: bool = False,
 ) -> Conversation:
     """Starts a conversation with its first message, and its own model if given. A refused message leaves none."""
     with writing(user.pk):
@@ -69,6 +71,8 @@ def conversation_begin(
         if sent:
             return sent.conversation
         conversation = conversation_create(user=user, agent=agent, temporary=temporary, model_id=model_id)
+        if web_search:
+            search_switch(situation=TurnContext(user, conversation), on=True)
         _say(TurnContext(user, conversation), None, content, files, id)
     return conversation
 
@@ -248,7 +252,10 @@ def _say(
 
 def _answer_again(situation: TurnContext, reply: Message, left: Set[UUID] = frozenset(), news: str = "") -> None:
     read = partial(dialogue.sent_earlier, situation, reply, news)
-    turn_start(TurnRequest(situation=situation, read_dialogue=read, reply=reply, not_recalled={*left, reply.source_id}))
+    results, not_recalled = outside.results_so_far(reply) if news else (), {*left, reply.source_id}
+    turn_start(
+        TurnRequest(situation=situation, read_dialogue=read, reply=reply, results=results, not_recalled=not_recalled)
+    )
 
 
 def _checked(content: str, files: Sequence[Attachment]) -> str:

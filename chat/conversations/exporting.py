@@ -32,7 +32,7 @@ _MESSAGE = (
     *("status", "error", "caveats", "versions", "recalled", "created_at"),
     *("model_name", "edited", "is_reminder"),
 )
-_CALL = ("tool", "arguments", "status", "detail", "created_at")
+_CALL = ("tool", "server", "arguments", "status", "detail", "sources", "created_at")
 
 
 def files(user: User) -> Iterator[ExportFile]:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from chat.conversations import branches
 from chat.models import Message, Role, Summary
-from chat.prompt import facts, parts
+from chat.prompt import facts, outside, parts
 from chat.prompt.build import Prompt
 from chat.prompt.dialogue import attachments_of
 from chat.prompt.parts import Part
@@ -45,6 +45,8 @@ TITLES = {
     "time": _("Your local time"),
     "message": _("Your message"),
     "tools": _("Tools offered"),
+    outside.RESULT: _("An outside tool's result"),
+    outside.WEB: _("Web page"),
 }
 
 
@@ -221,6 +223,11 @@ class _Reader:
 
     def tools(self, ref: dict[str, Any], shown: SentPart) -> Part:
         return Part("tools", ", ".join(ref["names"]))
+
+    def result(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        return outside.told_again(ref)
+
+    web = result
 
     def _ids(self, *keys: str) -> list[str]:
         return [id for ref in self.refs for key in keys for id in _flat(ref.get(key))]

@@ -17,11 +17,7 @@ MAX_CHARACTERS = 300_000
 
 def parsed(text: str, schema: dict[str, Any]) -> dict[str, Any]:
     """The arguments that the schema names, once they have passed it."""
-    if len(text) > MAX_CHARACTERS:
-        raise ValidationError(_("The arguments are too long."))
-    given = _as_type("object", _as_type("object", text or "{}"))  # some models encode the whole twice
-    if not isinstance(given, dict):
-        raise ValidationError(_("The arguments are not a JSON object."))
+    given = _object_in(text)
     arguments = {
         name: _as_type(wanted.get("type"), given[name])
         for name, wanted in schema["properties"].items()
@@ -35,13 +31,32 @@ def parsed(text: str, schema: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
+def for_server(text: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """All the arguments, mended but not checked: a stranger's schema can hold addresses to fetch, or slow patterns."""
+    properties = schema["properties"] if isinstance(schema["properties"], dict) else {}
+    kinds = {name: wanted.get("type") for name, wanted in properties.items() if isinstance(wanted, dict)}
+    return {
+        name: _as_type(kinds[name], value) if isinstance(kinds.get(name), str) else value
+        for name, value in _object_in(text).items()
+    }
+
+
+def _object_in(text: str) -> dict[str, Any]:
+    if len(text) > MAX_CHARACTERS:
+        raise ValidationError(_("The arguments are too long."))
+    given = _as_type("object", _as_type("object", text or "{}"))  # some models encode the whole twice
+    if not isinstance(given, dict):
+        raise ValidationError(_("The arguments are not a JSON object."))
+    return given
+
+
 def _as_type(kind: str | None, value: Any) -> Any:
     """Mends the two usual slips: a number for a string, and JSON inside a string for anything else."""
     if kind == "string":
         return json.dumps(value) if isinstance(value, int | float) else value
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
-            return _storable(json.loads(value, strict=False, parse_constant=str, parse_float=_finite))
+            return storable_json(json.loads(value, strict=False, parse_constant=str, parse_float=_finite))
     return value
 
 
@@ -49,9 +64,11 @@ def _finite(number: str) -> float | str:
     return float(number) if math.isfinite(float(number)) else number
 
 
-def _storable(value: Any) -> Any:
+def storable_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {storable(key): _storable(item) for key, item in value.items()}
+        return {storable(key): storable_json(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_storable(item) for item in value]
+        return [storable_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
     return storable(value) if isinstance(value, str) else value

@@ -8,8 +8,11 @@ from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
 from chat.models import Message, ToolCall
+from chat.outside.servers.listing import MAX_NAME_LENGTH
+from chat.prompt import outside
 from chat.tools import arguments
 from chat.tools.definitions import TOOLS
+from chat.tools.outside import server_tools, web_tools
 from chat.tools.registry import Result, Tool, in_tool_thread
 from multimind.documents.models import Author
 from multimind.documents.writing import Writer, writing_as
@@ -28,7 +31,7 @@ class Access(Enum):
 async def make(reply: Message, name: str, given: str, access: Access = Access.ALL) -> tuple[ToolCall, Result]:
     """Runs a call, or leaves it pending for the person. A bad one goes back to the model as an error."""
     situation = await in_tool_thread(TurnContext.of, reply)
-    call = ToolCall(message=reply, tool=storable(name)[:50])
+    call = ToolCall(message=reply, tool=storable(name)[:MAX_NAME_LENGTH])
     try:
         waits = await in_tool_thread(_check, situation, call, given, access)
     except ValidationError as error:
@@ -53,31 +56,41 @@ async def carry_out(situation: TurnContext, call: ToolCall) -> Result:
     if tool.writes:
         call.arguments = {}
         call.revision_id = result.revision.id if result.revision and result.revision.is_new else None
+    call.sources = list(result.sources)
     await in_tool_thread(_save, situation, call)
-    return result
+    return _quoted(call) if call.server else result
 
 
 def _check(situation: TurnContext, call: ToolCall, given: str, access: Access) -> bool:
     """Gives the call its arguments. Returns whether it must wait for the person."""
     tool = _allowed_tool(situation, call.tool)
-    call.arguments = arguments.parsed(given, tool.schema)
+    read = arguments.for_server(given, tool.own_schema) if tool.own_schema else arguments.parsed(given, tool.schema)
+    call.arguments = tool.check(situation, read) if tool.check else read
     if not tool.needs_approval(situation, call.arguments):
         return False
     if access is not Access.ALL:
         raise ValidationError(_("That tool is not available here."))
+    call.server = tool.server
     return call.tool not in situation.membership.allowed_tools or tool.asks_again(situation, call.arguments)
 
 
 def _allowed_tool(situation: TurnContext, name: str) -> Tool:
-    if name not in TOOLS or not TOOLS[name].allowed(situation):
+    tool = TOOLS.get(name) or web_tools(situation).get(name) or server_tools(situation).get(name)
+    if not (tool and tool.allowed(situation)):
         raise ValidationError(_("That tool is not available here."))
-    return TOOLS[name]
+    return tool
 
 
 async def _fail(situation: TurnContext, call: ToolCall, reason: str) -> Result:
-    call.status, call.detail, call.arguments = ToolCall.Status.FAILED, reason, {}
+    """An outside call keeps its arguments, since they may have been sent."""
+    call.status, call.detail = ToolCall.Status.FAILED, reason
+    call.arguments = call.arguments if call.server else {}
     await in_tool_thread(_save, situation, call)
-    return Result(f"Error: {reason}")
+    return _quoted(call) if call.server else Result(f"Error: {reason}")
+
+
+def _quoted(call: ToolCall) -> Result:
+    return Result(outside.LEAD, parts=outside.parts_of(call))
 
 
 def _save(situation: TurnContext, call: ToolCall) -> None:

@@ -5,13 +5,17 @@ from typing import Any
 
 from chat.conversations.context import TurnContext
 from chat.prompt.build import json_tokens
+from chat.prompt.dialogue import Dialogue
 from chat.tools.calls import Access
 from chat.tools.definitions import TOOLS
+from chat.tools.outside import server_tools, web_tools
 from chat.tools.registry import Tool
+from chat.tools.shortlist import shortlist
 from identities.budget import fitting, prompt_room
 from multimind.llm.targets import Target
 
 TOOLS_SHARE = 0.33  # of the prompt
+SERVERS_SHARE = 0.15  # what servers' tools can count on, if the agent's own leave less
 
 
 def offer(situation: TurnContext, access: Access, loadable: Sequence[str], target: Target) -> list[dict[str, Any]]:
@@ -19,6 +23,19 @@ def offer(situation: TurnContext, access: Access, loadable: Sequence[str], targe
     if access is Access.NONE or not target.supports_tools:
         return []
     return fitting(usable(situation, loadable, access), json_tokens, int(prompt_room(target) * TOOLS_SHARE))
+
+
+def offer_outside(
+    situation: TurnContext, access: Access, dialogue: Dialogue, target: Target, own_tools: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """The web's tools, and those of the person's servers that fit. Someone must be there to approve them."""
+    if access is not Access.ALL or not target.supports_tools:
+        return []
+    web = [_described(name, tool) for name, tool in web_tools(situation).items()]
+    servers = [_described(name, tool) for name, tool in server_tools(situation).items()]
+    room = prompt_room(target)
+    allowance = int(max(room * TOOLS_SHARE - json_tokens(own_tools + web), room * SERVERS_SHARE))
+    return web + shortlist(servers, allowance, situation.conversation.pk, dialogue)
 
 
 def usable(situation: TurnContext, loadable: Sequence[str], access: Access = Access.ALL) -> list[dict[str, Any]]:
@@ -37,5 +54,5 @@ def names(tools: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def _described(name: str, tool: Tool) -> dict[str, Any]:
-    parameters = tool.schema | {"properties": {**tool.schema["properties"], **tool.offered_as}}
+    parameters = tool.own_schema or tool.schema | {"properties": {**tool.schema["properties"], **tool.offered_as}}
     return {"type": "function", "function": {"name": name, "description": tool.description, "parameters": parameters}}

@@ -27,6 +27,7 @@ class Result:
     text: str = "Done."  # for the model, and not stored
     revision: Revision | None = None
     parts: Sequence[Part] = ()  # also for the model, and recorded as sent
+    sources: Sequence[dict[str, str]] = ()  # the web pages that an outside tool gave
 
 
 def _never(situation: TurnContext, arguments: dict[str, Any]) -> bool:
@@ -46,6 +47,11 @@ class Tool:
     folders: tuple[str, ...] = ()  # it is offered only to an agent that has something to load from one of them
     offered_as: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # fuller schemas, to guide the model
     keeps_result: bool = False  # for the person to read
+
+    # For a tool that sends something outside.
+    server: str = ""  # the name of where it goes
+    own_schema: dict[str, Any] | None = None  # a server's, which that server checks itself
+    check: Callable[[TurnContext, dict[str, Any]], dict[str, Any]] | None = None  # gives the arguments to approve
 
     @cached_property
     def schema(self) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from chat.outside.servers.listing import MAX_NAME_LENGTH, unmarked
+
 # Each tool's icon, its name, and what to say once it has run. A placeholder names one of its arguments.
 WORDING = {
     "update_profile": ("id-card", _("Update your profile"), _("Updated your profile")),
@@ -16,9 +18,11 @@ WORDING = {
     "use_skill": ("book-open", _("Load a skill"), _("Loaded the skill “%(name)s”")),
     "promote_prompt": ("star", _("Turn a draft into a skill"), _("Turned the draft “%(name)s” into a skill")),
     "run_capability": ("play", _("Run a capability"), _("Ran the capability “%(name)s”")),
+    "web_search": ("globe", _("Search the web"), _("Searched the web for “%(query)s”")),
+    "read_page": ("globe", _("Read a web page"), _("Read %(url)s")),
 }
 
 
 def name_of(tool: str) -> str:
     """A tool's name on the page. A model may call one that does not exist."""
-    return str(WORDING[tool][1]) if tool in WORDING else tool[:50]
+    return str(WORDING[tool][1]) if tool in WORDING else unmarked(tool[:MAX_NAME_LENGTH])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from chat.models import Caveat
+from chat.prompt import outside, parts
 from chat.prompt.build import json_tokens
 from chat.prompt.documents import documents_for
 from chat.prompt.facts import KnownFact, known_facts, recall_facts
@@ -14,6 +15,8 @@ from chat.tools import offering
 from chat.turn.build import fit
 from chat.turn.state import Turn
 from identities.budget import prompt_room
+
+RESULTS_SHARE = 0.35
 
 logger = logging.getLogger(__name__)
 
@@ -25,8 +28,13 @@ def gather(turn: Turn) -> None:
     loadable = on_request(situation, documents.files)
 
     own_tools = offering.offer(situation, request.agent_tools, [path for path, _revision in loadable], target)
-    turn.tools = [*own_tools, *request.client_tools]
+    outside_tools = offering.offer_outside(situation, request.agent_tools, dialogue, target, own_tools)
+    turn.tools = [*own_tools, *outside_tools, *request.client_tools]
     turn.room = prompt_room(target) - json_tokens(turn.tools)
+    if request.results:
+        turn.found = outside.fitted(request.results, int(turn.room * RESULTS_SHARE))
+        told = {"role": "user", "content": parts.content([parts.Part("", outside.LEAD), *turn.found])}
+        dialogue = replace(dialogue, exchange=[*dialogue.exchange, told])
 
     turn.materials = materials_for(situation, documents, dialogue, loadable, tools=offering.names(own_tools))
     facts = known_facts(situation, local_model=target.is_local, without=request.not_recalled)

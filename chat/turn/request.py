@@ -9,6 +9,7 @@ from chat.conversations.context import TurnContext
 from chat.models import Message
 from chat.prompt.dialogue import Dialogue
 from chat.prompt.gather import Recall, recall_relevant
+from chat.prompt.parts import Part
 from chat.tools.calls import Access
 from multimind.llm.targets import Target
 
@@ -33,6 +34,7 @@ class TurnRequest:
     not_recalled: Set[UUID] = frozenset()  # turns that this one replaces, which memory may still hold
 
     agent_tools: Access = Access.ALL
+    results: Sequence[Part] = ()  # of the outside calls that a paused reply has made
     client_tools: Sequence[dict[str, Any]] = ()  # a call to one ends the turn, and is the client's to carry out
     options: Mapping[str, Any] = field(default_factory=dict)  # passed on to the model
 

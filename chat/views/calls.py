@@ -1,6 +1,7 @@
 """Tool calls in the chat: what each did or would do, and the person's answers to them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -51,9 +52,12 @@ class ShownCall:
 
     @property
     def outcome(self) -> str:
+        if self.call.server and self.call.tool not in WORDING:
+            return _("Used “%(tool)s” on %(server)s") % {"tool": self.name, "server": self.call.server}
         if self.call.tool in TOOLS and TOOLS[self.call.tool].writes and not self.call.revision_id:
             return _("“%(action)s” changed nothing.") % {"action": self.name}
-        return str(WORDING[self.call.tool][2]) % self.call.arguments if self.call.tool in WORDING else self.name
+        given = defaultdict(str, self.call.arguments)
+        return str(WORDING[self.call.tool][2]) % given if self.call.tool in WORDING else self.name
 
     @property
     def arguments(self) -> list[tuple[str, str]]:

@@ -5,7 +5,8 @@ from django.conf import settings
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
-from multimind.accounts.models import User, time_zones
+from multimind.accounts.keys import usable_agents
+from multimind.accounts.models import ApiKey, User, time_zones
 
 
 def time_zone_choices() -> list[tuple[str, str]]:
@@ -59,6 +60,17 @@ class ApiKeyForm(forms.Form):
         super().__init__(*args, **kwargs)
         agents = [(id, _("Only chat with %(agent)s") % {"agent": name}) for id, name in agent_names(user).items()]
         self.fields["agent_id"].choices = [("", _("Everything that you can do")), *agents]  # type: ignore[attr-defined]
+
+
+class MemoryKeyForm(forms.Form):
+    name = forms.CharField(label=_("Program"), max_length=100, help_text=_("What it saves is labelled with this."))
+    agent_id = forms.ChoiceField(label=_("Agent"))
+    scope = forms.ChoiceField(label=_("It may"), choices=ApiKey.Scope.choices)
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, auto_id="memory_%s", **kwargs)
+        self.agents = dict(usable_agents(user).order_by("name").values_list("id", "name"))
+        self.fields["agent_id"].choices = self.agents  # type: ignore[attr-defined]
 
 
 def agent_names(user: User) -> dict[Any, str]:

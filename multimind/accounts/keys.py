@@ -6,6 +6,8 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,16 +18,23 @@ MAX_KEYS = 100
 LAST_USE_PRECISION = timedelta(minutes=5)
 
 
-def key_create(*, user: User, name: str, agent_id: UUID | None = None) -> tuple[ApiKey, str]:
+def key_create(*, user: User, name: str, agent_id: UUID | None = None, scope: str = "") -> tuple[ApiKey, str]:
     """Returns the row and the secret, which cannot be had again."""
+    if scope and not usable_agents(user).filter(pk__in=[agent_id]).exists():
+        raise Http404 if agent_id else ValidationError({"agent": _("A key to a memory must name its agent.")})
     secret = f"mm-{secrets.token_urlsafe(32)}"
-    key = ApiKey(user=user, name=name, agent_id=agent_id, hint=secret[:7], digest=_digest(secret))
+    key = ApiKey(user=user, name=name, agent_id=agent_id, scope=scope, hint=secret[:7], digest=_digest(secret))
     with writing(user.pk):
         if user.api_keys.count() >= MAX_KEYS:
             raise ValidationError(_("You have %(limit)d API keys. Revoke one first.") % {"limit": MAX_KEYS})
         key.full_clean()
         key.save()
     return key, secret
+
+
+def usable_agents(user: User) -> QuerySet:
+    """The person's own agents and the published ones. Their app lies above this one, so the relation leads there."""
+    return user.agents.model.objects.usable_by(user)
 
 
 def key_revoke(*, user: User, key: ApiKey) -> None:

@@ -85,13 +85,21 @@ class SitePolicy(models.Model):
 
 
 class ApiKey(Record):
-    """A key to the API, of which only a digest is kept. `hint` is its start, by which its owner recognises it."""
+    """A key to the API, of which only a digest is kept. `hint` is its start, by which its owner recognises it.
+
+    Without a scope it reaches the whole API or, if it names an agent, only `/v1`. With one it reaches only `/mcp`.
+    """
+
+    class Scope(models.TextChoices):
+        MEMORY_READ = "memory_read", _("Only read")
+        MEMORY_WRITE = "memory_write", _("Read, and save new memories")
 
     user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
     name = models.CharField(_("name"), max_length=100)
     hint = models.CharField(max_length=10, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     agent_id = models.UUIDField(null=True, blank=True)
+    scope = models.CharField(max_length=20, choices=Scope, blank=True, default="", db_default="")
     last_used_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:

@@ -1,5 +1,6 @@
 """The settings area. Signing in and up is in `entrance`."""
 
+from typing import Any
 from uuid import UUID
 
 from allauth.mfa.utils import is_mfa_enabled
@@ -12,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from multimind.accounts.devices import describe, devices_of, devices_sign_out
-from multimind.accounts.forms import ApiKeyForm, PreferencesForm, agent_names
+from multimind.accounts.forms import ApiKeyForm, MemoryKeyForm, PreferencesForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.keys import key_create, key_revoke
 from multimind.accounts.models import OpenIDProvider
@@ -47,18 +48,22 @@ def sign_out_devices(request: SignedInRequest) -> HttpResponse:
 
 
 def keys(request: SignedInRequest) -> HttpResponse:
-    form, secret = ApiKeyForm(request.POST or None, user=request.user), ""
+    user, for_memory, secret = request.user, "scope" in request.POST, ""
+    forms: dict[str, Any] = {"form": ApiKeyForm(user=user), "memory_form": MemoryKeyForm(user=user)}
+    form = (MemoryKeyForm if for_memory else ApiKeyForm)(request.POST or None, user=user)
     if form.is_valid():
         try:
             # There is no redirect, so that the secret is in this one answer and is stored nowhere.
-            secret = key_create(user=request.user, **form.cleaned_data)[1]
-            form = ApiKeyForm(user=request.user)
+            secret = key_create(user=user, **form.cleaned_data)[1]
         except ValidationError as error:
             form.add_error(None, error)
-    names = agent_names(request.user)
-    context = {
-        "form": form,
+    if not secret:
+        forms["memory_form" if for_memory else "form"] = form
+    names = forms["memory_form"].agents
+    context = forms | {
         "secret": secret,
+        "for_memory": for_memory,
+        "mcp_url": shareable(request, "/mcp"),
         "keys": [(key, names.get(key.agent_id)) for key in request.user.api_keys.all()],
         "openai_url": shareable(request, "/v1"),
     }

@@ -21,7 +21,7 @@ from multimind.web.bearer import secret_in
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
-API_PREFIXES = ("/api/v1/", "/v1/")
+API_PREFIXES = ("/api/v1/", "/v1/", "/mcp")
 SIGN_IN_PREFIX = "/accounts/"
 MONITOR_PATHS = ("/healthz", "/metrics")
 COMPRESSED_TYPES = ("text/html", "text/css", "text/javascript", "image/svg+xml")

@@ -15,6 +15,7 @@ from chat.conversations.folders import folder_create
 from chat.conversations.services import conversation_create
 from chat.imports.services import import_start
 from chat.models import GroupNotice
+from chat.outside.models import ToolServer
 from chat.reminders.services import reminder_set
 from chat.turn.follow import wait_for
 from identities.agents.avatars import avatar_set
@@ -66,6 +67,7 @@ def anns(transactional_db, ann, model):
         ("insights",): Insight.objects.create(user=ann, agent=agent, text="Curious.", confidence="high"),
         ("profile-templates", "templates"): ProfileTemplate.objects.create(user=ann, name="Work"),
         ("keys",): key_create(user=ann, name="laptop")[0],
+        ("tool-servers",): ToolServer.objects.create(name="Town", url=f"{model.url}/mcp"),
         ("devices",): UserSession.objects.create(user=ann, session_key=uuid4().hex, ip="127.0.0.1"),
         ("receipts",): erase(Scope(ann, items={"turn": [uuid4()]})),
         ("deletion-requests", "requests"): request,

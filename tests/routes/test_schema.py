@@ -14,8 +14,8 @@ from schemathesis import GenerationMode
 from multimind.accounts.keys import key_create
 
 EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", "3"))
-# These call whatever address a provider has, which here would be a made-up one.
-CALLS_OUT = re.compile(r"admin/(providers/.*/(test|models)|models/.*/test)/")
+# These call whatever address a provider or server has, which here would be a made-up one.
+CALLS_OUT = re.compile(r"admin/(providers/.*/(test|models)|(models|tool-servers)/.*/test|web-search/test)/")
 LAST = ("/api/v1/deletion-requests/", "/api/v1/forgetting/", "/api/v1/admin/deletion-requests/")
 
 

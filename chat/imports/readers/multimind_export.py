@@ -21,6 +21,7 @@ _AFTER_PROFILES = (
     "memory/insights.jsonl",
     "memory/fact-turns.jsonl",
     "memory/facts.jsonl",
+    "told.jsonl",
     "reminders.jsonl",
 )
 _REBUILT = "memory/events.jsonl"

@@ -8,6 +8,7 @@ from chat.imports.restoring import (
     agents,
     conversations,
     details,
+    disclosures,
     documents,
     facts,
     folders,
@@ -30,6 +31,7 @@ _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
     "memory/fact-turns.jsonl": facts.fact_turn_restore,
     "memory/facts.jsonl": facts.fact_restore,
     "reminders.jsonl": reminders.reminder_restore,
+    "told.jsonl": disclosures.disclosure_restore,
     "details": details.details_restore,
     "account": account.settings_restore,
 }

@@ -12,6 +12,8 @@ from chat.imports.records import ExportRow
 from chat.imports.restoring.ids import found, parsed, sources_found
 from chat.imports.tally import Tally
 from chat.models import Message, Summary, ToolCall
+from chat.outside.web.addresses import is_web_address, source
+from chat.tools import arguments
 from chat.tools.definitions import TOOLS
 from identities.profiles.visible import profiles_with
 from multimind.documents.models import Revision
@@ -61,13 +63,16 @@ def _call(tally: Tally, message: Message, agent_id: UUID, fields: Json) -> ToolC
     """A restored tool call. A record of what happened. A file can never put a call before the person for approval."""
     call = ToolCall(
         message=message,
-        tool=text(fields.get("tool"))[:50],
+        tool=text(fields.get("tool"))[:64],
+        server=text(fields.get("server"))[:100],
         status=text(fields.get("status")),
         detail=verbatim(fields.get("detail")),
         created_at=moment(fields.get("created_at")) or message.created_at,
     )
     if call.status == ToolCall.Status.PENDING:
         call.status, call.detail = ToolCall.Status.FAILED, _("It was still waiting for approval when it was exported.")
+    if call.server and call.status in (ToolCall.Status.DONE, ToolCall.Status.FAILED, ToolCall.Status.REJECTED):
+        return _with_what_was_sent(call, fields)
     if call.status == ToolCall.Status.FAILED:
         return call
     if call.status not in ToolCall.Status.values or not (tool := TOOLS.get(call.tool)):
@@ -80,4 +85,11 @@ def _call(tally: Tally, message: Message, agent_id: UUID, fields: Json) -> ToolC
         ours = Addition.objects.filter(run__user=tally.run.user, kind=Addition.Kind.REVISION, agent_id=agent_id)
         made = Revision.objects.filter(pk__in=ours.values("object_id"), created_at=revised_at)
         call.revision_id = made.values_list("pk", flat=True).first()
+    return call
+
+
+def _with_what_was_sent(call: ToolCall, fields: Json) -> ToolCall:
+    call.arguments = arguments.storable_json(mapping(fields.get("arguments")))
+    pages = (page for page in objects(fields.get("sources")) if is_web_address(page.get("url")))
+    call.sources = [source(verbatim(page.get("name")), page["url"], verbatim(page.get("text"))) for page in pages]
     return call

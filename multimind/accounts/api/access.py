@@ -1,4 +1,8 @@
-"""Who may call the API. Two attributes of a view widen the default: `allows_agent_keys` and `allowed_when_locked`."""
+"""Who may call the API.
+
+Two attributes of a view widen the default: `allows_agent_keys` and `allowed_when_locked`. A view that is
+`for_memory_keys` takes those alone, and no other view takes them.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +32,12 @@ class KeyAuthentication(BaseAuthentication):
         if not key:
             raise AuthenticationFailed(_("This API key is wrong or was revoked."))
         view = (request.parser_context or {}).get("view")
-        if key.agent_id and not getattr(view, "allows_agent_keys", False):
+        if getattr(view, "for_memory_keys", False):
+            if not key.scope:
+                raise PermissionDenied(_("This address needs a memory key. Make one under API keys."))
+        elif key.scope:
+            raise PermissionDenied(_("This key reaches only one agent's memory, at /mcp."))
+        elif key.agent_id and not getattr(view, "allows_agent_keys", False):
             raise PermissionDenied(_("This API key can only chat with one agent."))
         return key.user, key
 

@@ -38,12 +38,15 @@ class MeSerializer(serializers.ModelSerializer):
 
 class ApiKeySerializer(serializers.ModelSerializer):
     agent = serializers.UUIDField(
-        source="agent_id", required=False, allow_null=True, help_text="Limits the key to chatting with this agent."
+        source="agent_id",
+        required=False,
+        allow_null=True,
+        help_text="Limits the key to chatting with this agent or, with a `scope`, to its memory at `/mcp`.",
     )
 
     class Meta:
         model = ApiKey
-        fields = ["id", "name", "hint", "agent", "created_at", "last_used_at"]
+        fields = ["id", "name", "hint", "agent", "scope", "created_at", "last_used_at"]
 
 
 class NewApiKeySerializer(ApiKeySerializer):

@@ -79,7 +79,8 @@ class ReceiptSerializer(serializers.Serializer):
     mentions_left = serializers.IntegerField(required=False, help_text="After a search: what it still finds.")
     mentions_elsewhere = MentionsSerializer(many=True, required=False, help_text="After a search of one agent.")
     beyond_reach = serializers.JSONField(
-        help_text="`providers` that were sent it, `replies` that recalled it, `backups`."
+        help_text="`providers` that were sent it, and any `tool_servers`, `search_engines` and `keys`; "
+        "`replies` that recalled it; `backups`."
     )
     scrubbed_at = serializers.DateTimeField(allow_null=True, help_text="When its bytes left the disk.")
     scrub_due_at = serializers.DateTimeField(allow_null=True, help_text="When they should, while it waits for a scrub.")

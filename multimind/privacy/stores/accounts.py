@@ -68,7 +68,7 @@ class Accounts(Store):
     def export(self, user: User) -> Iterator[ExportFile]:
         lists = {
             "email_addresses": EmailAddress.objects.filter(user=user).values("email", "verified", "primary"),
-            "api_keys": user.api_keys.values("name", "agent_id", "created_at", "last_used_at"),
+            "api_keys": user.api_keys.values("name", "agent_id", "scope", "created_at", "last_used_at"),
             "second_factors": Authenticator.objects.filter(user=user).values("type", "created_at", "last_used_at"),
             "connections": SocialAccount.objects.filter(user=user).values("provider", "uid", "date_joined"),
             "devices": UserSession.objects.filter(user=user).values("ip", "user_agent", "created_at"),

@@ -1,0 +1,1 @@
+"""`/mcp`, where a person's other programs use one agent's memory."""

@@ -1,0 +1,111 @@
+"""The tools that a key gives another program. A docstring is what that program's model is told."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from uuid import UUID, uuid5
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from chat.conversations.services import PastMessage, conversation_create, conversation_load, conversation_update
+from chat.models import Conversation, Role
+from chat.outside.models import Disclosure
+from chat.prompt import facts, parts
+from identities.agents.choices import agent_settings_of
+from identities.models import Agent
+from identities.profiles.visible import visible_profile_of
+from memory import blocks
+from memory.fact_models import Fact
+from memory.facts.services import today_for
+from memory.models import Block, Event
+from memory.recall import look_up
+from multimind.accounts.models import ApiKey
+from multimind.database.locks import hold_id, writing
+from multimind.text import storable
+
+SEARCH_RESULTS = 8
+MAX_FACTS = 100
+MAX_QUERY, MAX_TEXT = 2000, 20_000
+MEMORY_IS_OFF = "The person has switched this memory off, so nothing is read from it."
+
+
+def about_me(key: ApiKey, agent: Agent) -> str:
+    """Who the person is, as they chose to show themselves here: their profile, and what is known to hold for them."""
+    user = key.user
+    with writing(user.pk):
+        entries = visible_profile_of(user, agent).entries
+        told = [parts.profile(entries)] if entries else []
+        if agent_settings_of(user, agent).remembers:
+            if (human := blocks.block_of(Block.Name.HUMAN, user=user, agent=agent).current).text.strip():
+                told.append(parts.block(Block.Name.HUMAN, human))
+            if known := _own_facts(key, agent):
+                told.append(facts.part(facts.STANDING, known))
+        if not told:
+            return "The person has said nothing about themselves here yet."
+        _record(key, agent, Disclosure.Read.ABOUT_ME)
+    return "\n\n".join(part.text for part in told)
+
+
+def search_memory(key: ApiKey, agent: Agent, query: str) -> str:
+    """Search what the person has said before, by words, by meaning, or by a date such as 2025-03-14."""
+    user = key.user
+    if not agent_settings_of(user, agent).remembers:
+        return MEMORY_IS_OFF
+    found = look_up(user, agent, _within(query, MAX_QUERY), limit=SEARCH_RESULTS)
+    with writing(user.pk):
+        standing = set(Event.objects.filter(pk__in=[each.event.pk for each in found]).values_list("pk", flat=True))
+        if not (found := [each for each in found if each.event.pk in standing]):
+            return "Nothing was found."
+        _record(key, agent, Disclosure.Read.SEARCH_MEMORY, [each.event.pk for each in found])
+    return "\n\n".join([parts.MEMORY_LEAD, *(parts.memory(each, user.zone).text for each in found)])
+
+
+def remember(key: ApiKey, agent: Agent, text: str) -> str:
+    """Save something that the person said and wants remembered. Use their own words, in the first person."""
+    user, id = key.user, uuid5(key.pk, "conversation")
+    if not (text := _within(text, MAX_TEXT).strip()):
+        raise ValidationError(_("There is no text to remember."))
+    with writing(user.pk):
+        if not agent_settings_of(user, agent).remembers:
+            raise ValidationError(_("Memory is off, so nothing was saved."))
+        hold_id(id)
+        conversation = Conversation.objects.filter(pk=id).first()
+        title = conversation and conversation.title
+        conversation = conversation or conversation_create(
+            user=user, agent=agent, id=id, origin=Conversation.Origin.KEY
+        )
+        conversation_load(user=user, conversation=conversation, messages=[PastMessage(Role.USER, text)], live=True)
+        label = title or _("Saved by %(key)s") % {"key": key.name}
+        conversation_update(user=user, conversation=conversation, title=label)
+    return "Saved."
+
+
+@dataclass(frozen=True)
+class MemoryTool:
+    run: Callable[..., str]
+    parameters: Sequence[str] = ()  # all of them text
+    writes: bool = False
+
+
+def tools_of(key: ApiKey) -> dict[str, MemoryTool]:
+    tools = [MemoryTool(about_me), MemoryTool(search_memory, ["query"]), MemoryTool(remember, ["text"], writes=True)]
+    return {tool.run.__name__: tool for tool in tools if key.scope == ApiKey.Scope.MEMORY_WRITE or not tool.writes}
+
+
+def _own_facts(key: ApiKey, agent: Agent) -> list[facts.KnownFact]:
+    """Leaves out what other agents lent to this one: the person lent it to the agent, and not to a program."""
+    rows = Fact.objects.filter(user=key.user, agent=agent).unreplaced().order_by("-pinned", "-said_at")[:MAX_FACTS]
+    today = today_for(key.user)
+    return [facts.KnownFact(fact, key.user.zone, lent=False, over=fact.is_over(today)) for fact in rows]
+
+
+def _record(key: ApiKey, agent: Agent, read: Disclosure.Read, turns: Sequence[UUID] = ()) -> None:
+    Disclosure.objects.create(
+        user=key.user, agent_id=agent.pk, kind=Disclosure.Kind.KEY, name=key.name, key_id=key.pk, read=read, turns=turns
+    )
+
+
+def _within(text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise ValidationError(_("The text can have at most %(limit)d characters.") % {"limit": limit})
+    return storable(text)

@@ -1,0 +1,51 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from chat.outside.models import Connection, Disclosure, OAuthSecret
+from chat.outside.receipts import recipients_of_erased
+from identities.stores import doomed_agents
+from multimind.accounts.models import User
+from multimind.privacy.export import json_lines
+from multimind.privacy.models import Erasure, Level
+from multimind.privacy.registry import ErasableRows, ExportFile, Store, register
+from multimind.privacy.scopes import Scope
+
+CONNECTION = "tool_connection"
+
+
+@register
+class Outside(Store):
+    """Calls and their results are in the conversations' store, with their turns."""
+
+    models = (Connection, OAuthSecret, Disclosure)
+    kinds = {CONNECTION: _("Tool server choices and tokens")}
+
+    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
+        going = scope.everything() | Q(agent_id__in=doomed_agents(scope).values("pk"))
+        yield ErasableRows(CONNECTION, Connection.objects.filter(going, user=scope.user), shown_by="server__name")
+        yield ErasableRows("", Disclosure.objects.filter(going, user=scope.user))
+
+    def erase(self, scope: Scope) -> Counter[str]:
+        if scope.level == Level.ACCOUNT:
+            # Receipts outlast the account, and a key's name is the person's own text.
+            for erasure in Erasure.objects.filter(person_id=scope.user.pk, receipt__beyond_reach__has_key="keys"):
+                del erasure.receipt["beyond_reach"]["keys"]
+                erasure.save(update_fields=["receipt"])
+        return super().erase(scope)
+
+    def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
+        lists = recipients_of_erased(scope)
+        if scope.level == Level.ACCOUNT and "keys" in lists:
+            hints = dict(scope.user.api_keys.values_list("name", "hint"))
+            lists["keys"] = [f"{hints.get(name, 'mm-')}…" for name in lists["keys"]]
+        return lists
+
+    def export(self, user: User) -> Iterator[ExportFile]:
+        connections = Connection.objects.filter(user=user).order_by("created_at")
+        yield json_lines("tool-servers.jsonl", connections.values("agent_id", "enabled", name=F("server__name")))
+        told = Disclosure.objects.filter(user=user).order_by("created_at")
+        fields = ("id", "agent_id", "kind", "name", "turns", "read", "created_at")
+        yield json_lines("told.jsonl", told.values(*fields).iterator())

@@ -1,0 +1,98 @@
+"""Requests to the search engine and for pages, with caps on size, time and redirects."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import httpx2
+from django.utils.translation import gettext as _
+
+from chat.outside.errors import OutsideError
+from chat.outside.web import guard
+from multimind.llm.transport import LOOPBACK
+
+CONNECT_SECONDS = 5
+MAX_SECONDS = 20
+MAX_BYTES = 5 * 2**20
+MAX_REDIRECTS = 5
+HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; MultiMind)",
+    "Accept": "text/html, application/pdf, text/*, */*;q=0.1",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: bytes
+    media_type: str = ""
+    charset: str | None = None
+
+
+async def post_form(url: str, form: dict[str, str], *, name: str) -> Answer:
+    """A request to a server that an administrator named, and which may therefore be private."""
+    client = httpx2.AsyncClient(timeout=None, trust_env=urlsplit(url).hostname not in LOOPBACK)
+    async with _limited(name), client, client.stream("POST", url, data=form, headers=HEADERS) as response:
+        return await _read(response, name)
+
+
+async def get_page(address: str, allowed_hosts: Collection[str]) -> Answer:
+    """A page from a public or allowed host. It keeps no cookie, and uses no proxy, which would hide the address."""
+    name = _("The page")
+    async with _limited(name):
+        url = httpx2.URL(address)
+        for _hop in range(MAX_REDIRECTS + 1):
+            # Connections go by address, so one that is kept could be taken for another host's.
+            async with httpx2.AsyncHTTPTransport() as transport:
+                response = await _guarded_get(transport, url, allowed_hosts)
+                async with aclosing(response):
+                    if not response.has_redirect_location:
+                        return await _read(response, name)
+                    url = url.join(response.headers["Location"])
+    raise OutsideError(_("The page redirects more than %(limit)d times.") % {"limit": MAX_REDIRECTS})
+
+
+async def _guarded_get(
+    transport: httpx2.AsyncHTTPTransport, url: httpx2.URL, allowed_hosts: Collection[str]
+) -> httpx2.Response:
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or not 0 < (url.port or 1) < 2**16:
+        raise OutsideError(_("Only http and https addresses without a password can be read."))
+    host = url.raw_host.decode("ascii")
+
+    async def get(address: str) -> httpx2.Response:
+        headers = HEADERS | {"Host": url.netloc.decode("ascii"), "Accept-Encoding": "gzip"}
+        extensions = {"sni_hostname": host, "timeout": {"connect": CONNECT_SECONDS}}
+        request = httpx2.Request("GET", url.copy_with(host=address), headers=headers, extensions=extensions)
+        return await transport.handle_async_request(request)
+
+    *others, last = await guard.addresses_for(host, allowed_hosts)
+    for address in others:
+        with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
+            return await get(address)
+    return await get(last)
+
+
+async def _read(response: httpx2.Response, name: str) -> Answer:
+    body = bytearray()
+    async for piece in response.aiter_bytes():
+        body += piece
+        if len(body) > MAX_BYTES:
+            raise OutsideError(
+                _("%(server)s answered with more than %(limit)d MB.") % {"server": name, "limit": MAX_BYTES // 2**20}
+            )
+    media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    return Answer(response.status_code, bytes(body), media_type, response.charset_encoding)
+
+
+@asynccontextmanager
+async def _limited(name: str) -> AsyncIterator[None]:
+    words = {"server": name, "seconds": MAX_SECONDS}
+    try:
+        async with asyncio.timeout(MAX_SECONDS):
+            yield
+    except TimeoutError:
+        raise OutsideError(_("%(server)s did not answer within %(seconds)d seconds.") % words) from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, OSError):
+        raise OutsideError(_("%(server)s could not be reached.") % words) from None

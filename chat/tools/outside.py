@@ -1,0 +1,94 @@
+"""Tools that send something outside: those of the person's MCP servers, and the web's. Each call needs approval."""
+
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from chat.conversations.context import TurnContext
+from chat.outside.models import Disclosure, WebSearch
+from chat.outside.servers import calling
+from chat.outside.servers.listing import ServerTool
+from chat.outside.told import disclosure_record
+from chat.outside.web import addresses, reading, searching
+from chat.tools.registry import Result, Tool, in_tool_thread
+from multimind.documents.writing import Writer
+
+MAX_RESULT_CHARACTERS = 20_000
+MAX_QUERY_CHARACTERS = 500
+
+_outside_tool = partial(Tool, allowed=lambda situation: True, needs_approval=lambda *call: True, keeps_result=True)
+
+
+def server_tools(situation: TurnContext) -> dict[str, Tool]:
+    return {
+        tool.offered_name: _outside_tool(
+            run=partial(_call_server, tool),
+            server=tool.connection.server.name,
+            description=f"[{tool.connection.server.name}] {tool.description}",
+            parameters={},
+            own_schema=tool.schema,
+        )
+        for tool in calling.tools_for(situation)
+    }
+
+
+def web_tools(situation: TurnContext) -> dict[str, Tool]:
+    if not (situation.conversation.web_search and (engine := searching.engine_for(situation))):
+        return {}
+    search = _outside_tool(
+        run=partial(_search, engine),
+        check=_query,
+        server=engine.name,
+        description="Search the web for current or unfamiliar things. Keep personal details out of the query.",
+        parameters={"query": "string"},
+    )
+    read = _outside_tool(
+        run=partial(_read, engine),
+        check=_address,
+        server=_("the web"),
+        description="Read a page whose address the person typed or a search returned.",
+        parameters={"url": "string"},
+    )
+    return {"web_search": search, "read_page": read}
+
+
+async def _call_server(tool: ServerTool, situation: TurnContext, by: Writer, /, **arguments: Any) -> Result:
+    return Result(_capped(await calling.tool_call(tool, by, arguments)) or _("It gave no text."))
+
+
+async def _search(engine: WebSearch, situation: TurnContext, by: Writer, query: str) -> Result:
+    kind = Disclosure.Kind.SEARCH_ENGINE
+    await in_tool_thread(disclosure_record, by=by, agent_id=situation.agent.pk, kind=kind, name=engine.name)
+    hits = await searching.search(engine, query)
+    sources = [addresses.source(hit.title, hit.url, hit.snippet) for hit in hits]
+    return Result("" if hits else _("Nothing was found."), sources=sources)
+
+
+async def _read(engine: WebSearch, situation: TurnContext, by: Writer, url: str) -> Result:
+    url = (await in_tool_thread(_address, situation, {"url": url}))["url"]  # its turn may be erased by now
+    await in_tool_thread(disclosure_record, by=by, agent_id=situation.agent.pk, kind=Disclosure.Kind.WEB_PAGE)
+    page = await reading.page_read(engine, url, by.user.pk)
+    return Result("", sources=[addresses.source(page.title or url, url, _capped(page.text))])
+
+
+def _query(situation: TurnContext, arguments: dict[str, Any]) -> dict[str, Any]:
+    # SearXNG takes a word that starts with "!" as an order to use another engine, or to redirect.
+    query = " ".join(word.lstrip("!") for word in arguments["query"].split()).strip()
+    if not 0 < len(query) <= MAX_QUERY_CHARACTERS:
+        raise ValidationError(_("A query has 1 to %(limit)d characters.") % {"limit": MAX_QUERY_CHARACTERS})
+    return {"query": query}
+
+
+def _address(situation: TurnContext, arguments: dict[str, Any]) -> dict[str, Any]:
+    if url := addresses.readable_as(situation.conversation, arguments["url"]):
+        return {"url": url}
+    raise ValidationError(_("Only an address that you typed here, or that a search returned, can be read."))
+
+
+def _capped(text: str) -> str:
+    if len(text) <= MAX_RESULT_CHARACTERS:
+        return text
+    note = _("[Only the first %(limit)d characters were kept.]") % {"limit": MAX_RESULT_CHARACTERS}
+    return f"{text[:MAX_RESULT_CHARACTERS]}\n{note}"

@@ -1,0 +1,44 @@
+"""The text of a web page, without its menus and notices."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from multimind.text import excerpt, storable
+
+MAX_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    text: str
+
+
+def page_of(data: bytes, media_type: str, charset: str | None) -> Page:
+    """A parser for HTML, PDF and plain text."""
+    if media_type in ("text/html", "application/xhtml+xml", ""):
+        title, text = _article(data, charset)
+    elif media_type.startswith("text/") or media_type.endswith(("/pdf", "json", "xml")):
+        from multimind.parsing.contents import contents_of
+
+        title, text = "", contents_of(data).text
+    else:
+        raise ValidationError(_("Only web pages, PDFs and plain text can be read."))
+    if not text.strip():
+        raise ValidationError(_("The page has no text to read. It may need JavaScript or a sign-in."))
+    return Page(excerpt(storable(title), [], 150), storable(text[:MAX_CHARACTERS]))
+
+
+def _article(data: bytes, charset: str | None) -> tuple[str, str]:
+    import trafilatura
+
+    html: bytes | str = data
+    with suppress(LookupError, UnicodeError):  # the library then tells the encoding from the page itself
+        html = data.decode(charset) if charset else data
+    if (tree := trafilatura.load_html(html)) is None:
+        return "", ""
+    title = tree.findtext(".//title") or ""
+    return title, trafilatura.extract(tree, output_format="markdown", include_comments=False) or ""
