@@ -219,4 +219,8 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {
+        "KeyScopeEnum": "multimind.accounts.models.ApiKey.Scope",
+        "ScopeEnum": "multimind.privacy.models.DELETION_SCOPES",
+    },
 }

@@ -40,6 +40,9 @@ class Level(models.TextChoices):
     ACCOUNT = "account", _("The whole account")
 
 
+DELETION_SCOPES = Level.choices[1:]  # what a request can ask for
+
+
 class Cause(models.TextChoices):
     REQUEST = "request", _("You asked for it")
     ADMINISTRATOR = "administrator", _("An administrator asked for it")
@@ -104,7 +107,7 @@ class DeletionRequest(Record):
         CANCELLED = "cancelled", _("Cancelled")
 
     person_id = models.UUIDField(db_index=True)
-    scope = models.CharField(_("scope"), max_length=10, choices=Level.choices[1:])
+    scope = models.CharField(_("scope"), max_length=10, choices=DELETION_SCOPES)
     agent_id = models.UUIDField(null=True, blank=True)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.PENDING)
     keep_agent = models.BooleanField(default=False, editable=False)  # its name and files, for the scope `agent`
