@@ -71,11 +71,16 @@ def remove(shelf_id: int, slots: Collection[int]) -> int:
 
 
 def read(shelf_id: int, last_slot: int, terms: Collection[str]) -> dict[str, np.ndarray]:
-    """The postings of those of the terms that occur."""
+    """The postings of those of the terms that occur.
+
+    Terms have no statistics, so for a long list the planner would read the whole table. A subquery hides the length.
+    """
     rows = execute_binary(
         """
         SELECT term, string_agg(postings, '') FROM memory_keyword
-        WHERE shelf_id = %(shelf)s AND block = ANY(%(blocks)s::int[]) AND term = ANY(%(terms)s::text[]) GROUP BY term
+        WHERE shelf_id = %(shelf)s AND block = ANY(%(blocks)s::int[])
+            AND term = ANY(ARRAY(SELECT unnest(%(terms)s::text[])))
+        GROUP BY term
         """,
         {"shelf": shelf_id, "blocks": list(range(last_slot // BLOCK + 1)), "terms": list(terms)},
     )
