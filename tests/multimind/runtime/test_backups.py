@@ -9,6 +9,11 @@ from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope
 erase(Scope(User.objects.get(username="bo"), Level.ACCOUNT))
 """
+BACK_UP_THEN_ERASE_DI = """
+from multimind.privacy.upkeep.backups import backup_run
+User.objects.create_user("di")
+backup_run(Backup())
+""" + ERASE_BO.replace('"bo"', '"di"')
 
 
 @pytest.fixture(scope="module")
@@ -62,3 +67,14 @@ def test_a_running_site_can_be_backed_up_but_not_restored(site):
     assert "already running" in site.refusal("restore", site.folder / "live")
     assert "every machine" in site.refusal("restore", site.folder / "live", **other_machine)
     server.stop()
+
+
+def test_on_a_new_machine_the_ledger_beside_the_backups_keeps_the_erased_erased(site):
+    site.run("shell", "-c", BACK_UP_THEN_ERASE_DI)
+    [backup] = (site.data_dir / "backups").glob("*.backup")
+
+    with new_site() as elsewhere:
+        assert "repeated from the ledger: 1" in elsewhere.attempt("restore", backup).stderr
+        people = elsewhere.sql(PEOPLE).split()
+
+    assert "ann" in people and "di" not in people
