@@ -1,0 +1,66 @@
+"""The conversations that matches sit in."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models.functions import Left
+
+from chat.models import Attachment, Conversation, Message, Role, Summary
+from multimind.accounts.models import User
+from multimind.privacy.registry import Match, Place
+from multimind.privacy.scopes import TURN, Scope
+from multimind.text import excerpt
+
+REPLY_CHARACTERS = 160
+
+
+def placed(user: User, matches: Sequence[Match]) -> list[Match]:
+    """The matches with their conversations, and turns also with their pictures and the start of their replies."""
+    ids = {match.id for match in matches}
+    messages = Message.objects.filter(user=user, source__in=ids)
+    homes = dict(messages.values_list("source", "conversation"))
+    homes.update(Attachment.objects.filter(pk__in=ids).values_list("pk", "message__conversation"))
+    homes.update(Summary.objects.filter(pk__in=ids).values_list("pk", "conversation"))
+    homes.update(Conversation.objects.filter(pk__in=ids).values_list("pk", "pk"))  # a title has its conversation's id
+    places = _places(user, set(homes.values()))
+
+    replies = messages.filter(role=Role.ASSISTANT).order_by("current", "created_at")
+    openings = dict(replies.values_list("source", Left("content", 2 * REPLY_CHARACTERS)))
+    pictures = defaultdict(list)
+    shown = Attachment.objects.filter(message__in=messages, media_type__startswith="image/")
+    for source_id, id in shown.values_list("message__source", "pk"):
+        pictures[source_id].append(id)
+
+    def with_place(match: Match) -> Match:
+        match = replace(match, conversation=places.get(homes[match.id]))
+        reply = excerpt(openings.get(match.id, ""), [], REPLY_CHARACTERS)
+        if match.text.startswith(reply.removesuffix("…")):  # the mention is in the reply itself
+            reply = ""
+        return replace(match, reply=reply, pictures=pictures[match.id]) if match.kind == TURN else match
+
+    return [with_place(match) if match.id in homes else match for match in matches]
+
+
+def _places(user: User, ids: Collection[UUID]) -> dict[UUID, Place]:
+    """A former member no longer knows a group's title."""
+    titles = dict(Conversation.objects.filter(pk__in=ids, memberships__user=user).values_list("pk", "title"))
+    own = Message.objects.filter(conversation__in=ids, user=user).values_list("conversation")
+    turns = dict(own.annotate(Count("source", distinct=True)))
+    groups = Conversation.objects.filter(pk__in=ids).values_list("pk", "group")
+    return {id: Place(id, titles.get(id, ""), turns.get(id, 0), group) for id, group in groups}
+
+
+def turns_in(user: User, conversation_ids: Collection[UUID]) -> list[UUID]:
+    own = Message.objects.filter(user=user, conversation__in=conversation_ids)
+    return list(own.values_list("source", flat=True).distinct())
+
+
+def emptied(scope: Scope) -> list[Place]:
+    """The person's private conversations that the scope would leave without a message."""
+    going = Q(source__in=scope.erased_turns)
+    staying = Message.objects.filter(conversation=OuterRef("pk")).exclude(going)
+    touched = Conversation.objects.filter(pk__in=Message.objects.filter(going).values("conversation"), group=False)
+    return list(_places(scope.user, list(touched.exclude(Exists(staying)).values_list("pk", flat=True))).values())

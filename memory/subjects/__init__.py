@@ -1,0 +1,1 @@
+"""What memory adds to a search for things to forget: whatever is about the subject without naming it."""

@@ -1,0 +1,119 @@
+"""A person's remembered turns with all their agents, scored on one scale."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Q
+
+from memory import ranking
+from memory.index import keywords, unpack, vectors
+from memory.index.catalogue import Catalogue
+from memory.models import Chunk, Event, EventIndex
+from memory.query import NEUTRAL, Query
+from multimind.accounts.models import User
+from multimind.privacy.scopes import NOTHING
+
+# Turns whose vectors are measured exactly: the most promising, and an even spread that shows what is typical.
+SHORTLIST, SPREAD = 400, 200
+
+
+class History:
+    """Catalogues, end to end. A turn is known by its place there, and each array has one value for each turn."""
+
+    def __init__(self, catalogues: list[Catalogue], embedder: int) -> None:
+        self.catalogues, self.embedder = catalogues, embedder
+        self.starts = np.cumsum([0, *map(len, catalogues)])
+        self.continues = np.concatenate([catalogue.continues for catalogue in catalogues])
+        self.spread = np.arange(0, len(self), len(self) // SPREAD if len(self) > SHORTLIST + SPREAD else 1)
+        self._sketches = [unpack(catalogue.sketches, vectors.SKETCH) for catalogue in catalogues]
+        self._postings: list[dict[str, np.ndarray]] = [{} for _catalogue in catalogues]
+        self._terms_read: set[str] = set()
+
+    @classmethod
+    def load(cls, user: User, agent_id: UUID | None, embedder: int) -> "History | None":
+        """With one agent, or with all. None when nothing is remembered."""
+        shelves = EventIndex.objects.filter(Q(agent=agent_id) if agent_id else Q(), user=user).select_related("agent")
+        catalogues = [each for shelf in shelves.order_by("pk") if (each := Catalogue.load(user, shelf.agent, embedder))]
+        return cls(catalogues, embedder) if catalogues else None
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def places_of(self, source_ids: Collection[UUID]) -> np.ndarray:
+        rows = Event.objects.filter(pk__in=source_ids).values_list("shelf", "slot")
+        found = np.array(list(rows), [("shelf", int), ("slot", int)])
+        return np.concatenate(
+            [start + each.locate(found[found["shelf"] == each.shelf_id])[0] for start, each in self._parts()]
+        )
+
+    def events_at(self, places: np.ndarray) -> dict[int, Event]:
+        """By place, less any that was erased meanwhile."""
+        events = {(event.shelf_id, event.slot): event for event in Event.objects.filter(self._rows(places))}
+        wanted = (
+            (int(start + place), (each.shelf_id, int(each.slots[place])))
+            for start, each in self._parts()
+            for place in _inside(places, start, each)
+        )
+        return {place: events[key] for place, key in wanted if key in events}
+
+    def mean_vector(self, places: np.ndarray) -> np.ndarray | None:
+        """Of the first chunk on each side of these turns, so that a long reply counts no more than a short one."""
+        chunks = Chunk.objects.filter(self._rows(places), embedder=self.embedder, start=0)
+        rows = list(chunks.exclude(side=Chunk.Side.SENTENCE).values_list("vector", flat=True))
+        return np.mean(rows, axis=0) if rows else None
+
+    def cosines(self, vector: np.ndarray, besides: np.ndarray) -> np.ndarray:
+        """Each turn's cosine with the vector, or NaN if it was not measured. `besides` need not be shortlisted."""
+        rough = np.concatenate(
+            [
+                ranking.closest(catalogue, sketches, vectors.estimate(sketches, vector))
+                for catalogue, sketches in zip(self.catalogues, self._sketches, strict=True)
+            ]
+        )
+        rough[besides] = np.nan
+        chosen, cosines = np.union1d(np.argsort(-rough)[:SHORTLIST], self.spread), np.full(len(self), np.nan)
+        for start, catalogue in self._parts():
+            if len(slots := catalogue.slots[_inside(chosen, start, catalogue)]):
+                chunks = vectors.measure(catalogue.shelf_id, slots, self.embedder, vector)
+                cosines[start : start + len(catalogue)] = ranking.closest(catalogue, chunks, chunks["cosine"])
+        return cosines
+
+    def holders(self, terms: Iterable[str]) -> Counter[str]:
+        """How many turns hold each of the terms."""
+        terms = self._read(terms)
+        return Counter({term: sum(len(postings.get(term, ())) for postings in self._postings) for term in terms})
+
+    def bm25(self, weights: Mapping[str, float]) -> np.ndarray:
+        self._read(weights)
+        query = Query("", dict(weights), frozenset(weights), NEUTRAL, periods=[], asks_when=False)
+        return np.concatenate(
+            [
+                ranking.bm25(catalogue, {t: postings[t] for t in weights if t in postings}, query, borrow=False)
+                for catalogue, postings in zip(self.catalogues, self._postings, strict=True)
+            ]
+        )
+
+    def _read(self, terms: Iterable[str]) -> list[str]:
+        terms = list(terms)
+        if unread := set(terms) - self._terms_read:
+            for catalogue, postings in zip(self.catalogues, self._postings, strict=True):
+                postings |= keywords.read(catalogue.shelf_id, catalogue.last_slot, unread)
+            self._terms_read |= unread
+        return terms
+
+    def _parts(self) -> Iterator[tuple[int, Catalogue]]:
+        return zip(self.starts.tolist(), self.catalogues, strict=False)
+
+    def _rows(self, places: np.ndarray) -> Q:
+        """Matches the events, or the chunks, at these places."""
+        rows = NOTHING
+        for start, catalogue in self._parts():
+            rows |= Q(shelf=catalogue.shelf_id, slot__in=catalogue.slots[_inside(places, start, catalogue)].tolist())
+        return rows
+
+
+def _inside(places: np.ndarray, start: int, catalogue: Catalogue) -> np.ndarray:
+    """Those of the places that lie in the catalogue, counted from its start."""
+    return places[(places >= start) & (places < start + len(catalogue))] - start

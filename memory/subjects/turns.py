@@ -1,0 +1,141 @@
+"""Ranking remembered turns by how much they are about a subject. Scores are in standard deviations.
+
+A subject's name finds few of its turns, but those few resemble the rest. So the ticked turns and the best guesses
+become examples, and every turn is scored again by its likeness to them.
+"""
+
+from collections import Counter
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from memory import ranking
+from memory.index.terms import is_telling, terms
+from memory.models import Event
+from memory.search import CLOSENESS_ALONE
+from memory.subjects.history import History
+from multimind.llm.embedders.base import unit
+from multimind.privacy.registry import Lead, Reason
+
+WORDS = 0.5  # beside meaning, which has the weight 1
+FACT = 2.0
+BEFORE, AFTER = 0.4, 0.2  # what a turn borrows from the one before it, and from the one after
+
+FIRST_EXAMPLES, MORE_EXAMPLES = 3, 2  # guesses fill up the ticks in the first round, and join them in the second
+MAX_EXAMPLES = 40
+EXAMPLE_CHARACTERS = 600  # of each side
+MAX_EXAMPLE_TERMS = 250
+
+LEAST_CLOSENESS = 0.2  # with no tick, word or fact to go by, some turn must be this near for any to be offered
+BY_CHANCE = 20  # about so many unrelated turns are offered, however long the history
+MAX_OFFERED = 100
+MAX_TELLTALES = 8
+
+
+class Subject:
+    """One search's scores. `vector` is the subject's own, if it could be made. The rest are places in the history."""
+
+    def __init__(
+        self, history: History, words: str, vector: np.ndarray | None, ticked: np.ndarray, gave_facts: np.ndarray
+    ) -> None:
+        self.history, self.ticked, self.gave_facts = history, ticked, gave_facts
+        self._cosines = np.full(len(history), np.nan) if vector is None else history.cosines(vector, ticked)
+        self._worded = history.bm25(dict.fromkeys(filter(is_telling, terms(words)), 1.0))
+        self._named = self._blend(self._cosines, self._worded)
+        self._named[gave_facts] += FACT
+        self._alike = np.zeros(len(history))
+        self._used: Counter[str] = Counter()  # for each term, the examples that use it
+        self.offered = self._search()
+
+    def _search(self) -> np.ndarray:
+        """The places of the turns to offer beside the ticked ones, best first."""
+        closeness = self._closeness()
+        if not (len(self.ticked) or len(self.gave_facts) or self._worded.any() or (closeness >= LEAST_CLOSENESS).any()):
+            return self.ticked
+        examples = self.ticked[:: len(self.ticked) // MAX_EXAMPLES + 1]
+        for guesses in (max(FIRST_EXAMPLES - len(examples), 0), MORE_EXAMPLES):
+            best = self._best(self._stands_out(), besides=np.union1d(self.ticked, examples))
+            examples = np.append(examples, best[:guesses])
+            self._used = Counter(t for event in self.history.events_at(examples).values() for t in _terms_of(event))
+            self._alike = self._likeness(examples)
+        wanted = self._stands_out() | (closeness >= CLOSENESS_ALONE)
+        wanted[self.gave_facts] = True
+        return self._best(wanted, besides=self.ticked)[:MAX_OFFERED]
+
+    def leads(self) -> list[Lead]:
+        events = self.history.events_at(self.offered)
+        parts = {Reason.MEANING: self._named, Reason.LIKENESS: self._alike, Reason.NEIGHBOUR: self._borrowed()}
+        return [
+            Lead(event.id, Reason.FACT if place in self.gave_facts else max(parts, key=lambda why: parts[why][place]))
+            for place in self.offered.tolist()
+            if (event := events.get(place))
+        ]
+
+    def telltales(self) -> list[str]:
+        """Words that several of the subject's turns use, and few others: "metformin", for diabetes."""
+        shared = {term: count for term, count in self._used.most_common(MAX_EXAMPLE_TERMS) if min(count, len(term)) > 1}
+        holders = self.history.holders(shared)
+        return [term for term, count in shared.items() if 2 * count >= holders[term]][:MAX_TELLTALES]
+
+    def _blend(self, cosines: np.ndarray, worded: np.ndarray) -> np.ndarray:
+        near = ranking.standardised(cosines, ranking.LEAST_COSINE_DEVIATION, self.history.spread)
+        return near + WORDS * ranking.standardised(worded, ranking.LEAST_WORD_DEVIATION)
+
+    def _closeness(self) -> np.ndarray:
+        """How far each cosine lies from the typical one towards 1: some models find all texts somewhat alike."""
+        sample = self._cosines[self.history.spread]
+        typical = np.nansum(sample) / (np.count_nonzero(~np.isnan(sample)) + 10)
+        return (self._cosines - typical) / (1 - typical)
+
+    def _likeness(self, examples: np.ndarray) -> np.ndarray:
+        """To what sets the examples apart from the usual turn. They are left out, being so like themselves."""
+        centre = self.history.mean_vector(examples)
+        cosines = np.full(len(self.history), np.nan)
+        if centre is not None and self._usual is not None:
+            cosines = self.history.cosines(unit(centre - self._usual), np.union1d(examples, self.ticked))
+        worded = self.history.bm25(self._shared_terms())
+        cosines[examples] = worded[examples] = np.nan
+        alike = self._blend(cosines, worded)
+        alike[examples] = alike.max()
+        return alike
+
+    @cached_property
+    def _usual(self) -> np.ndarray | None:
+        return self.history.mean_vector(self.history.spread)
+
+    def _shared_terms(self) -> dict[str, float]:
+        """The examples' most telling terms that other turns have too, each with the number of examples that use it."""
+        used = self._used
+        holders = self.history.holders(term for term, _count in used.most_common(MAX_EXAMPLE_TERMS))
+        shared = [term for term, count in holders.items() if count > used[term]]
+        shared.sort(key=lambda term: -used[term] * ranking.rarity(holders[term], len(self.history)))
+        return {term: used[term] for term in shared[: ranking.MAX_SCORED_TERMS]}
+
+    def _borrowed(self) -> np.ndarray:
+        """What each turn gains from its neighbours. A ticked one lends as much as the best."""
+        lent, borrowed = np.maximum(self._named + self._alike, 0), np.zeros(len(self.history))
+        lent[self.ticked] = lent.max()
+        borrowed[1:] += BEFORE * lent[:-1] * self.history.continues[1:]
+        borrowed[:-1] += AFTER * lent[1:] * self.history.continues[1:]
+        return borrowed
+
+    def _scores(self) -> np.ndarray:
+        return self._named + self._alike + self._borrowed()
+
+    def _stands_out(self) -> np.ndarray:
+        """Which turns score more than all but `BY_CHANCE` would, if the lower half shows how unrelated turns score."""
+        scores = self._scores()
+        low, middle = np.quantile(scores, [NormalDist().cdf(-1), 0.5])
+        deviations = NormalDist().inv_cdf(1 - min(BY_CHANCE / len(scores), 0.5))
+        return scores > max(middle + deviations * max(middle - low, 1), 0)
+
+    def _best(self, wanted: np.ndarray, besides: np.ndarray) -> np.ndarray:
+        places = np.setdiff1d(np.flatnonzero(wanted), besides)
+        return places[np.argsort(-self._scores()[places], kind="stable")]
+
+
+def _terms_of(event: Event) -> list[str]:
+    """Its telling terms, once each."""
+    text = f"{event.said[:EXAMPLE_CHARACTERS]}\n{event.replied[:EXAMPLE_CHARACTERS]}"
+    return list(dict.fromkeys(filter(is_telling, terms(text))))

@@ -1,0 +1,81 @@
+"""A search's matches as the page lists them: by conversation, and those with a tick first."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from multimind.accounts.models import User
+from multimind.privacy.registry import Key, KnownAgent, Match, Place, kind_names, known_agents
+from multimind.privacy.scopes import CONVERSATION, TURN
+from multimind.privacy.topics import Findings
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+UNFOLDED = 3  # ticked turns in each conversation
+
+
+@dataclass(frozen=True)
+class Choice:
+    match: Match
+    kind_name: "StrOrPromise"
+    agent: KnownAgent | None
+    ticked: bool = False
+
+    @property
+    def is_turn(self) -> bool:
+        return self.match.kind == TURN
+
+
+@dataclass
+class Group:
+    """The choices in one conversation or, with no `place`, those that lie outside any."""
+
+    place: Place | None
+    whole: bool  # the whole conversation is ticked
+    choices: list[Choice] = field(default_factory=list)
+
+    @property
+    def folded(self) -> list[Choice]:
+        """What has the words and is ticked needs no decision, so only the first few of those are in sight."""
+        settled = [choice for choice in self.choices if choice.ticked and choice.is_turn and not choice.match.weak]
+        return settled[UNFOLDED:] if len(settled) > UNFOLDED + 1 else []
+
+    @property
+    def unfolded(self) -> list[Choice]:
+        folded = {choice.match.key for choice in self.folded}
+        return [choice for choice in self.choices if choice.match.key not in folded]
+
+    @property
+    def other_turns(self) -> int:
+        return self.place.turns - sum(choice.is_turn for choice in self.choices) if self.place else 0
+
+    @property
+    def is_likely(self) -> bool:
+        return self.whole or any(choice.ticked or not choice.match.weak for choice in self.choices)
+
+
+class Listing:
+    """A turn and its remembered copy become one choice. Groups keep the search's order, and turns that of time."""
+
+    def __init__(self, findings: Findings, user: User) -> None:
+        names, agents, ticked = kind_names(), known_agents(user), set(findings.ticked)
+        unique: dict[Key, Match] = {}
+        for match in findings:
+            unique.setdefault(match.key, replace(match, kind=match.key[0]))
+        self.choices = [
+            Choice(match, names[match.kind], match.agent_id and agents.get(match.agent_id), key in ticked)
+            for key, match in unique.items()
+        ]
+        groups: dict[UUID | bool, Group] = {}
+        for choice in self.choices:
+            place = choice.match.conversation
+            group = Group(place, whole=bool(place and (CONVERSATION, place.id) in ticked))
+            groups.setdefault(place.id if place else choice.ticked or not choice.match.weak, group).choices.append(choice)
+        for group in groups.values():
+            if group.place:
+                group.choices.sort(key=lambda choice: (not choice.is_turn, choice.match.created_at))
+        self.likely = [group for group in groups.values() if group.is_likely]
+        self.possible = [group for group in groups.values() if not group.is_likely]
+        self.with_words = sum(not choice.match.weak for choice in self.choices)
+        self.without_words = len(self.choices) - self.with_words
