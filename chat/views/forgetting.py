@@ -1,13 +1,16 @@
-"""The model's help with sorting what a search for things to forget has offered."""
+"""The model's help with sorting what a search for things to forget has offered, and the browser's part in forgetting."""
+
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from chat.forgetting.sorting import Sorting
+from chat.models import Conversation
 from chat.views.answers import ask_first, lacks_consent, refusals_as_toasts
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy.forms import SortForm
@@ -31,3 +34,13 @@ def sort(request: SignedInRequest) -> HttpResponse:
         )
         return ask_first(question % {"count": sorting.count, "providers": listed(sorting.providers)}, _("Send them"))
     return render(request, "chat/_sorted.html", {"proposals": sorting.proposals(), "sent": sorting.count})
+
+
+def gone(request: SignedInRequest) -> HttpResponse:
+    """Which of these conversations the person no longer has, so that the browser can drop its drafts for them."""
+    try:
+        asked = set(map(UUID, request.GET.getlist("id")))
+    except ValueError:
+        return HttpResponseBadRequest(_("That is not a conversation's id."), content_type="text/plain; charset=utf-8")
+    own = Conversation.objects.for_user(request.user).filter(pk__in=asked).values_list("pk", flat=True)
+    return JsonResponse({"gone": list(asked - set(own))})
