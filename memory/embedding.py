@@ -33,10 +33,10 @@ class Progress:
     keywords_only: bool  # the person allows only local models here, and the embedder is not one
 
 
-def embedder_for(user: User, agent: Agent) -> Embedder | None:
-    """The site's embedder, unless this person's words with this agent may not go to it."""
+def embedder_for(user: User, agent: Agent, *, local_only: bool = False) -> Embedder | None:
+    """The site's embedder, unless this person's words with this agent, or just these words, may not go to it."""
     embedder = embedders.current(user.pk, agent.pk)
-    return embedder if embedder.is_local or not agent_settings_of(user, agent).local_only else None
+    return embedder if embedder.is_local or not (local_only or agent_settings_of(user, agent).local_only) else None
 
 
 def shelf_embedder(shelf: EventIndex) -> Embedder | None:

@@ -73,16 +73,18 @@ def recall(
     skip: Collection[UUID] = (),
     limit: int | None = None,
     person: str | None = None,
+    local_only: bool = False,
 ) -> list[Recalled]:
     """The words worth sending with a message, by event, best first. They fill a budget, or at most `limit` events.
 
     `previous` is what the person said a turn earlier, and `skip` holds the sources that the model sees anyway.
-    `person` is their name in their profile, from a caller that has read it already.
+    `person` is their name in their profile, from a caller that has read it already. With `local_only`, the
+    message goes to no outside embedder.
     """
     asked = read_query(user, agent, query, previous=previous, person=person)
     if asked.wish == Wish.LAST_CONVERSATION:
         return [Recalled(event, quotes.ends(event)) for event in _end_of_last_conversation(user, agent, skip)[:limit]]
-    if asked.wish == Wish.NOTHING or not (found := search_for(user, agent, asked)):
+    if asked.wish == Wish.NOTHING or not (found := search_for(user, agent, asked, local_only=local_only)):
         return []
     eligible = found.related()
     if skip and eligible.any():

@@ -206,9 +206,10 @@ def search_for(
     since: datetime | None = None,
     until: datetime | None = None,
     half_typed: bool = False,
+    local_only: bool = False,
 ) -> Search | None:
     """`search`, for a message that has been read."""
-    embedder = embedder_for(user, agent)
+    embedder = embedder_for(user, agent, local_only=local_only)
     meaning = Meaning(embedder.key, embedder.begin_query(query.text)) if embedder else None
     catalogue = Catalogue.load(user, agent, meaning.embedder if meaning else None)
     if catalogue is None:

@@ -1,1 +1,1 @@
-"""What conversations add to forgetting a subject: where matches sit, what lies beside them, and the check afterwards."""
+"""What conversations add to forgetting a subject: where matches sit, what is beside them, and the check afterwards."""

@@ -25,7 +25,7 @@ from multimind.accounts.http import SignedInRequest
 from multimind.documents.diffs import FieldChange, LineChange, field_changes, line_changes
 from multimind.documents.models import Revision
 from multimind.documents.reading import fill
-from multimind.privacy import topics
+from multimind.privacy import subjects, topics
 
 
 @dataclass
@@ -136,6 +136,6 @@ def matches(request: SignedInRequest, id: UUID) -> HttpResponse:
     if (call.tool, call.status) != ("propose_forgetting", ToolCall.Status.DONE):
         raise Http404
     conversation = call.message.conversation
-    found = topics.search(request.user, topics.Topic.parse(call.arguments["query"], conversation.agent_id))
+    found = subjects.search(request.user, topics.Topic.parse(call.arguments["query"], conversation.agent_id))
     context = {"matches": found, "next": reverse("chat:conversation", args=[conversation.pk])}
     return render(request, "privacy/_matches.html", context)

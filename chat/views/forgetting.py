@@ -1,4 +1,4 @@
-"""The model's help with sorting what a search for things to forget has offered, and the browser's part in forgetting."""
+"""Forgetting a subject: the model's help with sorting the matches, and the drafts that the browser holds."""
 
 from uuid import UUID
 

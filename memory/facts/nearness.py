@@ -26,13 +26,15 @@ BATCH = 100
 logger = logging.getLogger(__name__)
 
 
-def nearest(user: User, agent: Agent, text: str, facts: Sequence[Fact], *, least: float = -1) -> list[Fact]:
+def nearest(
+    user: User, agent: Agent, text: str, facts: Sequence[Fact], *, least: float = -1, local_only: bool = False
+) -> list[Fact]:
     """Those of the facts that score at least that much, best first. Without an embedder it goes by words alone."""
     text = text[:QUERY_CHARACTERS]
     wanted = set(filter(is_telling, terms(text)))
     if not facts or (least > 0 and not wanted):  # small talk lies near anything
         return []
-    scores = _cosines(embedder_for(user, agent), text, facts)
+    scores = _cosines(embedder_for(user, agent, local_only=local_only), text, facts)
     shared = {fact.pk: wanted.intersection(terms(_wording(fact))) for fact in facts}
     for term in wanted:
         for id in (holders := [id for id, held in shared.items() if term in held]):

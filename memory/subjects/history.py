@@ -1,6 +1,6 @@
 """A person's remembered turns with all their agents, scored on one scale."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from memory.index.catalogue import Catalogue
 from memory.models import Chunk, Event, EventIndex
 from memory.query import NEUTRAL, Query
 from multimind.accounts.models import User
+from multimind.llm.embedders.base import unit
 from multimind.privacy.scopes import NOTHING
 
 # Turns whose vectors are measured exactly: the most promising, and an even spread that shows what is typical.
@@ -50,19 +51,16 @@ class History:
 
     def events_at(self, places: np.ndarray) -> dict[int, Event]:
         """By place, less any that was erased meanwhile."""
-        events = {(event.shelf_id, event.slot): event for event in Event.objects.filter(self._rows(places))}
-        wanted = (
-            (int(start + place), (each.shelf_id, int(each.slots[place])))
-            for start, each in self._parts()
-            for place in _inside(places, start, each)
-        )
-        return {place: events[key] for place, key in wanted if key in events}
+        by_slot = self._by_slot(places)
+        return {by_slot[event.shelf_id, event.slot]: event for event in Event.objects.filter(self._rows(places))}
 
-    def mean_vector(self, places: np.ndarray) -> np.ndarray | None:
-        """Of the first chunk on each side of these turns, so that a long reply counts no more than a short one."""
+    def vectors_at(self, places: np.ndarray) -> dict[int, np.ndarray]:
+        """By place, the mean of each side's first chunk, so that a long reply counts no more than a short one."""
         chunks = Chunk.objects.filter(self._rows(places), embedder=self.embedder, start=0)
-        rows = list(chunks.exclude(side=Chunk.Side.SENTENCE).values_list("vector", flat=True))
-        return np.mean(rows, axis=0) if rows else None
+        sides, by_slot = defaultdict(list), self._by_slot(places)
+        for shelf, slot, vector in chunks.exclude(side=Chunk.Side.SENTENCE).values_list("shelf", "slot", "vector"):
+            sides[by_slot[shelf, slot]].append(vector)
+        return {place: unit(np.mean(both, axis=0)) for place, both in sides.items()}
 
     def cosines(self, vector: np.ndarray, besides: np.ndarray) -> np.ndarray:
         """Each turn's cosine with the vector, or NaN if it was not measured. `besides` need not be shortlisted."""
@@ -105,6 +103,14 @@ class History:
 
     def _parts(self) -> Iterator[tuple[int, Catalogue]]:
         return zip(self.starts.tolist(), self.catalogues, strict=False)
+
+    def _by_slot(self, places: np.ndarray) -> dict[tuple[int, int], int]:
+        """These places, by their shelves and slots."""
+        return {
+            (catalogue.shelf_id, int(catalogue.slots[place])): start + place
+            for start, catalogue in self._parts()
+            for place in _inside(places, start, catalogue).tolist()
+        }
 
     def _rows(self, places: np.ndarray) -> Q:
         """Matches the events, or the chunks, at these places."""

@@ -6,7 +6,6 @@ become examples, and every turn is scored again by its likeness to them.
 
 from collections import Counter
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
@@ -23,12 +22,13 @@ FACT = 2.0
 BEFORE, AFTER = 0.4, 0.2  # what a turn borrows from the one before it, and from the one after
 
 FIRST_EXAMPLES, MORE_EXAMPLES = 3, 2  # guesses fill up the ticks in the first round, and join them in the second
+WITHOUT_WORDS = 2.0  # an example's likeness goes by meaning alone, which must make up for its words
 MAX_EXAMPLES = 40
 EXAMPLE_CHARACTERS = 600  # of each side
 MAX_EXAMPLE_TERMS = 250
 
-LEAST_CLOSENESS = 0.2  # with no tick, word or fact to go by, some turn must be this near for any to be offered
-BY_CHANCE = 20  # about so many unrelated turns are offered, however long the history
+LEAST_CLOSENESS = 0.2  # if no turn is this near the subject's name, the nearest are so by chance
+STANDS_OUT = 0.15  # of the way from the typical score to the best; a turn missed costs more than one offered in vain
 MAX_OFFERED = 100
 MAX_TELLTALES = 8
 
@@ -41,8 +41,10 @@ class Subject:
     ) -> None:
         self.history, self.ticked, self.gave_facts = history, ticked, gave_facts
         self._cosines = np.full(len(history), np.nan) if vector is None else history.cosines(vector, ticked)
-        self._worded = history.bm25(dict.fromkeys(filter(is_telling, terms(words)), 1.0))
-        self._named = self._blend(self._cosines, self._worded)
+        if not (self._closeness() >= LEAST_CLOSENESS).any():
+            self._cosines[:] = np.nan
+        worded = history.bm25(dict.fromkeys(filter(is_telling, terms(words)), 1.0))
+        self._named = self._blend(self._cosines, worded)
         self._named[gave_facts] += FACT
         self._alike = np.zeros(len(history))
         self._used: Counter[str] = Counter()  # for each term, the examples that use it
@@ -50,16 +52,13 @@ class Subject:
 
     def _search(self) -> np.ndarray:
         """The places of the turns to offer beside the ticked ones, best first."""
-        closeness = self._closeness()
-        if not (len(self.ticked) or len(self.gave_facts) or self._worded.any() or (closeness >= LEAST_CLOSENESS).any()):
-            return self.ticked
         examples = self.ticked[:: len(self.ticked) // MAX_EXAMPLES + 1]
         for guesses in (max(FIRST_EXAMPLES - len(examples), 0), MORE_EXAMPLES):
             best = self._best(self._stands_out(), besides=np.union1d(self.ticked, examples))
             examples = np.append(examples, best[:guesses])
             self._used = Counter(t for event in self.history.events_at(examples).values() for t in _terms_of(event))
             self._alike = self._likeness(examples)
-        wanted = self._stands_out() | (closeness >= CLOSENESS_ALONE)
+        wanted = self._stands_out() | (self._closeness() >= CLOSENESS_ALONE)
         wanted[self.gave_facts] = True
         return self._best(wanted, besides=self.ticked)[:MAX_OFFERED]
 
@@ -89,20 +88,27 @@ class Subject:
         return (self._cosines - typical) / (1 - typical)
 
     def _likeness(self, examples: np.ndarray) -> np.ndarray:
-        """To what sets the examples apart from the usual turn. They are left out, being so like themselves."""
-        centre = self.history.mean_vector(examples)
-        cosines = np.full(len(self.history), np.nan)
-        if centre is not None and self._usual is not None:
-            cosines = self.history.cosines(unit(centre - self._usual), np.union1d(examples, self.ticked))
+        """To what sets the examples apart from the usual turn.
+
+        An example is measured against the others only, or a wrong guess would prove itself right.
+        """
         worded = self.history.bm25(self._shared_terms())
-        cosines[examples] = worded[examples] = np.nan
+        worded[examples] = np.nan
+        cosines, vectors = np.full(len(self.history), np.nan), self.history.vectors_at(examples)
+        if not vectors:
+            return self._blend(cosines, worded)
+        apart = {place: vector - self._usual for place, vector in vectors.items()}
+        total = np.sum(list(apart.values()), axis=0)
+        cosines = self.history.cosines(unit(total), np.union1d(examples, self.ticked))
+        for place, own in apart.items():
+            cosines[place] = vectors[place] @ unit(total - own)
         alike = self._blend(cosines, worded)
-        alike[examples] = alike.max()
+        alike[examples] *= WITHOUT_WORDS
         return alike
 
     @cached_property
-    def _usual(self) -> np.ndarray | None:
-        return self.history.mean_vector(self.history.spread)
+    def _usual(self) -> np.ndarray:
+        return np.mean(list(self.history.vectors_at(self.history.spread).values()) or [0], axis=0)
 
     def _shared_terms(self) -> dict[str, float]:
         """The examples' most telling terms that other turns have too, each with the number of examples that use it."""
@@ -124,11 +130,10 @@ class Subject:
         return self._named + self._alike + self._borrowed()
 
     def _stands_out(self) -> np.ndarray:
-        """Which turns score more than all but `BY_CHANCE` would, if the lower half shows how unrelated turns score."""
+        """Which turns come a fair way from the typical score towards the best that is not ticked."""
         scores = self._scores()
-        low, middle = np.quantile(scores, [NormalDist().cdf(-1), 0.5])
-        deviations = NormalDist().inv_cdf(1 - min(BY_CHANCE / len(scores), 0.5))
-        return scores > max(middle + deviations * max(middle - low, 1), 0)
+        typical = np.median(scores)
+        return scores > typical + STANDS_OUT * (np.delete(scores, self.ticked).max(initial=typical) - typical)
 
     def _best(self, wanted: np.ndarray, besides: np.ndarray) -> np.ndarray:
         places = np.setdiff1d(np.flatnonzero(wanted), besides)

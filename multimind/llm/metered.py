@@ -10,8 +10,20 @@ from multimind.llm.targets import Target
 from multimind.llm.wire import Message
 
 
-def ask(user_id: UUID, agent_id: UUID, target: Target, messages: list[Message], *, schema: dict | None = None) -> str:
-    """A whole answer, counted in the person's usage even if the call fails. It may raise `priority.Busy`."""
+def ask(
+    user_id: UUID,
+    agent_id: UUID,
+    target: Target,
+    messages: list[Message],
+    *,
+    schema: dict | None = None,
+    awaited: bool = False,
+) -> str:
+    """A whole answer, counted in the person's usage even if the call fails.
+
+    Unless it is `awaited` by the person, it gives way to replies and may raise `priority.Busy`.
+    """
+    in_its_turn = priority.before_jobs if awaited else priority.after_people
     was_sent, answers = False, []
 
     async def call() -> client.Completion:
@@ -20,7 +32,7 @@ def ask(user_id: UUID, agent_id: UUID, target: Target, messages: list[Message], 
         return await client.complete_on_loop(target, messages, schema)
 
     try:
-        answers.append(loop.wait(priority.after_people(target, call)))
+        answers.append(loop.wait(in_its_turn(target, call)))
     finally:
         if was_sent:
             count(user_id, agent_id, target, answers)

@@ -71,7 +71,9 @@ class Listing:
         for choice in self.choices:
             place = choice.match.conversation
             group = Group(place, whole=bool(place and (CONVERSATION, place.id) in ticked))
-            groups.setdefault(place.id if place else choice.ticked or not choice.match.weak, group).choices.append(choice)
+            groups.setdefault(place.id if place else choice.ticked or not choice.match.weak, group).choices.append(
+                choice
+            )
         for group in groups.values():
             if group.place:
                 group.choices.sort(key=lambda choice: (not choice.is_turn, choice.match.created_at))

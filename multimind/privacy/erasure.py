@@ -13,7 +13,7 @@ from multimind.database.locks import erasing
 from multimind.privacy import ledger
 from multimind.privacy.models import DeletionRequest, Erasure
 from multimind.privacy.registry import Effect, ErasableRows, kind_names, stores
-from multimind.privacy.scopes import CONVERSATION, Scope
+from multimind.privacy.scopes import Scope
 from multimind.text import excerpt
 
 PREVIEW_QUOTES = 20
@@ -107,7 +107,7 @@ def erase(scope: Scope, *, repeating: Erasure | None = None) -> Erasure:
             "id": str(erasure.id),
             "erased_at": erasure.created_at.isoformat(),
             "cause": scope.cause,
-            "scope": "conversations" if scope.picked(CONVERSATION) else scope.level,
+            "scope": "conversations" if scope.deletes_conversations else scope.level,
             "agent": str(scope.agent_id) if scope.agent_id else None,
             "kept": kept,
             "counts": {kind: count for kind, count in counts.items() if kind},

@@ -9,11 +9,12 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
-from multimind.privacy import topics
+from multimind.database.locks import erasing
+from multimind.privacy import subjects, topics
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
-from multimind.privacy.registry import stores
-from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.registry import Place, stores
+from multimind.privacy.scopes import CONVERSATION, EMPTIED, EVENT, TURN, Scope
 
 MAX_ITEMS = 10_000
 
@@ -21,9 +22,10 @@ MAX_ITEMS = 10_000
 def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messages: bool = False) -> Scope:
     """The scope of the things that a person picked.
 
-    `items` are the kinds and ids of matches. With `keep_messages`, picked turns only leave memory.
+    `items` are the kinds and ids of matches, and a conversation stands for all the person's turns in it. With
+    `keep_messages`, picked turns only leave memory.
     """
-    kinds = [kind for store in stores() for kind in store.searchable]
+    kinds = [CONVERSATION, *(kind for store in stores() for kind in store.searchable)]
     picked = defaultdict(list)
     for kind, id in items:
         if kind not in kinds:
@@ -31,21 +33,37 @@ def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messag
         picked[EVENT if keep_messages and kind == TURN else kind].append(id)
     if not 0 < sum(map(len, picked.values())) <= MAX_ITEMS:
         raise ValidationError({"items": _("Choose from 1 to %(limit)d things to forget.") % {"limit": MAX_ITEMS}})
+    if whole := picked.pop(CONVERSATION, None):
+        picked[EVENT if keep_messages else TURN] += [id for store in stores() for id in store.turns_in(user, whole)]
     return Scope(user, items=dict(picked))
 
 
-def forget(*, scope: Scope, topic: topics.Topic | None = None) -> Erasure:
-    """Erases a scope and, after a search, counts on the receipt the mentions that are left. The topic is not stored.
+def emptied_by(scope: Scope) -> list[Place]:
+    return [place for store in stores() for place in store.emptied(scope)]
+
+
+def with_emptied(scope: Scope) -> Scope:
+    """The scope, with the conversations that it would leave empty."""
+    ids = [place.id for place in emptied_by(scope)]
+    return replace(scope, items={**scope.items, CONVERSATION: ids, EMPTIED: ids}) if ids else scope
+
+
+def forget(*, scope: Scope, topic: topics.Topic | None = None, remove_empty: bool = False) -> Erasure:
+    """Erases a scope. After a search, the receipt counts the mentions that are left and what would still be sent.
 
     A search of one agent is repeated for the others, so that the receipt can name those that still mention it.
+    The topic is not stored.
     """
-    erasure = erase(replace(scope, agent_id=topic.agent_id) if topic else scope)
+    with erasing(scope.user.pk):
+        scope = with_emptied(scope) if remove_empty else scope
+        erasure = erase(replace(scope, agent_id=topic.agent_id) if topic else scope)
     if topic:
         left = topics.search(scope.user, replace(topic, agent_id=None), weaker=False)
-        by_agent = Counter({match.id: match.agent_id for match in left}.values())
+        by_agent = Counter({match.key: match.agent_id for match in left}.values())
         erasure.receipt["mentions_left"] = by_agent.pop(topic.agent_id, 0) if topic.agent_id else by_agent.total()
         erasure.receipt["mentions_elsewhere"] = [
             {"agent": id and str(id), "count": count} for id, count in by_agent.most_common() if topic.agent_id
         ]
+        erasure.receipt["still_sent"] = len(subjects.still_sent(scope.user, topic))
         erasure.save(update_fields=["receipt"])
     return erasure

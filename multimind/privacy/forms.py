@@ -6,29 +6,13 @@ from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.forms import PreferencesForm
 from multimind.accounts.models import User
-from multimind.privacy.registry import known_agents
+from multimind.privacy.registry import Key, key_of, known_agents
 from multimind.privacy.topics import MAX_QUERY_CHARACTERS, Topic
 
 
 class ControlsForm(forms.ModelForm):
     class Meta(PreferencesForm.Meta):
         fields = ["memory_enabled"]
-
-
-class SearchForm(forms.Form):
-    query = forms.CharField(label=_("What should be forgotten?"), max_length=MAX_QUERY_CHARACTERS)
-    agent = forms.TypedChoiceField(label=_("Where to look"), required=False, coerce=UUID, empty_value=None)
-
-    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        agents = [(agent.id, agent.name) for agent in known_agents(user).values()]
-        self.fields["agent"].choices = [("", _("All agents")), *agents]  # type: ignore[attr-defined]
-        # A browser would keep the topic, to suggest it later.
-        self.fields["query"].widget.attrs |= {"autocomplete": "off", "autofocus": not self.is_bound}
-
-    def clean(self) -> None:
-        if not self.errors:
-            self.topic = Topic.parse(self.cleaned_data["query"], self.cleaned_data["agent"])
 
 
 class ItemsField(forms.Field):
@@ -47,9 +31,47 @@ class ItemsField(forms.Field):
             raise forms.ValidationError(self.error_messages["invalid"]) from None
 
 
+class SearchForm(forms.Form):
+    query = forms.CharField(label=_("What should be forgotten?"), max_length=MAX_QUERY_CHARACTERS)
+    agent = forms.TypedChoiceField(label=_("Where to look"), required=False, coerce=UUID, empty_value=None)
+    send_query = forms.BooleanField(required=False)
+    again = forms.BooleanField(required=False)
+    items = ItemsField(required=False)
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        agents = [(agent.id, agent.name) for agent in known_agents(user).values()]
+        self.fields["agent"].choices = [("", _("All agents")), *agents]  # type: ignore[attr-defined]
+        # A browser would keep the topic, to suggest it later.
+        self.fields["query"].widget.attrs |= {"autocomplete": "off", "autofocus": not self.is_bound}
+
+    def clean(self) -> None:
+        if not self.errors:
+            asked = self.cleaned_data
+            self.topic = Topic.parse(asked["query"], asked["agent"], may_leave=asked["send_query"])
+
+    @property
+    def ticked(self) -> list[Key] | None:
+        """The person's ticks, if they asked for more like them."""
+        return [key_of(*item) for item in self.cleaned_data["items"]] if self.cleaned_data["again"] else None
+
+
+class SortForm(SearchForm):
+    offered = forms.CharField(required=False)  # items, in one field with spaces between them
+
+    def clean_offered(self) -> list[Key]:
+        return ItemsField().to_python(self.cleaned_data["offered"].split())
+
+    @property
+    def unticked(self) -> list[Key]:
+        ticked = set(self.cleaned_data["items"])
+        return [item for item in self.cleaned_data["offered"] if item not in ticked]
+
+
 class ChoiceForm(forms.Form):
     items = ItemsField()
     keep_messages = forms.NullBooleanField()
+    remove_empty = forms.BooleanField(required=False)
     confirmed = forms.BooleanField(required=False)
 
 

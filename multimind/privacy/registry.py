@@ -1,20 +1,21 @@
 """Where personal data lives. Each app describes its own in a `stores` module."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar
 from uuid import UUID
 
 from django.apps import apps
-from django.db.models import Min, Model, QuerySet
+from django.db.models import Min, Model, QuerySet, TextChoices
 from django.http import Http404
 from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
 from multimind.privacy.models import Kept
-from multimind.privacy.scopes import Scope
+from multimind.privacy.scopes import EVENT, TURN, Scope
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 # An agent's id, or None for what any agent may be shown, and a time.
 Origin = tuple[UUID | None, datetime]
+# The kind and the id of something that a person can pick.
+Key = tuple[str, UUID]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,38 @@ class Effect:
     stays: bool = False  # it tells of something that is kept
 
 
+class Reason(TextChoices):
+    """Why something is offered."""
+
+    WORDS = "words", _("Has the words")
+    SOME_WORDS = "some_words", _("Has some of the words")
+    MEANING = "meaning", _("Near in meaning")
+    LIKENESS = "likeness", _("Like the other matches")
+    NEIGHBOUR = "neighbour", _("Next to a match")
+    FACT = "fact", _("Gave a related fact")
+    RECALLED = "recalled", _("Its reply recalled a match")
+    TICKED = "ticked", _("You ticked it")
+    SENT = "sent", _("Would be sent")
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The id of something that may be about a topic without holding its words."""
+
+    id: UUID
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Place:
+    """A conversation, as one person knows it."""
+
+    id: UUID
+    title: str
+    turns: int  # that person's
+    group: bool
+
+
 @dataclass(frozen=True)
 class Match:
     """Something that mentions a topic, and that the person can pick for erasure."""
@@ -52,7 +87,20 @@ class Match:
     text: str
     agent_id: UUID | None
     created_at: datetime
-    weak: bool = False  # it has only some of the topic's words
+    weak: bool = False  # it lacks some or all of the topic's words
+    reason: Reason = Reason.WORDS
+    conversation: Place | None = None
+    reply: str = ""  # how a turn's reply begins
+    pictures: Sequence[UUID] = ()  # a turn's attachments
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.kind, self.id)
+
+
+def key_of(kind: str, id: UUID) -> Key:
+    """A turn and its remembered copy are one choice."""
+    return TURN if kind == EVENT else kind, id
 
 
 @dataclass(frozen=True)
@@ -88,6 +136,30 @@ class Store:
         raise NotImplementedError
 
     def search(self, user: User, topic: "Topic") -> Iterable[Match]:
+        """Filter with `topic.among` or `topic.occurs_in`. Then the same method also looks matches up by id."""
+        return ()
+
+    def turns_mentioning(self, user: User, topic: "Topic") -> Iterable[UUID]:
+        """The turns whose messages mention the topic, so that their text is read through only once."""
+        return ()
+
+    def leads(self, user: User, topic: "Topic", ticked: Collection[UUID], found: Sequence[Lead]) -> Iterable[Lead]:
+        """The outer ring, best first. `found` is what the stores of lower apps gave."""
+        return ()
+
+    def placed(self, user: User, matches: list[Match]) -> list[Match]:
+        """Every store's matches, with what this one knows of where they sit."""
+        return matches
+
+    def still_sent(self, user: User, topic: "Topic") -> Iterable[UUID]:
+        """What a reply about the topic would be sent."""
+        return ()
+
+    def turns_in(self, user: User, conversation_ids: Collection[UUID]) -> Iterable[UUID]:
+        return ()
+
+    def emptied(self, scope: Scope) -> Iterable[Place]:
+        """The conversations that would be left without a message."""
         return ()
 
     def agents(self, user: User) -> Iterable[KnownAgent]:

@@ -13,6 +13,7 @@ from multimind.privacy.models import Cause, Level, Source
 TURN = "turn"
 EVENT = "event"
 CONVERSATION = "conversation"  # takes the person out of it
+EMPTIED = "emptied"  # marks a picked conversation that goes only because its turns are forgotten
 KEPT_AGENT = "kept_agent"  # keeps what the agent wrote into itself, although the turns go
 
 NOTHING = Q(pk__in=[])
@@ -53,9 +54,13 @@ class Scope:
         return self.keeping([self.agent_id]) if keep and self.agent_id else self
 
     @property
+    def deletes_conversations(self) -> bool:
+        return bool(self.picked(CONVERSATION)) and not self.picked(EMPTIED)
+
+    @property
     def keeps_copies(self) -> bool:
         """Whether the person's copies stay: they outlast a deleted conversation or agent, but not a forgotten turn."""
-        return self.level == Level.AGENT or bool(self.picked(CONVERSATION))
+        return self.level == Level.AGENT or self.deletes_conversations
 
     @property
     def erased_turns(self) -> QuerySet[Source]:

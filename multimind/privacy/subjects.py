@@ -22,7 +22,9 @@ def search(
     inner, weak = [match for match in found if not match.weak], [match for match in found if match.weak]
     ticked = [match.key for match in inner] if ticked is None else ticked
     listed, chosen = {match.key for match in inner}, {id for _kind, id in ticked}
-    kept = [_because(Reason.TICKED, each) for each in _by_key(user, topic, [key for key in ticked if key not in listed])]
+    kept = [
+        _because(Reason.TICKED, each) for each in _by_key(user, topic, [key for key in ticked if key not in listed])
+    ]
     listed.update(ticked)
 
     outer = _outer_ring(user, topic, chosen) if related else []

@@ -10,6 +10,7 @@ pages = [
     path("explained/", centre.explanation, name="explanation"),
     path("export/", centre.export, name="export"),
     path("forget/", forgetting.search, name="forget"),
+    path("forget/check/", forgetting.check, name="check"),
     path("forget/confirm/", forgetting.confirm, name="confirm"),
     path("receipts/", forgetting.receipts, name="receipts"),
     path("receipts/<uuid:id>/", forgetting.receipt, name="receipt"),

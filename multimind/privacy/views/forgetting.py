@@ -11,14 +11,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+from django.views.decorators.http import require_POST
 
 from multimind.accounts.http import SignedInRequest
 from multimind.database.sealing import seal, unseal
-from multimind.privacy import forgetting, topics
+from multimind.privacy import forgetting, subjects
 from multimind.privacy.erasure import preview, receipts_of
 from multimind.privacy.forms import ChoiceForm, SearchForm
 from multimind.privacy.registry import known_agents
-from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.scopes import CONVERSATION, EMPTIED, EVENT, TURN, Scope
 
 RECEIPTS_PER_PAGE = 30
 TOPIC_COOKIE = "topic"
@@ -27,8 +28,18 @@ TOPIC_SECONDS = 600
 
 def search(request: SignedInRequest) -> HttpResponse:
     form = SearchForm(request.POST or None, user=request.user, initial={"agent": request.GET.get("agent")})
-    matches = topics.search(request.user, form.topic) if form.is_valid() else None
+    matches = subjects.search(request.user, form.topic, ticked=form.ticked) if form.is_valid() else None
     return render(request, "privacy/forget.html", {"form": form, "matches": matches, "next": _way_back(request)})
+
+
+@require_POST
+def check(request: SignedInRequest) -> HttpResponse:
+    """For a receipt: what would still be sent about the topic."""
+    form = SearchForm(request.POST, user=request.user)
+    if not form.is_valid():
+        return HttpResponse(form.errors.as_text(), status=400, content_type="text/plain; charset=utf-8")
+    context = {"matches": subjects.still_sent(request.user, form.topic), "is_check": True, "next": _way_back(request)}
+    return render(request, "privacy/_matches.html", context)
 
 
 def confirm(request: SignedInRequest) -> HttpResponse:
@@ -45,10 +56,12 @@ def confirm(request: SignedInRequest) -> HttpResponse:
 
 def _ask(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpResponse:
     kinds = {kind for kind, _id in form.cleaned_data["items"]}
-    context = {"form": form, "next": back, "doomed": preview(_scope(request, form, keep_messages=False))}
-    if kinds & {TURN, EVENT}:
+    scope = _scope(request, form, keep_messages=False)
+    context = {"form": form, "next": back, "doomed": preview(scope), "emptied": forgetting.emptied_by(scope)}
+    if kinds & {TURN, EVENT, CONVERSATION}:
         from_memory = preview(_scope(request, form, keep_messages=True))
-        context |= {"has_messages": True, "doomed_in_memory": from_memory, "from_memory_only": TURN not in kinds}
+        only = kinds.isdisjoint({TURN, CONVERSATION})
+        context |= {"has_messages": True, "doomed_in_memory": from_memory, "from_memory_only": only}
     return render(request, "privacy/confirm.html", context)
 
 
@@ -67,10 +80,12 @@ def _erase(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpRespons
     searched = SearchForm(request.POST, user=request.user)
     topic = searched.topic if searched.is_valid() else None
     scope = _scope(request, form, keep_messages=form.cleaned_data["keep_messages"])
-    erasure = forgetting.forget(scope=scope, topic=topic)
+    erasure = forgetting.forget(scope=scope, topic=topic, remove_empty=form.cleaned_data["remove_empty"])
+    if any(id in back for id in erasure.items.get(EMPTIED, ())):
+        back = reverse("chat:home")
     address = reverse("privacy:receipt", args=[erasure.pk])
     response = redirect(f"{address}?{urlencode({'next': back})}" if back else address)
-    if topic and (erasure.receipt["mentions_left"] or erasure.receipt["mentions_elsewhere"]):
+    if topic and any(erasure.receipt[left] for left in ("mentions_left", "mentions_elsewhere", "still_sent")):
         # The receipt offers to search again, and the site stores no topic. So the browser holds it for a while.
         options: dict[str, Any] = {"httponly": True, "samesite": "Strict", "secure": request.is_secure()}
         response.set_cookie(TOPIC_COOKIE, seal(topic.query), max_age=TOPIC_SECONDS, path=address, **options)

@@ -13,7 +13,6 @@ from chat.conversations.services import conversation_create
 from chat.models import Attachment, Conversation, Message
 from identities.agents.services import agent_create
 from identities.models import AgentSettings, ProfileTemplate
-from identities.profiles.profile_templates import template_save
 from memory.models import Event
 from multimind.llm.models import Usage
 from multimind.privacy.erasure import erase
@@ -50,7 +49,7 @@ def ticked(response):
 
 @pytest.mark.parametrize("word", ["children", "moving", "lost", "allergies", "dying", "ex", "diagnoses", "糖尿病治疗"])
 def test_a_loosened_topic_finds_all_that_the_topic_does(word):
-    texts = "child move moves lose allergy die dies exes diagnosis 糖尿病治疗".split()
+    texts = ["child", "move", "moves", "lose", "allergy", "die", "dies", "exes", "diagnosis", "糖尿病治疗"]
     topic = Topic.parse(word)
     found = [text for text in [*texts, word] if topic.pattern.search(text)]
     assert found and all(map(topic.loosened().pattern.search, found))
@@ -175,7 +174,7 @@ def test_the_names_of_agents_and_templates_are_forgotten_and_they_stay(api, ann,
     agent.name, agent.description, agent.greeting = "Gout coach", "A friend", "How is the gout?"
     agent.save()
     for name in ("Gout clinic", "Gout diary"):
-        template_save(user=ann, name=name, fields={"city": "Leeds"})
+        ProfileTemplate.objects.create(user=ann, name=name)
     found = find(api, "gout", related=False)
     assert sorted(each["kind"] for each in found) == ["agent_greeting", "agent_name", *["template_name"] * 2]
 
