@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
 from django.db.models import Exists, F, Func, JSONField, OuterRef, Q, QuerySet, TextField, Value
@@ -11,6 +11,7 @@ from chat.conversations import branches, exporting
 from chat.conversations.folders import FOLDER, folders_of
 from chat.conversations.following import memory_follow
 from chat.conversations.group_notices import silences_agent, tell_of_leaving
+from chat.forgetting import check, leads, places
 from chat.models import Attachment, Conversation, Folder, GroupNotice, Membership, Message, Summary, ToolCall
 from identities.models import AgentFile
 from identities.stores import doomed_agents
@@ -23,7 +24,18 @@ from multimind.documents.reverting import take_back
 from multimind.documents.stores import DocumentStore
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level, Source
-from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, Store, earliest, register
+from multimind.privacy.registry import (
+    Effect,
+    ErasableRows,
+    ExportFile,
+    Lead,
+    Match,
+    Origin,
+    Place,
+    Store,
+    earliest,
+    register,
+)
 from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scope
 from multimind.privacy.topics import Topic
 
@@ -144,6 +156,24 @@ class Conversations(DocumentStore):
         for row in topic.among(summaries.annotate(agent_id=F("conversation__agent")), "text"):
             yield Match(SUMMARY, row.id, topic.quote(row.text), row.agent_id, row.created_at)
 
+    def turns_mentioning(self, user: User, topic: Topic) -> QuerySet:
+        return _turns_of(*_mentions(user, topic))
+
+    def leads(self, user: User, topic: Topic, ticked: Collection[UUID], found: Sequence[Lead]) -> Iterator[Lead]:
+        return leads.leads(user, ticked, found)
+
+    def placed(self, user: User, matches: list[Match]) -> list[Match]:
+        return places.placed(user, matches)
+
+    def still_sent(self, user: User, topic: Topic) -> Iterator[UUID]:
+        return check.still_sent(user, topic)
+
+    def turns_in(self, user: User, conversation_ids: Collection[UUID]) -> list[UUID]:
+        return places.turns_in(user, conversation_ids)
+
+    def emptied(self, scope: Scope) -> list[Place]:
+        return places.emptied(scope)
+
     def export(self, user: User) -> Iterator[ExportFile]:
         return exporting.files(user)
 
@@ -222,9 +252,9 @@ def _conversations_of(messages: QuerySet[Message]) -> list[UUID]:
     return list(messages.values_list("conversation", flat=True).distinct())
 
 
-def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
-    """A match for each turn with the topic in its words, the model's reasoning or a tool call, on any branch."""
-    messages = Message.objects.filter(topic.occurs_in("content", "reasoning"), user=user)
+def _mentions(user: User, topic: Topic) -> tuple[QuerySet[Message], QuerySet]:
+    """The messages with the topic in their words or the model's reasoning, and such tool calls, on any branch."""
+    messages = Message.objects.filter(topic.occurs_in_turn("source", "content", "reasoning"), user=user)
     pages = Func(
         "sources",
         Value('$[*].keyvalue() ? (@.key != "id").value'),
@@ -233,13 +263,22 @@ def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
     )
     as_json = Concat(Cast("arguments", TextField()), Cast(pages, TextField()), output_field=TextField())
     calls = ToolCall.objects.annotate(given=Replace(as_json, Value("\\n"), Value(" "), output_field=TextField()))
-    calls = calls.filter(topic.occurs_in("given", "detail"), message__user=user)
-    mentioned = messages.values("source").union(calls.order_by().values("message__source"))
-    turns = list(topic.newest(Source.objects.filter(pk__in=mentioned)))
+    return messages, calls.filter(topic.occurs_in_turn("message__source", "given", "detail"), message__user=user)
+
+
+def _turns_of(messages: QuerySet[Message], calls: QuerySet) -> QuerySet:
+    return messages.values_list("source", flat=True).union(calls.order_by().values("message__source"))
+
+
+def _turn_matches(user: User, topic: Topic) -> Iterator[Match]:
+    messages, calls = _mentions(user, topic)
+    turns = list(topic.newest(Source.objects.filter(pk__in=_turns_of(messages, calls))))
 
     # The last text to be put in wins, and that is the person's own message where it matches.
     by_call = calls.filter(message__source__in=turns).values_list("message__source", "given", "detail")
-    by_word = messages.filter(source__in=turns).order_by("role").values_list("source", "content", "reasoning")
+    by_word = (
+        messages.filter(source__in=turns).order_by("role", "current").values_list("source", "content", "reasoning")
+    )
     texts = {source_id: " ".join(parts) for source_id, *parts in [*by_call, *by_word]}
     for turn in turns:
         yield Match(TURN, turn.id, topic.quote(texts.get(turn.id, "")), turn.agent_id, turn.created_at)

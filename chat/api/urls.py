@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chat.api import actions, conversations, expiry, folders, groups, messages, reminders, voice
+from chat.api import actions, conversations, expiry, folders, forgetting, groups, messages, reminders, voice
 
 urlpatterns = [
     path("", include("chat.imports.api.urls")),
@@ -32,6 +32,7 @@ urlpatterns = [
     path("invitations/<str:token>/accept/", groups.Accept.as_view(), name="group-accept"),
     path("removals/", groups.Removals.as_view(), name="removals"),
     path("removals/<uuid:id>/", groups.OneRemoval.as_view(), name="removal"),
+    path("forgetting/sort/", forgetting.Sort.as_view(), name="forgetting-sort"),
     path("expiry/conversations/", expiry.Expiring.as_view(), name="expiring"),
     path("expiry/preview/", expiry.ExpiryPreview.as_view(), name="expiry-preview"),
     path("messages/<uuid:id>/", messages.OneMessage.as_view(), name="message"),

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
-from django.db.models import Q
-
 from chat.models import Message
 from multimind.accounts.models import User
+from multimind.database.ids import holds_any, one_of
 from multimind.privacy.registry import Lead, Reason
 
 MAX_NEIGHBOURS = 100
@@ -21,18 +20,19 @@ def leads(user: User, ticked: Collection[UUID], found: Sequence[Lead]) -> Iterat
 
 def _neighbours(user: User, ticked: set[UUID]) -> list[UUID]:
     """The person's turns just after these, and then those just before, on any branch."""
-    messages = Message.objects.filter(user=user, source__in=ticked).order_by("-created_at")
+    messages = Message.objects.filter(one_of("source", ticked), user=user).order_by("-created_at")
     links = list(messages.values_list("pk", "parent"))
     own = Message.objects.filter(user=user).order_by("-created_at").values_list("source", flat=True)
-    after, before = own.filter(parent__in=[id for id, _parent in links]), Q(pk__in=[parent for _id, parent in links])
-    return [id for id in dict.fromkeys([*after, *own.filter(before)]) if id not in ticked]
+    after = own.filter(one_of("parent", (id for id, _parent in links)))
+    before = own.filter(one_of("pk", (parent for _id, parent in links if parent)))
+    return [id for id in dict.fromkeys([*after, *before]) if id not in ticked]
 
 
 def _recalling(user: User, weights: dict[UUID, float]) -> list[UUID]:
     """The other turns whose replies recalled any of these. One that recalled more, or weightier ones, comes first."""
     if not weights:
         return []
-    replies = Message.objects.filter(user=user, recalled__overlap=list(weights)).order_by("-created_at")
+    replies = Message.objects.filter(holds_any("recalled", weights), user=user).order_by("-created_at")
     scores = {
         source_id: sum(weights.get(id, 0) for id in recalled)
         for source_id, recalled in replies.values_list("source", "recalled")[:REPLIES_READ]

@@ -10,6 +10,7 @@ from django.db.models.functions import Left
 
 from chat.models import Attachment, Conversation, Message, Role, Summary
 from multimind.accounts.models import User
+from multimind.database.ids import one_of
 from multimind.privacy.registry import Match, Place
 from multimind.privacy.scopes import TURN, Scope
 from multimind.text import excerpt
@@ -20,11 +21,12 @@ REPLY_CHARACTERS = 160
 def placed(user: User, matches: Sequence[Match]) -> list[Match]:
     """The matches with their conversations, and turns also with their pictures and the start of their replies."""
     ids = {match.id for match in matches}
-    messages = Message.objects.filter(user=user, source__in=ids)
-    homes = dict(messages.values_list("source", "conversation"))
-    homes.update(Attachment.objects.filter(pk__in=ids).values_list("pk", "message__conversation"))
-    homes.update(Summary.objects.filter(pk__in=ids).values_list("pk", "conversation"))
-    homes.update(Conversation.objects.filter(pk__in=ids).values_list("pk", "pk"))  # a title has its conversation's id
+    messages = Message.objects.filter(one_of("source", ids), user=user)
+    rows = messages.values_list("source", "conversation", "position")
+    homes, positions = {id: home for id, home, _position in rows}, {id: position for id, _home, position in rows}
+    homes.update(Attachment.objects.filter(one_of("pk", ids)).values_list("pk", "message__conversation"))
+    homes.update(Summary.objects.filter(one_of("pk", ids)).values_list("pk", "conversation"))
+    homes.update(Conversation.objects.filter(one_of("pk", ids)).values_list("pk", "pk"))  # titles
     places = _places(user, set(homes.values()))
 
     replies = messages.filter(role=Role.ASSISTANT).order_by("current", "created_at")
@@ -36,20 +38,23 @@ def placed(user: User, matches: Sequence[Match]) -> list[Match]:
 
     def with_place(match: Match) -> Match:
         match = replace(match, conversation=places.get(homes[match.id]))
+        if match.kind != TURN:
+            return match
         reply = excerpt(openings.get(match.id, ""), [], REPLY_CHARACTERS)
         if match.text.startswith(reply.removesuffix("…")):  # the mention is in the reply itself
             reply = ""
-        return replace(match, reply=reply, pictures=pictures[match.id]) if match.kind == TURN else match
+        return replace(match, position=positions[match.id], reply=reply, pictures=pictures[match.id])
 
     return [with_place(match) if match.id in homes else match for match in matches]
 
 
 def _places(user: User, ids: Collection[UUID]) -> dict[UUID, Place]:
     """A former member no longer knows a group's title."""
-    titles = dict(Conversation.objects.filter(pk__in=ids, memberships__user=user).values_list("pk", "title"))
-    own = Message.objects.filter(conversation__in=ids, user=user).values_list("conversation")
+    conversations = Conversation.objects.filter(one_of("pk", ids))
+    titles = dict(conversations.filter(memberships__user=user).values_list("pk", "title"))
+    own = Message.objects.filter(one_of("conversation", ids), user=user).values_list("conversation")
     turns = dict(own.annotate(Count("source", distinct=True)))
-    groups = Conversation.objects.filter(pk__in=ids).values_list("pk", "group")
+    groups = conversations.values_list("pk", "group")
     return {id: Place(id, titles.get(id, ""), turns.get(id, 0), group) for id, group in groups}
 
 

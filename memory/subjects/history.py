@@ -13,6 +13,7 @@ from memory.index.catalogue import Catalogue
 from memory.models import Chunk, Event, EventIndex
 from memory.query import NEUTRAL, Query
 from multimind.accounts.models import User
+from multimind.database.ids import one_of
 from multimind.llm.embedders.base import unit
 from multimind.privacy.scopes import NOTHING
 
@@ -43,7 +44,7 @@ class History:
         return int(self.starts[-1])
 
     def places_of(self, source_ids: Collection[UUID]) -> np.ndarray:
-        rows = Event.objects.filter(pk__in=source_ids).values_list("shelf", "slot")
+        rows = Event.objects.filter(one_of("pk", source_ids)).values_list("shelf", "slot")
         found = np.array(list(rows), [("shelf", int), ("slot", int)])
         return np.concatenate(
             [start + each.locate(found[found["shelf"] == each.shelf_id])[0] for start, each in self._parts()]

@@ -12,6 +12,7 @@ from memory.subjects import meaning
 from memory.subjects.history import History
 from memory.subjects.turns import Subject
 from multimind.accounts.models import User
+from multimind.database.ids import one_of
 from multimind.documents.models import Entry
 from multimind.llm import embedders
 from multimind.privacy import topics
@@ -27,7 +28,7 @@ def leads(user: User, topic: Topic, ticked: Collection[UUID]) -> Iterator[Lead]:
     own = Q(user=user, agent=topic.agent_id) if topic.agent_id else Q(user=user)
     facts = Fact.objects.filter(own)
     near_facts = meaning.near_facts(facts, vector)
-    statements = facts.filter(pk__in=[*ticked, *near_facts]).values("lineage")
+    statements = facts.filter(one_of("pk", [*ticked, *near_facts])).values("lineage")
     gave_facts = list(facts.filter(lineage__in=statements, turn__isnull=False).values_list("turn", flat=True))
 
     telltales = []
@@ -44,8 +45,8 @@ def leads(user: User, topic: Topic, ticked: Collection[UUID]) -> Iterator[Lead]:
 
 def _lines(user: User, own: Q) -> dict[UUID, str]:
     """The newest insights, profile values, notes and lines of `human` blocks."""
-    profiles, *others = (model.objects.filter(own).values("pk") for model in (Profile, Notebook, Block))
-    entries = Entry.objects.filter(user=user, document__in=profiles.union(*others)).order_by("-created_at")
+    held = (Q(document__in=model.objects.filter(own).values("pk")) for model in (Profile, Notebook, Block))
+    entries = Entry.objects.filter(Q(*held, _connector=Q.OR), user=user).order_by("-created_at")
     insights = Insight.objects.filter(own, retired_at=None).order_by("-created_at")
     rows: list[Entry | Insight] = [*entries[: meaning.MAX_LINES], *insights[: meaning.MAX_LINES]]
     rows.sort(key=lambda row: row.created_at, reverse=True)

@@ -37,7 +37,7 @@ def vector_of(user: User, topic: Topic) -> np.ndarray | None:
 
 
 def _may_leave(user: User, topic: Topic) -> bool:
-    agents = Agent.objects.filter(pk=topic.agent_id)
+    agents = Agent.objects.filter(pk__in=[topic.agent_id] if topic.agent_id else [])
     return topic.may_leave and not any(agent_settings_of(user, agent).local_only for agent in agents)
 
 

@@ -63,13 +63,16 @@ class Subject:
         return self._best(wanted, besides=self.ticked)[:MAX_OFFERED]
 
     def leads(self) -> list[Lead]:
-        events = self.history.events_at(self.offered)
+        """The offered turns, each with the plainest reason that holds, or else the one that added most to its score."""
+        events, near = self.history.events_at(self.offered), self._closeness() >= CLOSENESS_ALONE
         parts = {Reason.MEANING: self._named, Reason.LIKENESS: self._alike, Reason.NEIGHBOUR: self._borrowed()}
-        return [
-            Lead(event.id, Reason.FACT if place in self.gave_facts else max(parts, key=lambda why: parts[why][place]))
-            for place in self.offered.tolist()
-            if (event := events.get(place))
-        ]
+
+        def reason(place: int) -> Reason:
+            if place in self.gave_facts:
+                return Reason.FACT
+            return Reason.MEANING if near[place] else max(parts, key=lambda why: parts[why][place])
+
+        return [Lead(events[place].id, reason(place)) for place in self.offered.tolist() if place in events]
 
     def telltales(self) -> list[str]:
         """Words that several of the subject's turns use, and few others: "metformin", for diabetes."""
@@ -108,7 +111,8 @@ class Subject:
 
     @cached_property
     def _usual(self) -> np.ndarray:
-        return np.mean(list(self.history.vectors_at(self.history.spread).values()) or [0], axis=0)
+        sample = list(self.history.vectors_at(self.history.spread).values())
+        return np.sum(sample, axis=0) / max(len(sample), 1)
 
     def _shared_terms(self) -> dict[str, float]:
         """The examples' most telling terms that other turns have too, each with the number of examples that use it."""

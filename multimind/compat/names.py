@@ -140,6 +140,8 @@ MOVED = {
     "multimind.middleware:Shortcut": "multimind.compat.retired.files:Shortcut",
     "multimind.pagination": "multimind.web.pagination",
     "multimind.pictures": "multimind.parsing.pictures",
+    "multimind.privacy.templatetags.privacy:Choice": "multimind.privacy.choices:Choice",
+    "multimind.privacy.templatetags.privacy:choices_among": "multimind.compat.retired.choices:choices_among",
     "multimind.privacy.api.serializers:DoomedSerializer": "multimind.privacy.api.serializers:ErasurePlanSerializer",
     "multimind.privacy.erasure:Doomed": "multimind.privacy.erasure:ErasurePlan",
     "multimind.privacy.locks": "multimind.database.locks",

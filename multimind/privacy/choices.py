@@ -56,7 +56,7 @@ class Group:
 
 
 class Listing:
-    """A turn and its remembered copy become one choice. Groups keep the search's order, and turns that of time."""
+    """A turn and its remembered copy become one choice. Groups keep the search's order, and turns their own."""
 
     def __init__(self, findings: Findings, user: User) -> None:
         names, agents, ticked = kind_names(), known_agents(user), set(findings.ticked)
@@ -64,7 +64,7 @@ class Listing:
         for match in findings:
             unique.setdefault(match.key, replace(match, kind=match.key[0]))
         self.choices = [
-            Choice(match, names[match.kind], match.agent_id and agents.get(match.agent_id), key in ticked)
+            Choice(match, names[match.kind], agents.get(match.agent_id) if match.agent_id else None, key in ticked)
             for key, match in unique.items()
         ]
         groups: dict[UUID | bool, Group] = {}
@@ -76,7 +76,7 @@ class Listing:
             )
         for group in groups.values():
             if group.place:
-                group.choices.sort(key=lambda choice: (not choice.is_turn, choice.match.created_at))
+                group.choices.sort(key=lambda choice: (not choice.is_turn, choice.match.position))
         self.likely = [group for group in groups.values() if group.is_likely]
         self.possible = [group for group in groups.values() if not group.is_likely]
         self.with_words = sum(not choice.match.weak for choice in self.choices)

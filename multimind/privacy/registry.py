@@ -90,6 +90,7 @@ class Match:
     weak: bool = False  # it lacks some or all of the topic's words
     reason: Reason = Reason.WORDS
     conversation: Place | None = None
+    position: int = 0  # of a turn there
     reply: str = ""  # how a turn's reply begins
     pictures: Sequence[UUID] = ()  # a turn's attachments
 

@@ -30,7 +30,8 @@ def search(
     outer = _outer_ring(user, topic, chosen) if related else []
     by_words = {match.key: match for match in reversed(weak)}  # a turn wins over its remembered copy
     outer = [by_words.get(match.key, match) for match in outer]
-    outer += [match for match in weak if match not in outer]
+    offered = {match.key for match in outer}
+    outer += [match for match in weak if match.key not in offered]
     matches = [*inner, *kept, *(match for match in outer if match.key not in listed)]
     return Findings(_placed(user, matches), topic, found.capped, ticked)
 

@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
+from multimind.database.ids import one_of
 from multimind.privacy.inflections import forms_of, root_of
 from multimind.privacy.phrasing import parts_of, words_of
 from multimind.privacy.registry import Key, Match, Reason, stores
@@ -23,7 +24,6 @@ MAX_MATCHES_PER_KIND = 500
 MAX_WEAK_MATCHES = 100
 MAX_QUERY_CHARACTERS = 500
 MAX_WORDS = 12
-MAX_NARROWED_TURNS = 10_000  # a longer list of ids costs more than the reading that it saves
 SHORT_WORD = 3  # letters; even loosely, "ex" is no mention in "exam"
 DISTINCT_ROOT = 6  # letters; such a root may lie inside a word, as in "prediabetic", where "rent" may not
 
@@ -63,13 +63,17 @@ class Topic:
         def anywhere(pattern: str) -> Q:
             return reduce(operator.or_, (Q(**{f"{name}__regex": pattern}) for name in fields))
 
-        # Postgres runs these several times faster than it does lookarounds.
-        patterns = self._patterns("(?:^|[^{}])", "(?:$|[^{}])")
-        return anywhere("|".join(patterns)) if self.loose else reduce(operator.and_, map(anywhere, patterns))
+        return reduce(operator.and_, map(anywhere, self._required))
+
+    @cached_property
+    def _required(self) -> list[str]:
+        """Patterns for Postgres, all of which must match. It runs these several times faster than lookarounds."""
+        patterns = list(self._patterns("(?:^|[^{}])", "(?:$|[^{}])"))
+        return ["|".join(patterns)] if self.loose else patterns
 
     def occurs_in_turn(self, source_field: str, *fields: str) -> Q:
         """`occurs_in`, for rows that hold the text of a turn's messages."""
-        narrowed = Q() if self.turns is None else Q(**{f"{source_field}__in": self.turns})
+        narrowed = Q() if self.turns is None else one_of(source_field, self.turns)
         return narrowed & self.occurs_in(*fields)
 
     def newest(self, rows: QuerySet, agent_field: str = "agent_id") -> QuerySet:
@@ -117,10 +121,10 @@ class Lookup(Topic):
     ids: Collection[UUID] = ()
 
     def occurs_in(self, *fields: str) -> Q:
-        return Q(pk__in=self.ids)
+        return one_of("pk", self.ids)
 
     def occurs_in_turn(self, source_field: str, *fields: str) -> Q:
-        return Q(**{f"{source_field}__in": self.ids})
+        return one_of(source_field, self.ids)
 
 
 def _class_of(character: str) -> str:
@@ -150,8 +154,7 @@ def search(user: User, topic: Topic, *, weaker: bool = True) -> Findings:
 
 def _narrowed(user: User, topic: Topic) -> Topic:
     """Reads all the messages once, for any one word. Every later query then reads only the turns that this found."""
-    turns = {id for store in stores() for id in store.turns_mentioning(user, topic.loosened())}
-    return replace(topic, turns=turns) if len(turns) <= MAX_NARROWED_TURNS else topic
+    return replace(topic, turns=[id for store in stores() for id in store.turns_mentioning(user, topic.loosened())])
 
 
 def matches(user: User, topic: Topic) -> list[Match]:

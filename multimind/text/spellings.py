@@ -22,6 +22,7 @@ def any_spelling(text: str) -> str:
     return "".join(map(_piece, _PIECES.findall(fold(text))))
 
 
+@cache
 def _piece(folded: str) -> str:
     """One character, or the few that a ligature can stand for."""
     whole = f"[{''.join(map(re.escape, _spellings().get(folded, folded)))}][{UNSEEN}]*"

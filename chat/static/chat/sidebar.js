@@ -12,6 +12,17 @@ list.addEventListener("click", ({ target }) => {
   sessionStorage.setItem(PLACE, JSON.stringify({ values, top: scroller.scrollTop }));
 });
 
+// An unsent draft goes with its conversation, wherever that was erased.
+async function dropErasedDrafts() {
+  const idOf = (name) => name.match(/^draft:[^:]+:([0-9a-f]+(?:-[0-9a-f]+){4})/)?.[1];
+  const names = Object.keys(sessionStorage).filter(idOf);
+  if (!names.length) return;
+  const response = await fetch(`${list.dataset.gone}?${new URLSearchParams(names.map((name) => ["id", idOf(name)]))}`);
+  const { gone } = await response.json();
+  for (const name of names) if (gone.includes(idOf(name))) sessionStorage.removeItem(name);
+}
+dropErasedDrafts().catch(() => {}); // the next page asks again
+
 // It is read once, so that a search does not linger in the browser.
 const left = JSON.parse(sessionStorage.getItem(PLACE));
 sessionStorage.removeItem(PLACE);

@@ -3,8 +3,10 @@ from typing import Any
 
 from rest_framework import serializers
 
+from multimind.privacy.forgetting import MAX_ITEMS
 from multimind.privacy.models import Cause, DeletionRequest, Erasure, Kept, Level
 from multimind.privacy.receipts import Timeline
+from multimind.privacy.registry import Key, Reason, key_of
 from multimind.privacy.topics import MAX_QUERY_CHARACTERS
 from multimind.privacy.upkeep.models import Step
 
@@ -13,15 +15,36 @@ def _sentences(help_text: str) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), help_text=help_text)
 
 
-class SearchSerializer(serializers.Serializer):
-    query = serializers.CharField(max_length=MAX_QUERY_CHARACTERS)
-    agent = serializers.UUIDField(required=False, allow_null=True)
-    weaker = serializers.BooleanField(default=False, help_text="Also list what has only some words, or related ones.")
-
-
 class ItemSerializer(serializers.Serializer):
     kind = serializers.CharField()
     id = serializers.UUIDField()
+
+
+def keys_of(items: list[dict[str, Any]]) -> list[Key]:
+    return [key_of(item["kind"], item["id"]) for item in items]
+
+
+class TopicSerializer(serializers.Serializer):
+    query = serializers.CharField(max_length=MAX_QUERY_CHARACTERS)
+
+
+class SearchSerializer(TopicSerializer):
+    agent = serializers.UUIDField(required=False, allow_null=True)
+    weaker = serializers.BooleanField(default=False, help_text="Also list what has only some words, or related ones.")
+    related = serializers.BooleanField(default=False, help_text="Also list what is near in meaning, or came from it.")
+    ticked = serializers.ListField(
+        child=ItemSerializer(),
+        required=False,
+        max_length=MAX_ITEMS,
+        help_text="What `related` starts from, in place of all that has the words.",
+    )
+    send_query = serializers.BooleanField(default=False, help_text="Let an outside embedder be sent the query.")
+
+
+class PlaceSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    title = serializers.CharField()
+    turns = serializers.IntegerField(help_text="How many of its turns are the caller's.")
 
 
 class MatchSerializer(ItemSerializer):
@@ -29,6 +52,10 @@ class MatchSerializer(ItemSerializer):
     agent = serializers.UUIDField(source="agent_id", allow_null=True)
     created_at = serializers.DateTimeField()
     weak = serializers.BooleanField()
+    reason = serializers.ChoiceField(Reason.choices)
+    conversation = PlaceSerializer(allow_null=True)
+    reply = serializers.CharField(help_text="How a turn's reply begins.")
+    pictures = serializers.ListField(child=serializers.UUIDField(), help_text="The attachments that are pictures.")
 
 
 class FindingsSerializer(serializers.Serializer):
@@ -40,6 +67,7 @@ class FindingsSerializer(serializers.Serializer):
 class ChoiceSerializer(serializers.Serializer):
     items = ItemSerializer(many=True)
     keep_messages = serializers.BooleanField(default=False, help_text="Picked turns only leave memory.")
+    remove_empty = serializers.BooleanField(default=False, help_text="Also remove the conversations left empty.")
 
 
 class ForgetSerializer(ChoiceSerializer):
@@ -60,6 +88,10 @@ class PreviewSerializer(serializers.Serializer):
     self_written = _sentences("What the agent wrote into itself during these turns, which `keep_agent` keeps.")
 
 
+class ChoicePreviewSerializer(PreviewSerializer):
+    emptied = PlaceSerializer(many=True, help_text="The conversations left empty, which `remove_empty` removes.")
+
+
 class MentionsSerializer(serializers.Serializer):
     agent = serializers.UUIDField(allow_null=True, help_text="Null for the shared profile and templates.")
     count = serializers.IntegerField()
@@ -77,6 +109,7 @@ class ReceiptSerializer(serializers.Serializer):
     counts = serializers.DictField(child=serializers.IntegerField())
     remaining = serializers.IntegerField(help_text="Rows found on checking again afterwards.")
     mentions_left = serializers.IntegerField(required=False, help_text="After a search: what it still finds.")
+    still_sent = serializers.IntegerField(required=False, help_text="After a search: what `forgetting/check/` listed.")
     mentions_elsewhere = MentionsSerializer(many=True, required=False, help_text="After a search of one agent.")
     beyond_reach = serializers.JSONField(
         help_text="`providers` that were sent it, and any `tool_servers`, `search_engines` and `keys`; "

@@ -9,6 +9,7 @@ router.register("admin/deletion-requests", administration.DeletionQueue, "admin-
 urlpatterns = [
     path("forgetting/", views.Forget.as_view(), name="forget"),
     path("forgetting/search/", views.Search.as_view(), name="forgetting-search"),
+    path("forgetting/check/", views.Check.as_view(), name="forgetting-check"),
     path("forgetting/preview/", views.Preview.as_view(), name="forgetting-preview"),
     path("receipts/", views.Receipts.as_view(), name="receipts"),
     path("export/", views.Export.as_view(), name="export"),

@@ -13,12 +13,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from multimind.accounts.models import User
-from multimind.privacy import deletions, topics
+from multimind.privacy import deletions, subjects, topics
 from multimind.privacy.api import serializers
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.erasure import receipts_of
 from multimind.privacy.export import export_download
-from multimind.privacy.forgetting import forget, scope_of_items
+from multimind.privacy.forgetting import emptied_by, forget, scope_of_items, with_emptied
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.privacy.registry import known_agent
 from multimind.privacy.scopes import Scope
@@ -27,7 +27,7 @@ from multimind.web.api import caller, listed, validated
 
 def _topic(user: User, asked: dict[str, Any]) -> topics.Topic:
     agent = known_agent(user, asked["agent"]) if asked.get("agent") else None
-    return topics.Topic.parse(asked["query"], agent.id if agent else None)
+    return topics.Topic.parse(asked["query"], agent.id if agent else None, may_leave=asked.get("send_query", False))
 
 
 def _chosen(user: User, choice: dict[str, Any]) -> Scope:
@@ -35,21 +35,39 @@ def _chosen(user: User, choice: dict[str, Any]) -> Scope:
     return scope_of_items(user, items, keep_messages=choice["keep_messages"])
 
 
+def _findings(found: topics.Findings) -> Response:
+    return Response(serializers.FindingsSerializer({"results": found, "next": None, "capped": found.capped}).data)
+
+
 class Search(APIView):
     @extend_schema(request=serializers.SearchSerializer, responses=serializers.FindingsSerializer)
     def post(self, request: Request) -> Response:
         """Everything of the caller's that mentions a topic, from every store, on one page."""
-        asked = validated(serializers.SearchSerializer, request.data)
-        found = topics.search(caller(request), _topic(caller(request), asked), weaker=asked["weaker"])
-        return Response(serializers.FindingsSerializer({"results": found, "next": None, "capped": found.capped}).data)
+        user, asked = caller(request), validated(serializers.SearchSerializer, request.data)
+        ticked = serializers.keys_of(asked["ticked"]) if "ticked" in asked else None
+        rings = {"weaker": asked["weaker"], "related": asked["related"]}
+        return _findings(subjects.search(user, _topic(user, asked), ticked=ticked, **rings))
+
+
+class Check(APIView):
+    @extend_schema(request=serializers.TopicSerializer, responses=serializers.FindingsSerializer)
+    def post(self, request: Request) -> Response:
+        """What the caller's agents would be sent from memory if asked about a topic. No model is asked."""
+        user, asked = caller(request), validated(serializers.TopicSerializer, request.data)
+        return _findings(subjects.still_sent(user, _topic(user, asked)))
 
 
 class Preview(GenericAPIView):
-    @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.PreviewSerializer, parameters=PAGING)
+    @extend_schema(
+        request=serializers.ChoiceSerializer, responses=serializers.ChoicePreviewSerializer, parameters=PAGING
+    )
     def post(self, request: Request) -> Response:
         """What would go with these items. Nothing is erased."""
-        scope = _chosen(caller(request), validated(serializers.ChoiceSerializer, request.data))
-        return preview_response(request, scope)
+        choice = validated(serializers.ChoiceSerializer, request.data)
+        scope = _chosen(caller(request), choice)
+        response = preview_response(request, with_emptied(scope) if choice["remove_empty"] else scope)
+        response.data["emptied"] = serializers.PlaceSerializer(emptied_by(scope), many=True).data
+        return response
 
 
 class Forget(APIView):
@@ -58,7 +76,7 @@ class Forget(APIView):
         """Erase these items, and what came from them."""
         user, choice = caller(request), validated(serializers.ForgetSerializer, request.data)
         topic = _topic(user, choice["search"]) if "search" in choice else None
-        erasure = forget(scope=_chosen(user, choice), topic=topic)
+        erasure = forget(scope=_chosen(user, choice), topic=topic, remove_empty=choice["remove_empty"])
         return Response({"receipt": serializers.ReceiptSerializer(erasure).data})
 
 
