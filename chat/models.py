@@ -113,6 +113,8 @@ class Caveat(models.TextChoices):
     PROFILE_TRIMMED = "profile_trimmed", _("Some profile fields were left out for space.")
     FILES_LEFT_OUT = "files_left_out", _("Some of the agent's files were cut or left out for space.")
     MESSAGE_CUT = "message_cut", _("Your message was too long for this model, which saw only its start.")
+    PASSAGES_ONLY = "passages_only", _("An attached file was not sent whole. Only passages of it were read.")
+    DOCUMENTS_FAILED = "documents_failed", _("Documents could not be searched for this reply.")
     LENGTH = "length", _("The reply reached this model's length limit.")
     TOO_MANY_STEPS = "too_many_steps", _("The agent reached its limit of tool calls for one reply.")
     TOOLS_REFUSED = Capability.TOOLS.value, Capability.TOOLS.label

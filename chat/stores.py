@@ -8,6 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from chat.conversations import branches, exporting
+from chat.conversations.attachments import ATTACHMENT
 from chat.conversations.folders import FOLDER, folders_of
 from chat.conversations.following import memory_follow
 from chat.conversations.group_notices import silences_agent, tell_of_leaving
@@ -40,7 +41,6 @@ from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scop
 from multimind.privacy.topics import Topic
 
 MESSAGE = "message"
-ATTACHMENT = "attachment"
 TITLE = "title"
 SUMMARY = "summary"
 MAX_REPLIES_ON_RECEIPT = 200

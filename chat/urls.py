@@ -21,6 +21,7 @@ app_name = "chat"
 
 urlpatterns = [
     path("", pages.home, name="home"),
+    path("", include("chat.library.urls")),
     path("chat/list/", sidebar.conversation_list, name="list"),
     path("chat/folders/new/", folders.create, name="new-folder"),
     path("chat/folders/<uuid:id>/rename/", folders.rename, name="rename-folder"),

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from identities.views import agents, history, profiles, sharing
+from identities.views import agents, history, lore, profiles, sharing
 
 app_name = "identities"
 
@@ -10,6 +10,16 @@ profile = [
     path("rows/", profiles.rearrange, name="profile-rows"),
     path("cost/", profiles.cost, name="profile-cost"),
     path("history/", history.profile_history, name="profile-history"),
+]
+
+lore_book = [
+    path("", lore.page, name="lore-book"),
+    path("settings/", lore.settings, name="lore-settings"),
+    path("download/", lore.download, name="lore-download"),
+    path("delete/", lore.delete, name="lore-delete"),
+    path("entries/new/", lore.entry, name="lore-entry-new"),
+    path("versions/<int:version>/entries/<int:number>/", lore.entry, name="lore-entry"),
+    path("versions/<int:version>/entries/<int:number>/delete/", lore.entry_delete, name="lore-entry-delete"),
 ]
 
 urlpatterns = [
@@ -22,6 +32,9 @@ urlpatterns = [
     path("agents/<uuid:id>/duplicate/", agents.duplicate, name="agent-duplicate"),
     path("agents/<uuid:id>/unpublish/", agents.unpublish, name="agent-unpublish"),
     path("agents/<uuid:id>/delete/", agents.delete, name="agent-delete"),
+    path("agents/<uuid:id>/lore/", lore.page, name="lore"),
+    path("agents/<uuid:id>/lore/new/", lore.new, name="lore-new"),
+    path("agents/<uuid:id>/lore/<uuid:book_id>/", include(lore_book)),
     path("agents/<uuid:id>/share/", sharing.share, name="share"),
     path("agents/<uuid:id>/profile/", profiles.profile, name="profile"),
     path("agents/<uuid:id>/profile/", include(profile)),

@@ -19,6 +19,7 @@ PURPOSES = {
     memory_md.PATH: _("Its notes about you, as Markdown. Other people have their own."),
     "skills": _("A skill. Sent with every message."),
     "prompts": _("The agent sees this file's name and summary, and loads it when it needs it."),
+    "lore": _("A lore book, with one entry on each line. The Lore tab is the easier way to edit it."),
     "capabilities": _("Code that runs in a sandbox with no network or files, each time with the owner's approval."),
     "memory": _("A record of one day's notes and remembered turns. Other people have their own."),
 }

@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "identities",
     "memory",
     "chat",
+    "chat.library",
     "chat.reminders",
     "chat.imports",
     "chat.outside",

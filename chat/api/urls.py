@@ -4,6 +4,7 @@ from chat.api import actions, conversations, expiry, folders, forgetting, groups
 
 urlpatterns = [
     path("", include("chat.imports.api.urls")),
+    path("", include("chat.library.api")),
     path("conversations/", conversations.Conversations.as_view(), name="conversations"),
     path("conversations/bulk-change/", folders.SelectionChange.as_view(), name="conversations-change"),
     path("conversations/bulk-delete/", folders.SelectionDeletion.as_view(), name="conversations-delete"),

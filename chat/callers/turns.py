@@ -17,6 +17,7 @@ from chat.conversations.context import TurnContext
 from chat.conversations.following import branch_changed
 from chat.conversations.model_choice import check_model
 from chat.conversations.services import conversation_create
+from chat.library.indexing import long_attachments_index
 from chat.models import Attachment, Caveat, Conversation, Message, Role, ToolCall
 from chat.outside.web.searching import search_switch
 from chat.prompt import dialogue, outside
@@ -238,6 +239,7 @@ def _say(
     content, has_pictures = _checked(content, files), any(file.is_picture for file in files)
     is_addressed = _is_addressed(situation.conversation, content)
     newest = messages_add(situation, parent, content, files, id=id, reply_id=uuid4() if is_addressed else None)
+    long_attachments_index(files)
     if is_addressed:
         read = partial(dialogue.just_sent, situation, newest, files)
         turn_start(

@@ -1,8 +1,9 @@
-"""The files that people attach to a message: text, PDFs and pictures."""
+"""The files that people attach to a message: documents and pictures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import PureWindowsPath
+from typing import TypeVar
 from uuid import UUID
 
 from django.conf import settings
@@ -16,9 +17,14 @@ from django.utils.translation import gettext as _
 from chat.models import Attachment
 from multimind.accounts.models import User
 from multimind.errors import TooLarge, explain
-from multimind.parsing.contents import Contents, contents_of
+from multimind.parsing.contents import Contents, contents_of, scan_pictures
+from multimind.parsing.formats import Format
 from multimind.parsing.pool import parse
 from multimind.text import storable
+
+T = TypeVar("T")
+
+ATTACHMENT = "attachment"  # the kind of item that erases one
 
 MAX_FILES: int = settings.DATA_UPLOAD_MAX_NUMBER_FILES
 MAX_BYTES: int = settings.MAX_ATTACHMENT_BYTES
@@ -27,31 +33,55 @@ MAX_NAME = 200
 
 def attachments_from(uploads: Iterable[UploadedFile], user: User | None = None) -> list[Attachment]:
     """Returns unsaved attachments. The limits on all the files are checked before any is parsed."""
-    named = [(_plain_name(upload.name or ""), upload) for upload in uploads]
+    named = [(plain_name(upload.name or ""), upload) for upload in uploads]
     if len(named) > MAX_FILES:
         raise ValidationError({"files": _("Attach at most %(limit)d files.") % {"limit": MAX_FILES}})
     for name, upload in named:
-        if (upload.size or 0) > MAX_BYTES:
-            raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+        _check_size(name, upload)
     # The originals stay on disk until the last has had its turn.
-    parsed = [(name, upload, _contents(name, upload, user)) for name, upload in named]
-    return [_attachment(*each) for each in parsed]
+    parsed = [(name, upload, _parsed(partial(contents_of, name=name), name, upload, user)) for name, upload in named]
+    attached = []
+    for name, upload, contents in parsed:
+        pages = contents.scanned_pages
+        attached += _scanned_pages(name, upload, pages, user) if pages else [_attachment(name, upload, contents)]
+    return attached
 
 
 def attachment_from(name: str, data: bytes, user: User | None = None) -> Attachment:
-    upload = SimpleUploadedFile(_plain_name(name), data)
-    return attachments_from([upload], user)[0]
+    """One attachment for a file that has been sent before. A scan stays the file that it is."""
+    upload = SimpleUploadedFile(name := plain_name(name), data)
+    _check_size(name, upload)
+    return _attachment(name, upload, _parsed(partial(contents_of, name=name), name, upload, user))
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
     return " ".join(storable(PureWindowsPath(name).name).split())[-MAX_NAME:].rstrip(".") or "file"
 
 
-def _contents(name: str, upload: UploadedFile, user: User | None) -> Contents:
+def _check_size(name: str, upload: UploadedFile) -> None:
+    if (upload.size or 0) > MAX_BYTES:
+        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+
+
+def _parsed(parser: Callable[[bytes], T], name: str, upload: UploadedFile, user: User | None) -> T:
     try:
-        return parse(partial(contents_of, name=name), upload, user.pk if user else None)
+        return parse(parser, upload, user.pk if user else None)
     except ValidationError as error:
         raise ValidationError({"files": f"{name}: {explain(error)}"}) from None
+
+
+def _scanned_pages(name: str, upload: UploadedFile, pages: int, user: User | None) -> list[Attachment]:
+    """A scan as a picture of each page, for a model that sees."""
+    if pages > MAX_FILES:
+        message = _("“%(name)s” is a scan with no text. Attach at most %(limit)d pages, or add it to the library.")
+        raise ValidationError({"files": message % {"name": name, "limit": MAX_FILES}})
+    stem = PureWindowsPath(name).stem
+    names = (_("%(name)s (scan, page %(number)d)") % {"name": stem, "number": at + 1} for at in range(pages))
+    pictures = _parsed(partial(scan_pictures, start=0, count=pages), name, upload, user)
+    return [
+        Attachment(name=f"{each}.jpg"[-MAX_NAME:], media_type=Format.JPG.value, data=picture)
+        for each, picture in zip(names, pictures, strict=True)
+    ]
 
 
 def _attachment(name: str, upload: UploadedFile, contents: Contents) -> Attachment:

@@ -12,6 +12,7 @@ from chat.models import Attachment, Conversation, GroupNotice, Membership, Messa
 from identities.stores import readable_folder
 from multimind.accounts.models import User
 from multimind.documents.models import Revision
+from multimind.parsing.formats import ending_of
 from multimind.privacy.export import file_name, json_lines, text_file
 from multimind.privacy.registry import ExportFile
 
@@ -93,5 +94,4 @@ def _message(message: Message, revised: dict[UUID | None, datetime]) -> dict[str
 
 
 def _path(attachment: Attachment) -> str:
-    suffix = {"application/pdf": "pdf", "image/jpeg": "jpg"}.get(attachment.media_type, "txt")
-    return f"attachments/{attachment.id}.{suffix}"
+    return f"attachments/{attachment.id}.{ending_of(attachment.media_type)}"

@@ -16,6 +16,8 @@ from PIL import Image, PngImagePlugin
 from chat.imports.readers import workspace
 from identities.agents import paths
 from identities.agents.files import files_of
+from identities.lore.exchange import character_book
+from identities.lore.services import books_of
 from identities.models import Agent, Avatar, Profile
 from identities.profiles import user_md
 from identities.profiles.services import profile_of
@@ -73,7 +75,7 @@ def card_json(user: User, agent: Agent) -> Download:
     """A V2 character card, which every program that knows cards can read. It holds no profile and no notes."""
     texts = [file.current.text.strip() for file in files_of(agent) if paths.is_sent(file.path)]
     unused = ("scenario", "mes_example", "system_prompt", "post_history_instructions", "creator", "character_version")
-    data = {
+    data: dict[str, Any] = {
         "name": agent.name,
         "description": "\n\n".join(filter(None, texts)),
         "personality": block_of("persona", user=user, agent=agent).current.text,
@@ -84,6 +86,8 @@ def card_json(user: User, agent: Agent) -> Download:
         "tags": [],
         "extensions": {},
     }
+    if books := [stored.book for stored in books_of(agent)]:
+        data["character_book"] = character_book(agent.name, books)
     card = {"spec": "chara_card_v2", "spec_version": "2.0", "data": data}
     return Download(f"{_stem(agent)}.json", "application/json", _json(card))
 

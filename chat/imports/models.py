@@ -17,6 +17,7 @@ COUNTED = {
     "folders": _("Folders"),
     "messages": _("Messages"),
     "attachments": _("Attachments"),
+    "documents": _("Documents"),
     "reminders": _("Reminders"),
     "profiles": _("Profiles"),
     "profile_templates": _("Saved profiles"),
@@ -130,6 +131,7 @@ class Addition(models.Model):
         FACT = "fact"
         SETTING = "setting"
         FOLDER = "folder"
+        DOCUMENT = "document"
 
     run = models.ForeignKey(Import, models.CASCADE, related_name="additions")
     kind = models.CharField(max_length=12, choices=Kind)

@@ -20,6 +20,7 @@ class Format(TextChoices):
     OPEN_WEBUI = "open_webui", "Open WebUI"
     SILLYTAVERN = "sillytavern", "SillyTavern"
     CARD = "card", _("Character card")
+    LORE = "lore", _("Lore book")
     LETTA = "letta", "Letta"
     WORKSPACE = "workspace", _("Agent folder")
     SKILL = "skill", _("Skill")

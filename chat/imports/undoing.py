@@ -10,6 +10,8 @@ from django.utils.translation import gettext as _
 from chat.conversations.folders import FOLDER, folders_of
 from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
+from chat.library.models import Document as LibraryDocument
+from chat.library.services import DOCUMENT
 from chat.models import Conversation, Membership, Message
 from identities.agents.services import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
@@ -66,6 +68,7 @@ def undo_plan(run: Import) -> UndoPlan:
     items[FOLDER] = list(emptied.values_list("pk", flat=True))
     items[INSIGHT] = list(_ids(run, Addition.Kind.INSIGHT))
     items[FACT] = list(_ids(run, Addition.Kind.FACT))
+    items[DOCUMENT] = list(_ids(run, Addition.Kind.DOCUMENT))
     documents = []
     for model, kind in _KIND_OF_ENTRY.items():
         for document in model._default_manager.filter(revisions__in=ours).distinct():
@@ -131,7 +134,8 @@ def _is_in_use(run: Import, agent: Agent) -> bool:
     others = written.exclude(pk__in=_ids(run, Addition.Kind.REVISION))
     talks = Conversation.objects.filter(agent=agent).filter(Exists(_other_messages(run)))
     added = Fact.objects.filter(agent=agent, turn=None).exclude(pk__in=_ids(run, Addition.Kind.FACT))
-    return agent.published or talks.exists() or others.exists() or added.exists()
+    kept = LibraryDocument.objects.kept().filter(agent=agent).exclude(pk__in=_ids(run, Addition.Kind.DOCUMENT))
+    return agent.published or any(rows.exists() for rows in (talks, others, added, kept))
 
 
 def _by_an_import(run: Import) -> Q:

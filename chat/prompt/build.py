@@ -64,6 +64,9 @@ class Materials:
     instructions: str = ""  # from a caller of the OpenAI-style endpoint
     recalls: bool = False  # keeps room for `recalled`, which is looked up once the history is known
     recalled: Sequence[Recalled] = ()
+    standing: Sequence[Part] = ()  # sent after the agent's files: constant lore, and the names of documents
+    references: Sequence[Part] = ()  # what this message calls for: passages, and lore
+    reference_room: int = 0  # is kept for them whether or not there are any
 
 
 @dataclass
@@ -107,8 +110,10 @@ def build(materials: Materials, room: int) -> Prompt:
     def files_with(entries: list) -> list[Part]:
         return _files(materials, parts.names(materials.agent_name, entries))
 
+    spare = room - max(int(room * CONVERSATION_SHARE), ending)
+    reference_room = min(materials.reference_room, spare // 2)
     allowances = _share_out(
-        room - max(int(room * CONVERSATION_SHARE), ending),
+        spare - reference_room,
         files=sum(map(_size, files_with(important + optional))),
         profile=sum(map(field_tokens, optional)),
         knowledge=sum(map(_size, _knowledge(materials, room, room, Prompt()))) + HEADING_TOKENS,
@@ -121,12 +126,13 @@ def build(materials: Materials, room: int) -> Prompt:
     knowledge = _knowledge(materials, room, allowances["knowledge"], prompt)
     more_facts = facts.recalled_part(materials.recalled_facts, allowances["recall"] // 2)
     memories = _fit_memories(materials, allowances["recall"] - sum(map(_size, more_facts)), prompt)
+    references = _fit(list(materials.references), reference_room, prompt)
     room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge))
-    summary = _fit_history(materials, room - allowances["recall"], ending, prompt)
+    summary = _fit_history(materials, room - allowances["recall"] - reference_room, ending, prompt)
 
     system = [*([parts.profile(fields)] if fields else []), rule, *files, *knowledge, *summary, *instructions]
     recalled = [parts.memories(memories)] if memories else []
-    last = [*more_facts, clock, *materials.newest.parts[:-1], message]
+    last = [*more_facts, *references, clock, *materials.newest.parts[:-1], message]
     prompt.messages = [
         {"role": "system", "content": parts.content(system)},
         *(message for line in prompt.history for message in line.messages),
@@ -161,6 +167,7 @@ def _fit(candidates: list[Part], allowance: int, prompt: Prompt) -> list[Part]:
 def _files(materials: Materials, names: dict[str, str]) -> list[Part]:
     return [
         *(parts.file(path, revision, names) for path, revision in materials.files),
+        *materials.standing,
         *([parts.catalogue(materials.on_request)] if materials.on_request else []),
         *([parts.greeting(materials.greeting, names)] if materials.greeting else []),
     ]

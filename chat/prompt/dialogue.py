@@ -15,16 +15,17 @@ from chat.models import Attachment, Message, Role, Summary
 from chat.prompt import parts
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
-from identities.budget import prompt_room
+from identities.budget import fitting, prompt_room
 from multimind.errors import Conflict
 from multimind.llm.targets import Target
-from multimind.text import cut_to_tokens
+from multimind.text import count_tokens, cut_to_tokens
 
 MAX_HISTORY = 400
 HISTORY_STEP = 100
 MAX_PICTURES = 10
 NEWS_SHARE = 0.2
 CONTINUED_SHARE = 0.4
+WHOLE_FILES_SHARE = 0.4
 
 GO_ON = (
     "[The person asks you to continue. Go on exactly where your reply ends, even in the middle of a sentence or of "
@@ -120,10 +121,18 @@ def lines_of(
     group = situation.conversation.group
     seen = [file.id for files in attached.values() for file in files if file.is_picture and target.sees_pictures]
     pictures = list(Attachment.objects.filter(pk__in=seen[-MAX_PICTURES:])) if seen else []
-    return [
-        Line(m.role, parts.message(m, attached.get(m.id, ()), group=group, pictures=pictures), told.get(m.id), row=m)
-        for m in messages
-    ]
+    lines = []
+    for message in messages:
+        files = attached.get(message.id, ())
+        part = parts.message(message, files, group=group, pictures=pictures, searched=_too_long(files, target))
+        lines.append(Line(message.role, part, told.get(message.id), row=message, files=files))
+    return lines
+
+
+def _too_long(files: Sequence[Attachment], target: Target) -> set[str]:
+    """The ids of those of one message's files that do not fit in the space for them."""
+    whole = fitting(files, lambda file: count_tokens(file.text), int(prompt_room(target) * WHOLE_FILES_SHARE))
+    return {str(file.id) for file in files if file not in whole}
 
 
 def attachments_of(messages: Sequence[Message]) -> dict[UUID, list[Attachment]]:

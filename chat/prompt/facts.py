@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from chat.conversations.context import TurnContext
-from chat.prompt.parts import Part, _fenced
+from chat.prompt.parts import Part, fenced
 from identities.budget import fitting
 from memory.fact_models import Fact, Subject
 from memory.facts import lending, nearness
@@ -75,7 +75,7 @@ def part(kind: str, told: Sequence[KnownFact]) -> Part:
         "facts": [str(known.fact.pk) for known in told],
         "over": [str(known.fact.pk) for known in told if known.over],
     }
-    return Part(kind, _LEADS[kind] + _fenced("facts", "\n".join(known.line for known in told)), ref)
+    return Part(kind, _LEADS[kind] + fenced("facts", "\n".join(known.line for known in told)), ref)
 
 
 def standing_part(known: Sequence[KnownFact], room: int, allowance: int) -> list[Part]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
-from chat.models import Message, Role
+from chat.models import Attachment, Message, Role
 from chat.prompt import parts
 from chat.prompt.parts import Part
 
@@ -22,6 +22,7 @@ class Line:
     verbatim: Sequence[dict[str, Any]] = ()  # a client's tool calls with their results, which cannot be cut
     extras: Mapping[str, Any] = field(default_factory=dict)  # a client's further fields, such as `name`
     row: Message | None = None  # if it is stored
+    files: Sequence[Attachment] = ()
 
     @property
     def parts(self) -> list[Part]:

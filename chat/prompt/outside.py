@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from chat.conversations.citations import CITED, Citation, reads_citations
 from chat.models import Message, ToolCall
-from chat.prompt.parts import Part, _fenced
+from chat.prompt.parts import Part, fenced
 from multimind.accounts.models import User
 from multimind.text import excerpt
 
@@ -26,10 +26,10 @@ def parts_of(call: ToolCall) -> list[Part]:
     ref = {"call": str(call.pk)}
     if call.sources:
         texts = ((page["id"], f"{page['name']}\n{page['url']}\n{page['text']}") for page in call.sources)
-        return [Part(WEB, _fenced("page", text), ref | {CITED: id}) for id, text in texts]
+        return [Part(WEB, fenced("page", text), ref | {CITED: id}) for id, text in texts]
     asked = excerpt(json.dumps(call.arguments, ensure_ascii=False, sort_keys=True), [], 200)
     outcome = "failed" if call.status == ToolCall.Status.FAILED else "gave"
-    return [Part(RESULT, _fenced("result", f"{call.tool} {asked} {outcome}:\n{call.detail}"), ref)]
+    return [Part(RESULT, fenced("result", f"{call.tool} {asked} {outcome}:\n{call.detail}"), ref)]
 
 
 def results_so_far(reply: Message) -> list[Part]:

@@ -3,7 +3,7 @@
 import base64
 import re
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -12,14 +12,18 @@ from typing import Any
 from chat.models import Attachment, Message, Role, Summary
 from identities import labels
 from identities.agents import manifests, paths
+from identities.agents.lorebooks import LoreEntry
 from identities.profiles.changes import Change
 from memory.blocks import LIMITS
 from memory.models import Insight
 from memory.recall import Recalled, quote
 from multimind.documents.models import Entry, Revision
+from multimind.parsing.formats import unit_of
+from multimind.parsing.layout import PAGE_END
 from multimind.text import count_tokens, cut_to_tokens, excerpt
 
 PICTURE_TOKENS = 1600
+SEARCHED = "searched"  # in a message's `ref`: the ids of its files that are too long to send whole
 _CUT = "\n[The rest was left out for space.]"
 _PLACEHOLDERS = re.compile(r"\{\{(char|user)\}\}|<(bot|user)>", re.IGNORECASE)
 
@@ -48,7 +52,7 @@ class Part:
 
 def profile(entries: Sequence[Entry]) -> Part:
     fields = "\n".join(f"- {entry}".replace("\n", "\n  ") for entry in entries)
-    text = f"# The person you are talking with\nAs they describe themselves now:\n{_fenced('profile', fields)}"
+    text = f"# The person you are talking with\nAs they describe themselves now:\n{fenced('profile', fields)}"
     return Part("profile", text, {"entries": [str(entry.id) for entry in entries]})
 
 
@@ -106,7 +110,7 @@ def skill_name(path: str) -> str:
 
 def block(name: str, revision: Revision) -> Part:
     heading = f"# Core memory block “{name}” ({len(revision.text)} of {LIMITS[name]} characters)"
-    return Part("block", f"{heading}\n{_fenced('block', revision.text)}", {"name": name, "revision": str(revision.id)})
+    return Part("block", f"{heading}\n{fenced('block', revision.text)}", {"name": name, "revision": str(revision.id)})
 
 
 def notes(revision: Revision, keys_from: int, with_values: Sequence[int]) -> Part:
@@ -117,30 +121,57 @@ def notes(revision: Revision, keys_from: int, with_values: Sequence[int]) -> Par
         for place, id in enumerate(revision.entry_ids)
         if id in by_id and (place >= keys_from or place in full)
     )
-    text = f"# Your notes\nWhere only a key is shown, memory_read gives its value.\n{_fenced('notes', listed)}"
+    text = f"# Your notes\nWhere only a key is shown, memory_read gives its value.\n{fenced('notes', listed)}"
     return Part("notes", text, {"revision": str(revision.id), "keys_from": keys_from, "with_values": list(with_values)})
 
 
 def insights(standing: Sequence[Insight]) -> Part:
     listed = "\n".join(f"- ({insight.confidence} confidence) {insight.text}" for insight in standing)
     text = "# Impressions of this person\nBackground that may shape your manner. Never quote or mention it.\n"
-    return Part("insights", text + _fenced("impressions", listed), {"insights": [str(i.id) for i in standing]})
+    return Part("insights", text + fenced("impressions", listed), {"insights": [str(i.id) for i in standing]})
 
 
 def summary(row: Summary) -> Part:
-    return Part("summary", f"# Earlier in this conversation\n{_fenced('summary', row.text)}", {"summary": str(row.id)})
+    return Part("summary", f"# Earlier in this conversation\n{fenced('summary', row.text)}", {"summary": str(row.id)})
 
 
 def message(
-    row: Message, attachments: Iterable[Attachment], *, group: bool, pictures: Sequence[Attachment] = ()
+    row: Message,
+    attachments: Iterable[Attachment],
+    *,
+    group: bool,
+    pictures: Sequence[Attachment] = (),
+    searched: Collection[str] = (),
 ) -> Part:
-    """A message with its attachments. Pictures that are not among `pictures` are only named."""
+    """A message with its attachments. Files that are `searched`, and pictures not among `pictures`, are only named."""
     text = f"{row.user.username}: {row.content}" if group and row.role == Role.USER else row.content
+    named = []
     for attached in attachments:
-        text += f"\n\n[Attached: {attached.name}]" + (
-            "" if attached.is_picture else "\n" + _fenced("file", attached.text)
-        )
-    return Part("message", text, pictures=[_data_url(picture) for picture in pictures if picture.message_id == row.id])
+        text += f"\n\n[Attached: {attached.name}]"
+        if str(attached.id) in searched:
+            named.append(str(attached.id))
+            text += _too_long(attached)
+        elif not attached.is_picture:
+            text += "\n" + fenced("file", _with_page_numbers(attached))
+    seen = [_data_url(picture) for picture in pictures if picture.message_id == row.id]
+    return Part("message", text, {SEARCHED: named} if named else {}, seen)
+
+
+def _too_long(file: Attachment) -> str:
+    extent = f"It has {pages} {unit_of(file.media_type)}s. " if (pages := file.text.count(PAGE_END)) else ""
+    return f"\n[{extent}It is too long to show, so you are sent only the passages that fit each message.]"
+
+
+def _with_page_numbers(file: Attachment) -> str:
+    if len(pages := file.text.removesuffix(PAGE_END).split(PAGE_END)) == 1:
+        return pages[0]
+    unit = unit_of(file.media_type)
+    return "\n\n".join(f"[{unit} {number}]\n{page.strip()}" for number, page in enumerate(pages, 1))
+
+
+def lore(line: Entry, entry: LoreEntry, names: Mapping[str, str]) -> Part:
+    """An entry of a lore book, which is stored as this line."""
+    return Part("lore", fenced("lore", expand(entry.content, names)), {"entries": [str(line.id)]})
 
 
 def notice(changes: Sequence[Change]) -> Part:
@@ -152,7 +183,7 @@ def memory(recalled: Recalled, zone: tzinfo) -> Part:
     """A remembered turn in a fence of its own, as the agent's search returns it."""
     said, replied = quote(recalled.event, recalled.spans)
     turn = "\n".join(f"{speaker}: {words}" for speaker, words in (("They said", said), ("You said", replied)) if words)
-    text = _fenced("memory", f"{recalled.event.created_at.astimezone(zone):%A %Y-%m-%d}\n{turn}")
+    text = fenced("memory", f"{recalled.event.created_at.astimezone(zone):%A %Y-%m-%d}\n{turn}")
     return Part("memory", text, {"event": str(recalled.event.pk), "spans": recalled.spans})
 
 
@@ -168,7 +199,7 @@ def memory_line(recalled: Recalled, zone: tzinfo) -> Part:
     text = f"{recalled.event.created_at.astimezone(zone):%a %Y-%m-%d}: {said}".rstrip()
     text += f"\n  You said: {replied}" if replied else ""
     ref = {"event": str(recalled.event.pk), "spans": recalled.spans, "line": True}
-    return Part("memory", _inert("memory", text), ref)
+    return Part("memory", inert("memory", text), ref)
 
 
 def memories(lines: Sequence[Part]) -> Part:
@@ -197,10 +228,10 @@ def _data_url(picture: Attachment) -> str:
     return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"
 
 
-def _fenced(tag: str, text: str) -> str:
+def fenced(tag: str, text: str) -> str:
     """Text between tags, which it cannot close itself."""
-    return f"<{tag}>\n{_inert(tag, text)}\n</{tag}>"
+    return f"<{tag}>\n{inert(tag, text)}\n</{tag}>"
 
 
-def _inert(tag: str, text: str) -> str:
+def inert(tag: str, text: str) -> str:
     return re.sub(rf"(?i)<(?=\s*/?\s*{tag}\b)", "‹", text)

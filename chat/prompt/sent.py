@@ -1,6 +1,6 @@
 """What was sent for a reply: recorded as references, and worded again from whatever has not been erased."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -11,11 +11,13 @@ from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from chat.conversations import branches
-from chat.models import Message, Role, Summary
-from chat.prompt import facts, outside, parts
+from chat.library.models import Document
+from chat.models import Attachment, Message, Role, Summary
+from chat.prompt import facts, outside, parts, passages
 from chat.prompt.build import Prompt
 from chat.prompt.dialogue import attachments_of
-from chat.prompt.parts import Part
+from chat.prompt.parts import SEARCHED, Part
+from identities.agents.lorebooks import LoreEntry, read_line
 from identities.models import AgentFile
 from identities.profiles.changes import Change
 from memory.models import Block, Event, Insight
@@ -42,6 +44,9 @@ TITLES = {
     "history": _("Earlier messages"),
     "notice": _("Change notice"),
     "memory": _("Recalled memory"),
+    "lore": _("Lore"),
+    "library": _("The names of documents"),
+    "passage": _("Passage"),
     "time": _("Your local time"),
     "message": _("Your message"),
     "tools": _("Tools offered"),
@@ -58,6 +63,7 @@ def record(prompt: Prompt, target: Target, user: User, history: Sequence[Message
         "count": len(prompt.history),
         "since": first.position if first else None,
         "cut": max((line.part.ref.get("cut", 0) for line in prompt.history), default=0),
+        SEARCHED: [id for line in prompt.history for id in line.part.ref.get(SEARCHED, ())],
     }
     return {
         "provider": target.provider,
@@ -68,8 +74,8 @@ def record(prompt: Prompt, target: Target, user: User, history: Sequence[Message
         "language": translation.get_language(),
         "zone": user.timezone,
         "start": prompt.start,
-        "parts": [reference(part) | (span if part.kind == "history" else {}) for part in prompt.sent],
-        "left_out": [reference(part) for part in prompt.left_out],
+        "parts": [reference(part) | (span if part.kind == "history" else {}) for part in prompt.sent if part.kind],
+        "left_out": [reference(part) for part in prompt.left_out if part.kind],
     }
 
 
@@ -194,7 +200,7 @@ class _Reader:
         messages = [message for message in earlier if message.content or message.role == Role.USER]
         attached = attachments_of(messages)
         shown.erased = len(messages) < ref["count"]
-        lines = ((m.role, parts.message(m, attached.get(m.id, ()), group=self.group)) for m in messages)
+        lines = ((m.role, self._message(m, attached.get(m.id, ()), ref)) for m in messages)
         return Part("history", "\n\n".join(f"[{role}]\n{p.within(ref['cut'] or p.tokens).text}" for role, p in lines))
 
     def notice(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
@@ -216,7 +222,21 @@ class _Reader:
     def message(self, ref: dict[str, Any], shown: SentPart) -> Part:
         if not self.question:
             return Part("message", "")
-        return parts.message(self.question, self.question.attachments.defer("data"), group=self.group)
+        return self._message(self.question, self.question.attachments.defer("data"), ref)
+
+    def lore(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        for line in self._found(self.entries, ref["entries"]):
+            if isinstance(entry := read_line(line.text), LoreEntry):
+                return parts.lore(line, entry, self.names)
+        return None
+
+    def library(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        found = self._found(Document.objects.visible_to(self.reply.user).in_bulk(ref["documents"]), ref["documents"])
+        shown.erased = len(found) < len(ref["documents"])
+        return passages.library_part(found) if found else None
+
+    def passage(self, ref: dict[str, Any], shown: SentPart) -> Part | None:
+        return passages.part_again(ref, self.reply.user)
 
     def instructions(self, ref: dict[str, Any], shown: SentPart) -> Part:
         return Part("instructions", "")
@@ -228,6 +248,9 @@ class _Reader:
         return outside.told_again(ref)
 
     web = result
+
+    def _message(self, row: Message, files: Iterable[Attachment], ref: dict[str, Any]) -> Part:
+        return parts.message(row, files, group=self.group, searched=ref.get(SEARCHED, ()))
 
     def _ids(self, *keys: str) -> list[str]:
         return [id for ref in self.refs for key in keys for id in _flat(ref.get(key))]

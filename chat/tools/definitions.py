@@ -13,6 +13,7 @@ from chat.conversations.context import TurnContext
 from chat.prompt import parts
 from chat.reminders.schedule import Repeat
 from chat.reminders.services import reminder_set, time_from
+from chat.tools import documents
 from chat.tools.registry import TOOLS, Result, Tool, in_tool_thread, tool
 from identities.agents import capabilities, files, paths
 from identities.profiles import services
@@ -74,6 +75,32 @@ def propose_forgetting(situation: TurnContext, by: Writer, query: str) -> Result
         "A card of everything that matches now waits in this conversation on the MultiMind site. Nothing is erased "
         "until the person confirms there. Tell them so briefly, without repeating the topic."
     )
+
+
+_DOCUMENT_TOOL: dict[str, Any] = {"allowed": lambda situation: True, "folders": (documents.DOCUMENTS,)}
+_PAGES: dict[str, Any] = {"name": "string", "first_page": "integer", "last_page": "integer"}
+
+
+@tool(**_DOCUMENT_TOOL, query="string")
+def search_documents(situation: TurnContext, by: Writer, query: str) -> Result:
+    """Search the documents and attached files for more passages."""
+    return documents.searched(situation, query)
+
+
+@tool(**_DOCUMENT_TOOL, optional=["first_page", "last_page", "start"], **_PAGES, start="integer")
+def read_document(
+    situation: TurnContext, by: Writer, name: str, first_page: int = 1, last_page: int | None = None, start: int = 0
+) -> Result:
+    """Read a document or attached file, or a range of its pages."""
+    return documents.pages_read(situation, name, first_page, last_page, start)
+
+
+@tool(**_DOCUMENT_TOOL, optional=["first_page", "last_page", "focus"], **_PAGES, focus="string")
+async def summarise_document(
+    situation: TurnContext, by: Writer, name: str, first_page: int = 1, last_page: int | None = None, focus: str = ""
+) -> Result:
+    """Get notes on all of a file that is too long to read, or on a range of its pages."""
+    return await documents.summarised(situation, name, first_page, last_page, focus)
 
 
 @tool(allowed=lambda s: s.may_edit_agent, needs_approval=_is_shared, writes=True, path="string", content="string")

@@ -34,7 +34,8 @@ def check_may_chat(situation: TurnContext, *, with_pictures: bool = False) -> No
     check_available(situation)
     usage.check_quota(situation.user)
     if with_pictures and not _sees_pictures(situation):
-        raise ValidationError({"files": _("This agent's model cannot see pictures. Choose one that can.")})
+        message = _("This agent's model cannot see pictures, or a scan with no text. Choose one that can.")
+        raise ValidationError({"files": message})
 
 
 def check_available(situation: TurnContext) -> None:

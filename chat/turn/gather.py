@@ -10,9 +10,12 @@ from chat.prompt.build import json_tokens
 from chat.prompt.documents import documents_for
 from chat.prompt.facts import KnownFact, known_facts, recall_facts
 from chat.prompt.gather import materials_for, on_request
+from chat.prompt.lore import with_lore
 from chat.prompt.steady import steadied
 from chat.tools import offering
+from chat.tools.documents import DOCUMENTS
 from chat.turn.build import fit
+from chat.turn.passages import add_passages, readable_by, with_library
 from chat.turn.state import Turn
 from identities.budget import prompt_room
 
@@ -26,8 +29,10 @@ def gather(turn: Turn) -> None:
     turn.target = target = situation.target()
     dialogue, documents = request.read_dialogue(target), documents_for(situation)
     loadable = on_request(situation, documents.files)
+    readable = readable_by(situation, dialogue)
 
-    own_tools = offering.offer(situation, request.agent_tools, [path for path, _revision in loadable], target)
+    paths = [*(path for path, _revision in loadable), *([DOCUMENTS] if readable else [])]
+    own_tools = offering.offer(situation, request.agent_tools, paths, target)
     outside_tools = offering.offer_outside(situation, request.agent_tools, dialogue, target, own_tools)
     turn.tools = [*own_tools, *outside_tools, *request.client_tools]
     turn.room = prompt_room(target) - json_tokens(turn.tools)
@@ -38,9 +43,12 @@ def gather(turn: Turn) -> None:
 
     turn.materials = materials_for(situation, documents, dialogue, loadable, tools=offering.names(own_tools))
     facts = known_facts(situation, local_model=target.is_local, without=request.not_recalled)
-    turn.materials = replace(turn.materials, facts=facts)
+    turn.materials = with_lore(replace(turn.materials, facts=facts), documents.files, turn.room)
+    turn.materials = with_library(turn.materials, readable, turn.room)
     turn.newest_summary = turn.materials.summary
     turn.materials, history = steadied(turn.materials, lambda materials: fit(turn, materials))
+    if readable:
+        add_passages(turn, readable)
     if turn.materials.recalls:
         _recall(turn, facts, seen={line.row.source_id for line in history if line.row})
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from chat.access import own_conversation
 from chat.conversations.context import TurnContext
+from chat.library.models import Document
 from chat.models import Conversation, Role
 from chat.prompt.facts import known_facts
 from chat.views.answers import CHAT_CHANGED, done, refusals_as_toasts
@@ -33,6 +34,7 @@ from multimind.llm.targets import Target
 
 NOTES_SHOWN = 6
 FACTS_SHOWN = 8
+DOCUMENTS_SHOWN = 5
 
 
 def unstarted(request: SignedInRequest, agent: Agent) -> TurnContext:
@@ -55,6 +57,7 @@ def knowledge_of(situation: TurnContext) -> dict[str, Any]:
         "agent": agent,
         "can_chat": can_chat,
         "profile": visible_profile_of(user, agent).entries if situation.sees_profile else [],
+        "documents": Document.objects.for_turn(situation).kept().reverse()[:DOCUMENTS_SHOWN] if can_chat else [],
         "blocks": [(block, blocks.LIMITS[block.name]) for block in readable],
     }
     if situation.remembers:

@@ -8,7 +8,7 @@ from django.http import Http404
 from django.utils.translation import gettext as _
 
 from identities import labels, seeds
-from identities.agents import manifests, paths
+from identities.agents import lorebooks, manifests, paths
 from identities.models import Agent, AgentFile
 from multimind.accounts.models import User
 from multimind.documents.models import Author, Revision
@@ -75,6 +75,8 @@ def file_write_lines(
         imported_code = by.author == Author.IMPORT and path.startswith("capabilities/")
         if manifests.is_manifest(path) and not imported_code:
             manifests.parse(content)
+        if path.startswith(paths.LORE):
+            lorebooks.parse(content)
 
         file, _created = AgentFile.objects.get_or_create(agent=agent, path=path)
         if version and (file.deleted or not file.version):
@@ -146,9 +148,10 @@ def _editing(by: Writer, agent: Agent) -> Iterator[None]:
 
 
 def _check_size(agent: Agent, path: str, content: str) -> None:
-    if len(content) > MAX_CHARACTERS or content.count("\n") > MAX_LINES:
+    most = lorebooks.MAX_CHARACTERS if path.startswith(paths.LORE) else MAX_CHARACTERS
+    if len(content) > most or content.count("\n") > MAX_LINES:
         message = _("A file holds at most %(characters)d characters and %(lines)d lines.")
-        raise ValidationError({"content": message % {"characters": MAX_CHARACTERS, "lines": MAX_LINES}})
+        raise ValidationError({"content": message % {"characters": most, "lines": MAX_LINES}})
     if agent.files.filter(deleted=False).exclude(path=path).count() >= MAX_FILES:
         raise ValidationError(_("An agent has at most %(limit)d files.") % {"limit": MAX_FILES})
 

@@ -11,6 +11,7 @@ IDENTITY = "IDENTITY.md"
 SOUL = "SOUL.md"
 CONTEXT = "CONTEXT.md"
 HEARTBEAT = "HEARTBEAT.md"
+LORE = "lore/"
 
 ALWAYS_SENT = (AGENTS, BOOTSTRAP, IDENTITY, SOUL, CONTEXT)
 TOP_LEVEL = (*ALWAYS_SENT, HEARTBEAT)
@@ -19,6 +20,7 @@ MAX_PATH = 200
 _NAME = r"\w[\w ()+.-]*(?<![ .])"
 _SKILL = re.compile(rf"skills/{_NAME}(?:/SKILL)?\.md")
 _DRAFT = re.compile(rf"prompts/{_NAME}\.md")
+_BOOK = re.compile(rf"{LORE}{_NAME}\.jsonl")
 _IN_FOLDER = re.compile(rf"(?:skills|capabilities)(?:/{_NAME}){{2,6}}")
 
 
@@ -28,7 +30,7 @@ def checked(path: str) -> str:
     for name in TOP_LEVEL:
         if path.casefold() == name.casefold():
             return name
-    allowed = len(path) <= MAX_PATH and any(rule.fullmatch(path) for rule in (_SKILL, _DRAFT, _IN_FOLDER))
+    allowed = len(path) <= MAX_PATH and any(rule.fullmatch(path) for rule in (_SKILL, _DRAFT, _BOOK, _IN_FOLDER))
     if not allowed or ".." in path:
         message = _(
             "That is not a path inside this agent. Use one of %(names)s, "
@@ -59,9 +61,17 @@ def short_name(path: str) -> str:
     return path.partition("/")[2].removesuffix(".md")
 
 
+def lore_path(name: str) -> str:
+    return f"{LORE}{name}.jsonl"
+
+
+def lore_name(path: str) -> str:
+    return path.removeprefix(LORE).removesuffix(".jsonl")
+
+
 def order(path: str) -> tuple[int, str]:
     """A sort key: the order of the prompt and of the tree."""
-    places = (*TOP_LEVEL, "skills", "prompts", "capabilities")
+    places = (*TOP_LEVEL, "skills", "prompts", "lore", "capabilities")
     return places.index(path.partition("/")[0]), path
 
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from identities.api import agents, moderation, profiles, sharing, templates
+from identities.api import agents, lore, moderation, profiles, sharing, templates
 
 profile = [
     path("", profiles.OneProfile.as_view()),
@@ -19,6 +19,9 @@ urlpatterns = [
     path("agents/<uuid:id>/choices/", agents.Choices.as_view(), name="agent-choices"),
     path("agents/<uuid:id>/deletion-preview/", agents.DeletionPreview.as_view(), name="agent-deletion-preview"),
     path("agents/<uuid:id>/duplicate/", agents.Duplicate.as_view(), name="agent-duplicate"),
+    path("agents/<uuid:id>/lore/", lore.Books.as_view(), name="lore"),
+    path("agents/<uuid:id>/lore/<uuid:book_id>/", lore.OneBook.as_view(), name="lore-book"),
+    path("agents/<uuid:id>/lore/<uuid:book_id>/world-info/", lore.WorldInfo.as_view(), name="lore-world-info"),
     path("agents/<uuid:id>/profile/", include(profile)),
     path("profile/", include(profile)),
     path("profile/sharing/", sharing.Sharing.as_view(), name="sharing"),

@@ -3,6 +3,7 @@
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from uuid import UUID
 
 import numpy as np
 
@@ -16,8 +17,13 @@ MAX_COUNT = 255
 BLOCK = 2048
 
 
-def add(shelf_id: int, counts: Mapping[int, tuple[Counter[str], Counter[str]]]) -> None:
-    """Enters, for each slot, the terms that were said and replied. The shelf must be locked."""
+def add(
+    shelf_id: int | UUID, counts: Mapping[int, tuple[Counter[str], Counter[str]]], table: str = "memory_keyword"
+) -> None:
+    """Enters, for each slot, the terms that were said and replied. The shelf must be locked.
+
+    Another `table` with the same columns serves another kind of text.
+    """
     rows: defaultdict[tuple[int, str], bytes] = defaultdict(bytes)
     for slot, (said, replied) in counts.items():
         for term in said.keys() | replied.keys():
@@ -26,10 +32,10 @@ def add(shelf_id: int, counts: Mapping[int, tuple[Counter[str], Counter[str]]]) 
     if rows:
         blocks, terms = map(list, zip(*rows, strict=True))
         execute_binary(
-            """
-            INSERT INTO memory_keyword (shelf_id, block, term, postings)
+            f"""
+            INSERT INTO {table} AS k (shelf_id, block, term, postings)
             SELECT %(shelf)s, * FROM unnest(%(blocks)b::int[], %(terms)b::text[], %(postings)b::bytea[])
-            ON CONFLICT (shelf_id, block, term) DO UPDATE SET postings = memory_keyword.postings || excluded.postings
+            ON CONFLICT (shelf_id, block, term) DO UPDATE SET postings = k.postings || excluded.postings
             """,
             {"shelf": shelf_id, "blocks": blocks, "terms": terms, "postings": list(rows.values())},
         )
@@ -85,3 +91,22 @@ def read(shelf_id: int, last_slot: int, terms: Collection[str]) -> dict[str, np.
         {"shelf": shelf_id, "blocks": list(range(last_slot // BLOCK + 1)), "terms": list(terms)},
     )
     return {term: unpack(packed, POSTING) for term, packed in rows}
+
+
+def read_across(table: str, starts: Mapping[UUID, int], terms: Collection[str]) -> dict[str, np.ndarray]:
+    """The same for several shelves taken as one, in which each one's slots begin at its start."""
+    rows = execute_binary(
+        f"""
+        SELECT term, array_agg(start), array_agg(length(postings)), string_agg(postings, '')
+        FROM unnest(%(shelves)s::uuid[], %(starts)s::int[]) AS shelves (id, start), LATERAL (
+            SELECT term, postings FROM {table}
+            WHERE shelf_id = shelves.id AND term = ANY(ARRAY(SELECT unnest(%(terms)s::text[]))) OFFSET 0
+        ) found GROUP BY term
+        """,
+        {"shelves": list(starts), "starts": list(starts.values()), "terms": list(terms)},
+    )
+    found = {}
+    for term, row_starts, lengths, packed in rows:
+        found[term] = unpack(packed, POSTING).copy()
+        found[term]["slot"] += np.repeat(np.array(row_starts, np.uint32), np.array(lengths) // POSTING.itemsize)
+    return found

@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from chat.imports import jsonfiles
 from chat.imports.files import File, Folder
-from chat.imports.readers import macros
+from chat.imports.readers import lore, macros
 from chat.imports.readers.values import Json, array, broken, embedded_bytes, mapping, objects, paragraphs, text
-from chat.imports.records import AgentRecord, FileRecord, Note, NotesRecord, Reason, Record, Skipped
+from chat.imports.records import AgentRecord, FileRecord, Reason, Record, Skipped
 from multimind.text.decoding import decode_text
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -28,10 +28,8 @@ _OLD_NAMES = {
 }
 _TELLTALES = {"first_mes", "mes_example", "personality", "scenario", *_OLD_NAMES.values()}
 _OWN_NAME = re.compile(r"\{\{char\}\}|<char>|<bot>", re.IGNORECASE)
-_USER = re.compile(r"\{\{user\}\}|<user>", re.IGNORECASE)
 _TRIVIA = ("talkativeness", "fav")  # extensions that SillyTavern writes into every card
 _EXAMPLE_START = re.compile("<start>", re.IGNORECASE)
-_DECORATORS = re.compile(r"\A(?:@@.*(?:\n|\Z))+")  # V3's lines on where and when to insert a lore entry
 
 
 def claims(item: Any) -> bool:
@@ -115,13 +113,7 @@ def _card(card: Json, fallback_name: str, picture: bytes = b"") -> Iterator[Reco
     if others := [_section(f"Greeting {number}", greeting) for number, greeting in enumerate(greetings[1:], 2)]:
         yield FileRecord(agent, GREETINGS, paragraphs(["# Other ways to open a conversation", *others]))
 
-    lore = []
-    for entry in objects(mapping(data.get("character_book")).get("entries")):
-        if entry.get("enabled") is False:
-            yield Skipped(Reason.HIDDEN, _lore_key(entry))
-        else:
-            lore.append(Note(_as_a_note(worded(_lore(entry)), name), _lore_key(entry)))
-    yield NotesRecord(agent, lore)
+    yield from lore.book_records(agent, mapping(data.get("character_book")), name, worded)
     yield from (Skipped(Reason.MACRO, macro) for macro in sorted(lost))
     unread = {"group_only_greetings": data.get("group_only_greetings"), **extensions, "depth_prompt": None}
     yield from (Skipped(Reason.SETTINGS, text(key)) for key, value in unread.items() if value and key not in _TRIVIA)
@@ -143,18 +135,3 @@ def _instructions(field: Callable[[str], str]) -> str:
 
 def _section(heading: str, content: str) -> str:
     return content and f"## {heading}\n\n{content}"
-
-
-def _as_a_note(content: str, name: str) -> str:
-    """Fills in the two names, since notes are sent to the model as they stand."""
-    return _USER.sub("the user", content.replace("{{char}}", name))
-
-
-def _lore(entry: Json) -> str:
-    return _DECORATORS.sub("", text(entry.get("content")))
-
-
-def _lore_key(entry: Json) -> str:
-    keys = ", ".join(filter(None, map(text, array(entry.get("keys")))))
-    about = keys or text(entry.get("name")) or text(entry.get("comment"))
-    return f"lore: {about}" if about else "lore"

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chat.imports.files import File
-from chat.imports.readers.values import broken, mapping, objects, text
+from chat.imports.readers.values import broken, mapping, text
 from chat.imports.records import AgentRecord, ProfileRecord, Reason, Record, Skipped
 
 _GROUPS = {"basic", "extended", "preferences"}
@@ -14,8 +14,6 @@ _PERSONAL = {"age", "gender", "occupation", "address_as", "pronouns", "姓名", 
 
 
 def claims(item: Any) -> bool:
-    if any("content" in entry for entry in objects(mapping(item).get("entries"))):
-        return False  # a SillyTavern lore book, not a profile with an agent named "entries"
     values = [value for value in mapping(item).values() if value is not None]
     return _is_one_profile(item) or (bool(values) and all(isinstance(value, dict) for value in values))
 

@@ -45,6 +45,7 @@ def read(folder: Folder) -> Iterator[Record]:
     yield from _profiles(folder)
     for path in _AFTER_PROFILES:
         yield from (ExportRow(path, row) for row in _rows(folder, path))
+    yield from _documents(folder)
     yield from _details(folder, messages)
     # Last, or a memory switch that is off would keep out the notes and insights above.
     if account := folder.take("account.json"):
@@ -112,6 +113,12 @@ def _profiles(folder: Folder) -> Iterator[Record]:
     for row in _lines(file):
         if row.get("agent_id"):
             yield ExportRow("profiles.jsonl", row | {"shared_profile": next(iter(shared), {})})
+
+
+def _documents(folder: Folder) -> Iterator[Record]:
+    for row in _rows(folder, "documents.jsonl"):
+        file = folder.take(text(row.get("path")))
+        yield ExportRow("documents.jsonl", row, file.read()) if file else Skipped(Reason.BROKEN, text(row.get("name")))
 
 
 def _details(folder: Folder, messages: File | None) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from chat.imports.restoring import (
     facts,
     folders,
     insights,
+    library,
     reminders,
 )
 from chat.imports.tally import Tally
@@ -30,6 +31,7 @@ _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
     "memory/insights.jsonl": insights.insight_restore,
     "memory/fact-turns.jsonl": facts.fact_turn_restore,
     "memory/facts.jsonl": facts.fact_restore,
+    "documents.jsonl": library.document_restore,
     "reminders.jsonl": reminders.reminder_restore,
     "told.jsonl": disclosures.disclosure_restore,
     "details": details.details_restore,

@@ -42,7 +42,8 @@ def test_backups_keep_their_interval_and_make_up_a_missed_hour(at):
     Schedule.objects.create(pk=1, timezone="Asia/Shanghai", backups_enabled=True, backup_every_days=2)
     Backup.objects.create(status="done", started_at=THREE_IN_SHANGHAI)
     assert at(THREE_IN_SHANGHAI + 24 * HOUR) == at(THREE_IN_SHANGHAI + 47 * HOUR) == []
-    assert at(noon := THREE_IN_SHANGHAI + 57 * HOUR) == [Backup]
+    noon = THREE_IN_SHANGHAI + 57 * HOUR
+    assert at(noon) == [Backup]
 
     Backup.objects.active().update(status="failed", problem="no_space", ended_at=noon)
     assert (at(noon + HOUR / 2), at(noon + HOUR)) == ([], [Backup])

@@ -1,0 +1,139 @@
+from uuid import UUID, uuid5
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext as _
+from pgvector.django import HalfVectorField
+
+from chat.conversations.context import TurnContext
+from chat.models import Attachment, Conversation
+from identities.models import Agent
+from multimind.accounts.models import User
+from multimind.models import Record
+from multimind.parsing.formats import Format, unit_of
+from multimind.privacy.models import Source
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def kept(self) -> "DocumentQuerySet":
+        """Those in a library, as opposed to the indexes of attachments."""
+        return self.filter(attachment=None)
+
+    def library_of(self, user: User, agent: Agent) -> "DocumentQuerySet":
+        """The person's own documents with the agent, and those that its owner shares."""
+        shared = Q(shared=True) if agent.is_usable_by(user) else Q()
+        return self.kept().filter(Q(user=user) | shared, agent=agent)
+
+    def for_turn(self, situation: TurnContext) -> "DocumentQuerySet":
+        """What a turn may read. Groups and temporary conversations get none of the person's own library."""
+        attached = Attachment.objects.filter(message__conversation=situation.conversation.pk, message__current=True)
+        own = Q(user=situation.user, attachment=None) if situation.is_lasting_and_private else Q()
+        return self.filter(Q(shared=True) | own | Q(attachment__in=attached), agent=situation.agent)
+
+    def visible_to(self, user: User) -> "DocumentQuerySet":
+        """All that the person may open. A private agent's shared documents reach a group while its owner is there."""
+        joined = Conversation.objects.filter(memberships__user=user)
+        hosted = joined.filter(group=True, memberships__user=models.F("agent__owner"))
+        usable = Q(agent__published=True) | Q(agent__in=hosted.values("agent"))
+        own = Q(user=user, attachment=None)
+        return self.filter(own | (Q(shared=True) & usable) | Q(attachment__message__conversation__in=joined))
+
+
+class DocumentManager(models.Manager["Document"]):
+    def get_queryset(self) -> DocumentQuerySet:
+        return DocumentQuerySet(self.model).defer("cards", "sketches")
+
+
+class Document(Record):
+    """A file in an agent's library or, with an `attachment`, only the index of that."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+")
+    attachment = models.OneToOneField(Attachment, models.DO_NOTHING, null=True, related_name="+")
+    kept_from = models.ForeignKey(Source, models.DO_NOTHING, null=True, related_name="+")  # the turn that attached it
+    shared = models.BooleanField(default=False)
+
+    name = models.CharField(max_length=200)
+    media_type = models.CharField(max_length=100)
+    size = models.PositiveIntegerField(default=0)
+    digest = models.CharField(max_length=64, blank=True)
+    pages = models.PositiveIntegerField(null=True)  # or sheets, slides or chapters, where the file has any
+
+    pages_to_read = models.PositiveIntegerField(default=0)  # of a scan, by a model
+    problem = models.TextField(blank=True)  # why that stopped
+
+    passage_count = models.PositiveIntegerField(default=0)
+    cards = models.BinaryField(default=b"")  # a packed `memory.index.catalogue.CARD` for each passage
+    embedder = models.PositiveIntegerField(default=0)
+    embedded = models.PositiveIntegerField(default=0)  # how many of the first passages that embedder has read
+    sketches = models.BinaryField(default=b"")  # and their packed `memory.index.vectors.SKETCH`es
+
+    objects = DocumentManager.from_queryset(DocumentQuerySet)()
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+    @property
+    def is_pdf(self) -> bool:
+        return self.media_type == Format.PDF
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.media_type)
+
+    def passage_id(self, number: int) -> UUID:
+        return uuid5(self.pk, str(number))
+
+
+class Original(models.Model):
+    """A kept document's file. A scan also has what a model has read on each page so far."""
+
+    document = models.OneToOneField(Document, models.DO_NOTHING, primary_key=True, related_name="+")
+    data = models.BinaryField()
+    transcript = ArrayField(models.TextField(), default=list)
+
+
+class Passage(models.Model):
+    """A stretch of one page. Put end to end, a document's passages give its text."""
+
+    id = models.UUIDField(primary_key=True)
+    document = models.ForeignKey(Document, models.DO_NOTHING, related_name="passages", db_index=False)
+    number = models.PositiveIntegerField()
+    page = models.PositiveIntegerField(null=True)
+    heading = models.TextField(blank=True)  # those that it stands under, outermost first
+    header = models.TextField(blank=True)  # of the table whose rows it holds
+    text = models.TextField()
+    vector = HalfVectorField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "number"], name="passage_once")]
+        indexes = [models.Index(fields=["document", "page"], name="passage_page")]
+
+    @property
+    def place(self) -> str:
+        """Where it stands, in the person's words."""
+        return " · ".join(filter(None, [self.page_name, self.heading]))
+
+    @property
+    def page_name(self) -> str:
+        wording = {
+            "page": _("page %(number)d"),
+            "sheet": _("sheet %(number)d"),
+            "slide": _("slide %(number)d"),
+            "chapter": _("section %(number)d"),
+        }
+        return wording[self.document.unit] % {"number": self.page} if self.page else ""
+
+
+class Keyword(models.Model):
+    """`memory.models.Keyword` for passages: the same code writes it, with a document in place of a shelf of events."""
+
+    document = models.ForeignKey(Document, models.DO_NOTHING, related_name="+", db_index=False, db_column="shelf_id")
+    block = models.PositiveIntegerField()
+    term = models.TextField(db_collation="C")
+    postings = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "term", "block"], name="passage_keyword_once")]

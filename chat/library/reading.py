@@ -1,0 +1,86 @@
+"""Opening documents: finding them for a person, their passages in order, and their originals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+
+from chat.library.embedding import embedded_count
+from chat.library.models import Document, Original, Passage
+from chat.models import Attachment
+from identities.models import Agent
+from memory.embedding import embedder_for
+from multimind.accounts.models import User
+from multimind.llm.embedders import Embedder
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A document in a library, with how far the work on it has got."""
+
+    document: Document
+    is_own: bool
+    status: str  # "reading" a scan, "failed" at that, "embedding", or "ready"
+    done: int = 0
+    total: int = 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in ("reading", "embedding")
+
+
+def listing(user: User, agent: Agent, documents: Iterable[Document] | None = None) -> list[Listed]:
+    """These documents or else the whole library, newest first."""
+    if documents is None:
+        documents = Document.objects.library_of(user, agent).reverse()
+    embedder = embedder_for(user, agent)
+    return [_listed(user, document, embedder) for document in documents]
+
+
+def _listed(user: User, document: Document, embedder: Embedder | None) -> Listed:
+    is_own, pages = document.user_id == user.pk, document.pages or 0
+    if document.pages_to_read:
+        return Listed(
+            document, is_own, "failed" if document.problem else "reading", pages - document.pages_to_read, pages
+        )
+    if is_own and embedder and (done := embedded_count(document, embedder)) < document.passage_count:
+        return Listed(document, is_own, "embedding", done, document.passage_count)
+    return Listed(document, is_own, "ready")
+
+
+def library_document(user: Any, agent: Agent, id: UUID) -> Document:
+    return get_object_or_404(Document.objects.library_of(user, agent), pk=id)
+
+
+def visible_document(user: Any, id: UUID) -> Document:
+    return get_object_or_404(Document.objects.visible_to(user), pk=id)
+
+
+def visible_passages(user: Any) -> QuerySet[Passage]:
+    passages = Passage.objects.filter(document__in=Document.objects.visible_to(user))
+    return passages.select_related("document").defer("vector", "document__cards", "document__sketches")
+
+
+def own_attachment(user: Any, id: UUID) -> Attachment:
+    own = Attachment.objects.filter(message__user=user, message__conversation__memberships__user=user)
+    return get_object_or_404(own.select_related("message__conversation__agent").defer("text"), pk=id)
+
+
+def passages_of(document: Document, start: int = 0) -> QuerySet[Passage]:
+    """In order, from the one with this number."""
+    return document.passages.defer("vector").filter(number__gte=start).order_by("number")
+
+
+def original_download(document: Document) -> HttpResponse:
+    """Answers with the file. A PDF opens in the browser's viewer, which `#page=` takes to a page."""
+    rows = Attachment.objects if document.attachment_id else Original.objects
+    data = get_object_or_404(rows.values_list("data", flat=True), pk=document.attachment_id or document.pk)
+    headers = {"Content-Disposition": content_disposition_header(not document.is_pdf, document.name) or ""}
+    if document.is_pdf:  # the site's usual policy forbids the viewer
+        headers["Content-Security-Policy"] = "script-src 'none'; frame-ancestors 'none'"
+    return HttpResponse(bytes(data), content_type=document.media_type, headers=headers)

@@ -1,0 +1,142 @@
+"""Adding documents to an agent's library, changing them, and erasing them."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.files.base import ContentFile, File
+from django.db.models import Sum
+from django.http import Http404
+from django.utils.translation import gettext as _
+
+from chat.conversations.attachments import plain_name
+from chat.library import scans
+from chat.library.indexing import document_index
+from chat.library.models import Document, Original
+from chat.models import Attachment
+from identities.agents.choices import meet
+from identities.models import Agent
+from multimind.accounts.models import User
+from multimind.database.locks import erasing, hold_id, writing
+from multimind.errors import TooLarge, explain
+from multimind.parsing.contents import Contents, contents_of
+from multimind.parsing.pool import parse
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Erasure
+from multimind.privacy.scopes import Scope
+
+DOCUMENT = "document"  # the kind of item that erases one
+
+MAX_BYTES = 50 * 2**20
+MAX_DOCUMENTS = 500  # of one person with one agent
+MAX_TOTAL_BYTES = 2 * 2**30  # of one person
+
+
+def document_add(
+    *, user: User, agent: Agent, file: File, shared: bool = False, transcript: Sequence[str] = (), **fields: Any
+) -> Document:
+    """Reads a file into the library. The same file again adds nothing, and goes on with a scan that had stopped.
+
+    `transcript` is what has been read of a scan already, and `fields` are the model's.
+    """
+    _check_sharing(user, agent, shared)
+    name, contents = _read(user, agent, file, transcript)
+    with writing(user.pk):
+        return _store(Document(user=user, agent=agent, name=name, shared=shared, **fields), file, contents, transcript)
+
+
+def document_replace(*, user: User, document: Document, file: File) -> Document:
+    """Puts a new document in this one's place, and erases it. If the file is refused, nothing changes."""
+    _require_own(user, document)
+    name, contents = _read(user, document.agent, file)
+    with erasing(user.pk):
+        if not (old := Document.objects.filter(pk=document.pk).first()):
+            raise Http404
+        erase(document_scope(user, old))
+        return _store(Document(user=user, agent=document.agent, name=name, shared=old.shared), file, contents)
+
+
+def attachment_keep(*, user: User, attachment: Attachment) -> Document:
+    """Copies one of the person's attachments into the library of its conversation's agent."""
+    message, file = attachment.message, ContentFile(bytes(attachment.data), attachment.name)
+    name, contents = _read(user, message.conversation.agent, file)
+    with writing(user.pk):
+        if not Attachment.objects.filter(pk=attachment.pk, message__user=user).exists():
+            raise Http404
+        document = Document(user=user, agent=message.conversation.agent, name=name, kept_from_id=message.source_id)
+        return _store(document, file, contents)
+
+
+def document_share(*, user: User, document: Document, shared: bool) -> None:
+    _require_own(user, document)
+    _check_sharing(user, document.agent, shared)
+    with writing(user.pk):
+        Document.objects.filter(pk=document.pk).update(shared=shared)
+    document.shared = shared
+
+
+def document_scope(user: User, document: Document) -> Scope:
+    _require_own(user, document)
+    return Scope(user, agent_id=document.agent_id, items={DOCUMENT: [document.pk]})
+
+
+def document_delete(*, user: User, document: Document) -> Erasure:
+    return erase(document_scope(user, document))
+
+
+def _require_own(user: User, document: Document) -> None:
+    if document.user_id != user.pk:
+        raise PermissionDenied(_("Only the agent's owner can change a shared document."))
+
+
+def _check_sharing(user: User, agent: Agent, shared: bool) -> None:
+    if shared and agent.owner_id != user.pk:
+        raise PermissionDenied(_("Only the agent's owner can share a document."))
+
+
+def _read(user: User, agent: Agent, file: File, transcript: Sequence[str] = ()) -> tuple[str, Contents]:
+    name = plain_name(file.name or "")
+    if file.size > MAX_BYTES:
+        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+    try:
+        contents = parse(partial(contents_of, name=name), file, user.pk)
+        if contents.picture:
+            raise ValidationError(_("The library keeps documents. Attach a picture to a message instead."))
+        if contents.scanned_pages > len(transcript):
+            scans.check_readable(user, agent, contents.scanned_pages)
+    except ValidationError as error:
+        raise ValidationError({"file": f"{name}: {explain(error)}"}) from None
+    return name, contents
+
+
+def _store(document: Document, file: File, contents: Contents, transcript: Sequence[str] = ()) -> Document:
+    """The caller holds the person's lock."""
+    user, data = document.user, b"".join(file.chunks())
+    if not Agent.objects.usable_by(user).filter(pk=document.agent_id).exists():
+        raise ValidationError(_("This agent is no longer available."))
+    document.media_type, document.size = contents.media_type, len(data)
+    document.digest = hashlib.sha256(data).hexdigest()
+    meet(user, document.agent)
+    hold_id(document.agent_id)
+    own = Document.objects.kept().filter(user=user)
+    if twin := own.filter(agent=document.agent, name=document.name, digest=document.digest).first():
+        twin.shared, twin.problem = twin.shared or document.shared, ""
+        twin.save(update_fields=["shared", "problem"])
+        if twin.pages_to_read:
+            scans.reading_start(twin)
+        return twin
+    if own.filter(agent=document.agent).count() >= MAX_DOCUMENTS:
+        raise ValidationError(_("A library holds at most %(limit)d documents.") % {"limit": MAX_DOCUMENTS})
+    if own.aggregate(total=Sum("size", default=0))["total"] + len(data) > MAX_TOTAL_BYTES:
+        raise TooLarge(_("Your documents can take at most %(limit)d GB in all.") % {"limit": MAX_TOTAL_BYTES // 2**30})
+
+    document.pages = contents.scanned_pages or None
+    document.save()
+    Original.objects.create(document=document, data=data)
+    if contents.scanned_pages:
+        scans.transcript_save(document, list(transcript[: contents.scanned_pages]))
+    else:
+        document_index(document, contents.text)
+    return document

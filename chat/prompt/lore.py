@@ -1,0 +1,53 @@
+"""Lore in the prompt. Constant entries stand in its start, and the others come with the message that calls for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from chat.prompt import parts
+from chat.prompt.build import Materials
+from chat.prompt.parts import Part
+from identities.agents import paths
+from identities.agents.lorebooks import MAX_SCAN_DEPTH, LoreEntry, Settings, read_line
+from identities.budget import fitting
+from identities.lore.activation import triggered, with_keys
+from identities.models import AgentFile
+from multimind.documents.models import Entry
+
+LORE_SHARE = 0.2  # of the prompt's room, for the entries that keys bring in
+
+
+def with_lore(materials: Materials, files: Sequence[AgentFile], room: int) -> Materials:
+    """Adds the entries of each book that its budget holds, and keeps the same room for them on every turn."""
+    if not (books := [file for file in files if file.path.startswith(paths.LORE)]):
+        return materials
+    names = parts.names(materials.agent_name, materials.portrait.entries)
+    said = [materials.greeting, *(line.words for line in [*materials.history[-MAX_SCAN_DEPTH:], materials.newest])]
+    standing, called, wanted = [], [], 0
+    for file in books:
+        constant, keyed, spare = _from_book(file.current.entries, list(filter(None, said)), names)
+        standing, called, wanted = standing + constant, called + keyed, wanted + spare
+    allowance = min(wanted, int(room * LORE_SHARE))
+    return replace(
+        materials,
+        standing=[*materials.standing, *standing],
+        references=[*materials.references, *fitting(called, lambda part: part.tokens, allowance)[::-1]],
+        reference_room=materials.reference_room + allowance,
+    )
+
+
+def _from_book(lines: list[Entry], said: list[str], names: Mapping[str, str]) -> tuple[list[Part], list[Part], int]:
+    """The constant entries in order; those called for, highest order first; and the budget that the latter have."""
+    read = [(line, read_line(line.text)) for line in lines]
+    settings = next((each for _line, each in read if isinstance(each, Settings)), Settings())
+    entries = [(line, each) for line, each in read if isinstance(each, LoreEntry) and each.enabled]
+    entries.sort(key=lambda pair: pair[1].order)
+
+    def within(places: list[int], budget: int) -> list[Part]:
+        worded = (parts.lore(*entries[at], names) for at in sorted(places, reverse=True))
+        return fitting(worded, lambda part: part.tokens, budget)
+
+    constant = within([at for at, (_line, entry) in enumerate(entries) if entry.constant], settings.budget)
+    spare = settings.budget - sum(part.tokens for part in constant)
+    keyed = [with_keys(entry, partial(parts.expand, names=names)) for _line, entry in entries]
+    return constant[::-1], within(triggered(settings, keyed, said), spare), spare
