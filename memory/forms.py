@@ -80,10 +80,9 @@ class LendingForm(forms.Form):
         help_text=_("They are told this sentence and its date, in your private chats with them, and nothing else."),
     )
 
-    def __init__(self, *args: Any, fact: Fact) -> None:
-        super().__init__(
-            *args, initial={"agents": list(fact.loans.filter(ended=False).values_list("agent", flat=True))}
-        )
+    def __init__(self, data: Any = None, *, fact: Fact) -> None:
+        lent_to = list(fact.loans.filter(ended=False).values_list("agent", flat=True))
+        super().__init__(data, initial={"agents": lent_to})
         self.fields["agents"].choices = borrowers_for(fact).values_list("pk", "name")  # type: ignore[attr-defined]
 
 

@@ -78,8 +78,8 @@ def passages_of(document: Document, start: int = 0) -> QuerySet[Passage]:
 
 def original_download(document: Document) -> HttpResponse:
     """Answers with the file. A PDF opens in the browser's viewer, which `#page=` takes to a page."""
-    rows = Attachment.objects if document.attachment_id else Original.objects
-    data = get_object_or_404(rows.values_list("data", flat=True), pk=document.attachment_id or document.pk)
+    rows: QuerySet = Attachment.objects.all() if document.attachment_id else Original.objects.all()
+    data = get_object_or_404(rows.only("data"), pk=document.attachment_id or document.pk).data
     headers = {"Content-Disposition": content_disposition_header(not document.is_pdf, document.name) or ""}
     if document.is_pdf:  # the site's usual policy forbids the viewer
         headers["Content-Security-Policy"] = "script-src 'none'; frame-ancestors 'none'"

@@ -87,7 +87,7 @@ def _pages_named(message: str) -> set[int]:
 def _share_of_subject(query: Query, postings: dict[str, np.ndarray], size: int) -> np.ndarray:
     share, whole = np.zeros(size), 0.0
     for term in query.subject or query.weights:
-        slots = postings[term]["slot"] if term in postings else []
+        slots = postings[term]["slot"] if term in postings else np.zeros(0, int)
         rarity = query.weights[term] * ranking.rarity(len(slots) or 1, size)
         share[slots] += rarity
         whole += rarity

@@ -119,6 +119,6 @@ def original(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 def passage(request: SignedInRequest, id: UUID) -> HttpResponse:
     shown = ShownPassage(get_object_or_404(reading.visible_passages(request.user), pk=id))
-    if "HX-Request" not in request.headers:
+    if not request.htmx:
         return redirect(shown.context_url)
     return render(request, "chat/library/_passage_dialog.html", {"each": shown, "document": shown.passage.document})

@@ -23,11 +23,10 @@ def with_lore(materials: Materials, files: Sequence[AgentFile], room: int) -> Ma
         return materials
     names = parts.names(materials.agent_name, materials.portrait.entries)
     said = [materials.greeting, *(line.words for line in [*materials.history[-MAX_SCAN_DEPTH:], materials.newest])]
-    standing, called, wanted = [], [], 0
-    for file in books:
-        constant, keyed, spare = _from_book(file.current.entries, list(filter(None, said)), names)
-        standing, called, wanted = standing + constant, called + keyed, wanted + spare
-    allowance = min(wanted, int(room * LORE_SHARE))
+    read = [_from_book(file.current.entries, list(filter(None, said)), names) for file in books]
+    standing = [part for constant, _called, _spare in read for part in constant]
+    called = [part for _constant, keyed, _spare in read for part in keyed]
+    allowance = min(sum(spare for _constant, _called, spare in read), int(room * LORE_SHARE))
     return replace(
         materials,
         standing=[*materials.standing, *standing],

@@ -35,7 +35,7 @@ def reminder_set(
 ) -> Reminder:
     """Sets a reminder during a turn. A reply that is tried again replaces those of the earlier try."""
     reminder = Reminder(user=user, conversation=conversation, source_id=source_id, message=_checked(message))
-    reminder.set_in = translation.get_language()
+    reminder.set_in = translation.get_language() or "en"
     with writing(user.pk):
         reply = get_object_or_404(
             conversation.messages, source=source_id, role=Role.ASSISTANT, current=True, is_reminder=False

@@ -33,7 +33,7 @@ MESSAGE_SENT = "message-sent"
 def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
     user, agent = request.user, usable_agent(request.user, id)
     temporary = "temporary" in request.GET
-    given = _written(request) | {"web_search": "web_search" in request.POST}
+    given: dict[str, Any] = _written(request) | {"web_search": "web_search" in request.POST}
     conversation = turns.conversation_begin(user=user, agent=agent, temporary=temporary, **given)
     response = HttpResponseClientRedirect(reverse("chat:conversation", args=[conversation.pk]))
     response["HX-Trigger"] = MESSAGE_SENT

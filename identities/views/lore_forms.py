@@ -13,7 +13,7 @@ class KeysField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(value) if isinstance(value, list) else value
 
-    def clean(self, value: Any) -> list[str]:  # type: ignore[override]
+    def clean(self, value: Any) -> list[str]:
         return [key.strip() for key in _KEY.findall(super().clean(value)) if key.strip()]
 
 

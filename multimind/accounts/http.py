@@ -1,4 +1,5 @@
 from django.http import HttpRequest
+from django_htmx.middleware import HtmxDetails
 
 from multimind.accounts.models import User
 
@@ -7,3 +8,4 @@ class SignedInRequest(HttpRequest):
     """What a page's view gets, since `PersonMiddleware` turns everyone else away."""
 
     user: User
+    htmx: HtmxDetails

@@ -31,7 +31,7 @@ def table(rows: Iterable[Sequence[object]]) -> str:
     used = sorted({column for row in filled for column, cell in enumerate(row) if cell})
     header, *body = ([row[column] if column < len(row) else "" for column in used] for row in filled)
     if len(body) > 1 and _groups_columns(header, body[0]):
-        groups = accumulate(header, lambda before, cell: cell or before)
+        groups: Iterable[str] = accumulate(header, lambda before, cell: cell or before)
         header = [f"{group} {name}".strip() for group, name in zip(groups, body.pop(0), strict=True)]
     lines = (f"| {' | '.join(row)} |" for row in [header, ["---"] * len(used), *body])
     return blocks([*(" ".join(filter(None, dict.fromkeys(row))) for row in titles), "\n".join(lines)])

@@ -37,7 +37,7 @@ def word_text(data: bytes) -> str:
 
     Other programs record only the breaks that were typed. Those count unless a page would be impossibly long.
     """
-    reader = _Reader(Package.open(io.BytesIO(data)).main_document_part)  # type: ignore[arg-type]
+    reader = _Reader(Package.open(io.BytesIO(data)).main_document_part)
     text = layout.blocks([*reader.margins(), *reader.blocks(reader.body)])
     if reader.was_drawn or (PAGE_END in text and max(map(count_tokens, text.split(PAGE_END))) <= FULL_PAGE):
         return text + PAGE_END

@@ -1,4 +1,4 @@
-"""The starter model, as the rest of the site sees it. `serve` runs it, in `starter_server.py`, once it is asked for."""
+"""The starter model, as the rest of the site sees it. `serve` runs it once it is asked for."""
 
 import shutil
 import time

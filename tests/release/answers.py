@@ -5,7 +5,7 @@ import hashlib
 from rest_framework.test import APIClient
 
 # These change with the clock or the queue.
-UNSTEADY = {"last_used_at", "pending_jobs"}
+UNSTEADY = {"last_used_at", "pending_jobs", "scrub_due_at"}
 
 
 def client_for(key):

@@ -16,6 +16,11 @@ from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
 from chat.models import Summary
+from chat.outside.models import Connection, Disclosure, OAuthSecret, ToolServer, WebSearch
+from multimind.database.sealing import seal
+from multimind.privacy.upkeep.models import Backup, Scrub
+from tests.fake_model import ALWAYS
+from tests.multimind import office_files
 from multimind.accounts.keys import key_create
 from multimind.llm.models import Provider
 from multimind.privacy.export import export_zip
@@ -31,12 +36,17 @@ RELEASE = ".".join(tomllib.loads((surface.ROOT / "pyproject.toml").read_text())[
 OF_AN_AGENT = (
     *("", "choices/", "profile/", "profile/versions/", "memories/", "memories/embedding/"),
     *("insights/", "notes/", "blocks/human/", "blocks/human/versions/", "blocks/persona/"),
+    *("facts/", "documents/", "lore/", "tool-servers/"),
 )
 OF_A_PERSON = (
     *("me/", "keys/", "agents/", "profile/", "profile/versions/", "profile-templates/"),
     *("conversations/", "actions/", "receipts/", "deletion-requests/", "imports/"),
+    *("lent-facts/", "folders/", "reminders/"),
 )
-OF_THE_SITE = ("admin/people/", "admin/policy/", "admin/providers/", "admin/models/", "admin/openid-providers/")
+OF_THE_SITE = (
+    *("admin/people/", "admin/policy/", "admin/providers/", "admin/models/", "admin/openid-providers/"),
+    *("admin/tool-servers/", "admin/web-search/", "admin/schedule/", "admin/scrubs/", "admin/backups/"),
+)
 
 
 def send(client, method, path, body=None, **options):
@@ -110,6 +120,46 @@ def converse(ann, bo, model, pip):
     run_jobs()
 
 
+def learn_and_lend(ann, model, pip):
+    cook = send(ann, "post", "agents/", {"name": "Cook", "prompt": "Cook."})["id"]
+    fact = {"fact": "Has a greyhound called Rex", "quote": "My dog Rex is a greyhound."}
+    model.reply(json.dumps({"facts": [fact], "pairs": []}), times=ALWAYS)
+    send(ann, "post", f"agents/{pip}/facts/refresh/")
+    run_jobs()
+    model.answers.clear()
+    [learnt] = answer(ann, f"agents/{pip}/facts/")["results"]
+    send(ann, "patch", f"agents/{pip}/facts/{learnt['id']}/", {"lent_to": [cook]})
+
+
+def keep_and_plan(ann, model, pip):
+    lease = SimpleUploadedFile("lease.pdf", office_files.pdf("A lease.", "The mooring costs 48 pounds."))
+    send(ann, "post", f"agents/{pip}/documents/", {"file": lease}, format="multipart")
+    send(ann, "post", f"agents/{pip}/lore/", {"name": "Coast", "entries": [{"keys": ["reef"], "content": "Sharp."}]})
+    run_jobs()
+    boat = start(ann, model, pip, title="Boat")
+    boat.say("What does the mooring cost?")
+    boat.use("set_reminder", at="2199-05-01T09:00", message="Pay for the mooring.")
+    folder = send(ann, "post", "folders/", {"name": "港口"})["id"]
+    send(ann, "post", "conversations/bulk-change/", {"ids": [boat.id], "folder": folder})
+    run_jobs()
+
+
+def reach_outside(user, pip):
+    """The rows that signing in to a tool server and calling it leave."""
+    server = ToolServer.objects.create(name="Tides", url="https://tides.example.com/mcp")
+    signed_in = Connection.objects.create(user=user, agent_id=pip, server=server, sealed_token=seal("a token"))
+    OAuthSecret.objects.create(connection=signed_in, key="tokens", sealed_value=seal("{}"))
+    Disclosure.objects.create(user=user, agent_id=pip, kind=Disclosure.Kind.TOOL_SERVER, name=server.name)
+    WebSearch.objects.create(pk=1, url="https://search.example.com")
+
+
+def keep_up(ann):
+    """A schedule, and the rows of a scrub and of a backup that failed."""
+    send(ann, "patch", "admin/schedule/", {"quiet_hour": 4})
+    Scrub.objects.create(status="done")
+    Backup.objects.create(status="failed", problem="no_space")
+
+
 def paths_of(client):
     yield from OF_A_PERSON
     for agent in answer(client, "agents/")["results"]:
@@ -154,6 +204,10 @@ def test_record_the_release(ann, bo, model):
     send(bos, "post", "deletion-requests/", {"scope": "memory"})
     run_jobs()
     converse(anns, bos, model, pip)
+    learn_and_lend(anns, model, pip)
+    keep_and_plan(anns, model, pip)
+    reach_outside(ann, pip)
+    keep_up(anns)
     upload(anns, samples.CHATGPT)
     run_jobs()
     upload(bos, samples.chat("Sent just before the upgrade.", "Received."))  # its job stays in the queue

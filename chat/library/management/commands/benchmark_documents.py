@@ -68,7 +68,7 @@ def _pdf(pages: list[str]) -> bytes:
     for text in pages:
         page, stream = writer.add_blank_page(600, 800), ContentStream(None, None)
         stream.set_data(f"BT /F 9 Tf 12 TL 20 780 Td {' '.join(f'({x}) Tj T*' for x in wrap(text))} ET".encode())
-        page[NameObject("/Resources")] = read_object(io.BytesIO(font), writer)
+        page[NameObject("/Resources")] = read_object(io.BytesIO(font), None)
         page.replace_contents(stream)
     writer.write(buffer := io.BytesIO())
     return buffer.getvalue()

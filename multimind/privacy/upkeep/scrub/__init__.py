@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import TypeVar
 
 from django.conf import settings
-from django.db import ProgrammingError
+from django.db import OperationalError, ProgrammingError, connection, transaction
 from django.utils import timezone
-from psycopg.errors import DiskFull, InsufficientPrivilege
+from psycopg.errors import DeadlockDetected, DiskFull, InsufficientPrivilege, LockNotAvailable
 
 from multimind import config
 from multimind.privacy.models import Erasure
@@ -62,10 +62,24 @@ def _steps_left(session: Session) -> list[str]:
 
 def _drop_samples(session: Session) -> bool:
     try:
-        statistics.withhold()
+        if not runs.wait_until(_try_withholding, seconds=tables.PATIENCE_SECONDS):
+            raise Failure(Problem.BUSY)
     except ProgrammingError:  # a column is sampled, and the role does not own it
         return False
     return tables.rewrite(session, ["pg_statistic"])
+
+
+def _try_withholding() -> bool:
+    """Returns whether it got its locks in time. Others queue behind it, as they do behind a rewrite."""
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(f"SET LOCAL lock_timeout = '{tables.LOCK_TIMEOUT}'")
+            statistics.withhold()
+    except OperationalError as error:
+        if not isinstance(error.__cause__, LockNotAvailable | DeadlockDetected):
+            raise
+        return False
+    return True
 
 
 def _if_allowed(step: Callable[..., T], *arguments: object) -> T | None:
