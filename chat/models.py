@@ -157,8 +157,10 @@ class Message(Record):
 
     role = models.CharField(max_length=10, choices=Role)
     content = models.TextField(blank=True)
-    html = models.TextField(blank=True, db_default="")  # `content` as it was last rendered
-    html_stamp = models.CharField(max_length=64, blank=True, db_default="")  # of what that rendering depended on
+    html = models.TextField(blank=True, db_default="", default="")  # `content` as it was last rendered
+    html_stamp = models.CharField(
+        max_length=64, blank=True, db_default="", default=""
+    )  # of what that rendering depended on
     versions = ArrayField(models.PositiveIntegerField(), null=True)  # of the person's profiles, when they wrote this
 
     status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)
@@ -218,7 +220,9 @@ class ToolCall(Record):
 
     message = models.ForeignKey(Message, models.DO_NOTHING, related_name="tool_calls")
     tool = models.CharField(max_length=64)
-    server = models.CharField(max_length=100, blank=True, db_default="")  # the name of where an outside call goes
+    server = models.CharField(
+        max_length=100, blank=True, db_default="", default=""
+    )  # the name of where an outside call goes
     arguments = models.JSONField(default=dict)
     status = models.CharField(max_length=10, choices=Status)
     detail = models.TextField(blank=True)  # why it failed, or what a capability or an outside tool gave

@@ -26,7 +26,9 @@ Moving data
 Testing and measuring
   test [ARG...]               run a checkout's tests with pytest
   benchmark_chat              time many chats at once against a scripted model
+  benchmark_documents         time adding a PDF, and searching a large library
   benchmark_erasure           time the erasure of a large account
+  benchmark_forgetting        time the search for a subject in a long history
   benchmark_import            time a large ChatGPT import, and report its peak memory
   benchmark_recall            measure how much labelled evidence recall finds
   benchmark_recall_speed      time recall over long histories

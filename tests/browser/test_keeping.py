@@ -67,7 +67,7 @@ def test_a_group_is_asked_about_and_told_of_hidden_messages(page_as, ann, bo, ag
     for page in (anns, bos):
         page.goto(f"/chat/{group.pk}/")
 
-    press(anns, "Edit")
+    press(anns.locator(".message-own"), "Edit")
     anns.get_by_role("textbox", name="Edit your message").fill("Reworded.")
     anns.keyboard.press("Enter")
     expect(anns.locator("#confirm")).to_contain_text("hides the later messages of bo")

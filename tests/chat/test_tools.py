@@ -18,6 +18,7 @@ from multimind.llm.models import ChatModel, Provider
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope
+from tests.chat.library.conftest import attach
 from tests.fake_model import ALWAYS, delta, ending
 from tests.jobs import run_jobs
 from tests.site import wait_for
@@ -325,7 +326,7 @@ def test_every_object_in_a_schema_names_its_properties(chat, model, write_file, 
                 yield from objects(inner)
 
     write_file("prompts/debug.md", "Find causes.")
-    chat.say()
+    attach(chat, "notes.txt", b"A file.")
     assert offered(model) == set(TOOLS)
     assert all(each.get("properties") for t in model.last["tools"] for each in objects(t["function"]["parameters"]))
 

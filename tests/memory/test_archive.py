@@ -153,7 +153,7 @@ def test_old_turns_gain_sentence_vectors_and_keep_the_others(ann, agent, model, 
     remember(ann, agent, "I keep bees on the roof. They swarmed again in May.")
     Chunk.objects.filter(side=Chunk.Side.SENTENCE).delete()
     with connection.cursor() as cursor:
-        cursor.execute(import_module("memory.migrations.0005_sentence_chunks").Migration.operations[-1].sql)
+        cursor.execute(import_module("memory.migrations.0006_sentence_chunks").Migration.operations[-1].sql)
     assert recall(ann, agent, "My bees?")[0].spans["said"] == [[0, 51]]
     model.embedded.clear()
     embedding.embedding_resume()

@@ -17,16 +17,16 @@ from psycopg import sql
 
 from chat.models import Summary
 from chat.outside.models import Connection, Disclosure, OAuthSecret, ToolServer, WebSearch
-from multimind.database.sealing import seal
-from multimind.privacy.upkeep.models import Backup, Scrub
-from tests.fake_model import ALWAYS
-from tests.multimind import office_files
 from multimind.accounts.keys import key_create
+from multimind.database.sealing import seal
 from multimind.llm.models import Provider
 from multimind.privacy.export import export_zip
+from multimind.privacy.upkeep.models import Backup, Scrub
 from tests.chat.conftest import Chat
 from tests.chat.imports import samples
+from tests.fake_model import ALWAYS
 from tests.jobs import run_jobs
+from tests.multimind import office_files
 from tests.release import baseline, surface
 from tests.release.answers import answer, client_for
 

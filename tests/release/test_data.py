@@ -11,6 +11,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from memory.tasks import resume_embedding
 from multimind.llm.models import Provider
 from multimind.privacy.export import export_zip
 from tests.chat.conftest import Chat
@@ -54,14 +55,18 @@ def test_a_site_of_the_release_reads_back_whole_and_goes_on(release, upgraded, m
     clients = {name: client_for(key) for name, key in upgraded["api_keys"].items()}
     for name, answers in baseline.read(release, "answers.json.gz").items():
         for path, then in answers.items():
-            assert known_part(answer(clients[name], path), then) == then, f"{name}: {path}"
+            if not path.endswith("/embedding/"):  # an upgrade may have the worker embed turns again
+                assert known_part(answer(clients[name], path), then) == then, f"{name}: {path}"
 
     ann, bo, pip = clients["ann"], clients["bo"], upgraded["agent"]
     Provider.objects.update(base_url=model.url)
     for query, words in [("Rex", "is a greyhound"), ("喝什么茶", "乌龙茶")]:
         assert words in answer(ann, f"agents/{pip}/memories/?q={query}")["results"][0]["said"]
 
+    resume_embedding(0)
     run_jobs()
+    progress = answer(ann, f"agents/{pip}/memories/embedding/")
+    assert progress["embedded"] == progress["total"] > 0
     assert answer(bo, "imports/")["results"][0]["created"]["messages"] == 2
 
     [later] = [row["id"] for row in answer(ann, "conversations/")["results"] if row["title"] == "Later"]

@@ -14,13 +14,16 @@ from chat.conversations.attachments import attachment_from
 from chat.conversations.folders import folder_create
 from chat.conversations.services import conversation_create
 from chat.imports.services import import_start
+from chat.library.services import document_add
 from chat.models import GroupNotice
 from chat.outside.models import ToolServer
 from chat.reminders.services import reminder_set
 from chat.turn.follow import wait_for
 from identities.agents.avatars import avatar_set
 from identities.agents.files import file_write
+from identities.agents.lorebooks import Book, LoreEntry
 from identities.agents.services import agent_create
+from identities.lore.services import book_create
 from identities.models import ProfileTemplate
 from identities.profiles.services import profile_save
 from memory.facts.services import fact_add
@@ -51,7 +54,12 @@ def anns(transactional_db, ann, model):
     request = DeletionRequest.objects.create(person_id=ann.pk, scope="memory", status="done")
     call = reply.tool_calls.get()
     when = {"at": datetime(2100, 1, 1, tzinfo=UTC), "message": "Feed the bees."}
+    document = document_add(user=ann, agent=agent, file=ContentFile(b"A kept file.", "kept.txt"))
+    book = book_create(user=ann, agent=agent, name="World", book=Book(entries=[LoreEntry(content="Flat.")] * 2))
     things = {
+        ("documents",): document,
+        ("passages",): document.passages.get(),
+        ("lore",): book.file,
         ("agents", "agent", "new"): agent,
         ("conversations", "chat"): conversation,
         ("folders",): folder_create(user=ann, name="Bees"),

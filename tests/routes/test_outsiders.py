@@ -8,7 +8,13 @@ from django.urls import get_resolver
 
 METHODS = ("get", "post", "put", "patch", "delete")
 ID = re.compile(r"([\w-]+)/<(?:uuid:\w+|int:id)>")
-OTHER_PARTS = {"<int:number>": "1", "<slug:name>": "human", "<path:path>": "AGENTS.md", "<str:name>": "draft"}
+OTHER_PARTS = {
+    "<int:number>": "1",
+    "<int:version>": "1",
+    "<slug:name>": "human",
+    "<path:path>": "AGENTS.md",
+    "<str:name>": "draft",
+}
 
 
 def routes(patterns=None, prefix=""):

@@ -12,7 +12,7 @@ from multimind.documents.models import Author
 from multimind.documents.writing import Writer
 from tests.chat.imports import samples
 from tests.chat.imports.samples import chatgpt, json_lines, read, said, zipped
-from tests.chat.imports.test_readers import files, notes, skipped, words
+from tests.chat.imports.test_readers import files, lore, notes, skipped, words
 
 
 def counted(content):
@@ -121,11 +121,13 @@ def test_a_cards_macros_are_resolved_or_reported(written, kept, reported):
 
 
 def test_a_cards_lore_note_and_extensions_are_kept_or_reported():
-    book = {"entries": [{"keys": ["a"], "content": "{{char}} owes {{user}}."}, {"keys": ["b"], "enabled": False}]}
+    off = {"keys": ["b"], "content": "Off.", "enabled": False}
+    book = {"entries": [{"keys": ["a"], "content": "{{char}} owes {{user}}."}, off]}
     extensions = {"depth_prompt": {"prompt": "Whisper."}, "regex_scripts": [{}], "talkativeness": "0.5"}
     card = {"name": "Ada", "scenario": "", "character_book": book, "extensions": extensions}
-    assert (files(card), notes(card)[0][2]) == ({"AGENTS.md": "## Remember\n\nWhisper."}, "Ada owes the user.")
-    assert skipped(card) == {(Reason.HIDDEN, "lore: b"), (Reason.SETTINGS, "regex_scripts")}
+    assert files(card)["AGENTS.md"] == "## Remember\n\nWhisper."
+    assert lore(card) == [(["a"], "{{char}} owes {{user}}."), (["b"], "Off.")]
+    assert skipped(card) == {(Reason.SETTINGS, "regex_scripts")}
 
 
 def test_a_skill_in_a_single_file_gets_a_folder():

@@ -17,6 +17,7 @@ from chat.imports.records import (
     TemplateRecord,
     Unreadable,
 )
+from identities.agents import lorebooks
 from tests.chat.imports import samples
 from tests.chat.imports.samples import chat, chatgpt, json_lines, png, read, said, zipped
 
@@ -31,6 +32,11 @@ def files(content, name="upload.json"):
 
 def notes(content):
     return [(r.agent.key, note.key, note.value.strip()) for r in read(content, only=NotesRecord) for note in r.notes]
+
+
+def lore(content):
+    books = (lorebooks.parse(text) for path, text in files(content).items() if path.startswith("lore/"))
+    return [(entry.keys, entry.content) for book in books for entry in book.entries]
 
 
 def skipped(content):
@@ -146,7 +152,7 @@ def test_a_card_in_any_wrapping(card):
     [agent] = read(card, only=AgentRecord)
     assert (agent.name, agent.greeting, agent.description) == ("Ferryman", "All aboard.", "For river stories.")
     assert files(card)["AGENTS.md"].startswith("{{char}} rows {{user}} across.")
-    assert [note[1:] for note in notes(card)] == [("lore: river", "The river runs north.")]
+    assert lore(card) == [(["river"], "The river runs north."), (["ghost"], "Unused.")]
 
 
 def test_a_cards_other_greetings_become_a_draft():
@@ -163,8 +169,8 @@ def test_a_v3_card_has_a_nickname_decorated_lore_and_its_picture_in_an_address()
         "assets": [{"type": "icon", "name": "main", "uri": "data:image/png;base64,cGljdHVyZQ=="}],
     }
     card = {"spec": "chara_card_v3", "data": data}
-    assert files(card) == {"AGENTS.md": "Ada, Ada and Ada."}
-    assert notes(card)[0][1:] == ("lore: engine", "Ada wrote for it.")
+    assert files(card)["AGENTS.md"] == "Ada, Ada and Ada."
+    assert lore(card) == [(["engine"], "Ada wrote for it.")]
     assert read(card, only=AgentRecord)[0].avatar == b"picture"
 
 
@@ -174,8 +180,8 @@ def test_personas_are_also_found_in_sillytaverns_settings():
 
 
 def test_a_lore_book_is_not_taken_for_identities():
-    with pytest.raises(Unreadable, match="none of the formats"):
-        read({"entries": {"0": {"key": ["river"], "content": "It runs north."}}})
+    book = {"entries": {"0": {"key": ["river"], "content": "It runs north."}}}
+    assert lore(book) == [(["river"], "It runs north.")] and read(book, only=ProfileRecord) == []
 
 
 def test_a_transcripts_times_without_an_offset_are_on_the_persons_clock():

@@ -114,23 +114,24 @@ def test_the_reply_goes_on_when_the_search_fails(add, chat, monkeypatch):
 
 
 def test_a_scan_says_so_and_goes_to_a_model_that_sees(api, pip, url, add, chat, model):
-    assert "scan with no text" in add("scan.pdf", office_files.scan(), status=400)["detail"]
-    assert "scan with no text" in attach(chat, "scan.pdf", office_files.scan())["detail"]
+    scan = office_files.scan()
+    assert "scan with no text" in add("scan.pdf", scan, status=400)["detail"]
+    assert "scan with no text" in attach(chat, "scan.pdf", scan)["detail"]
     provider = Provider.objects.create(name="Eyes", base_url=model.url, is_local=False)
     pip.model = ChatModel.objects.create(provider=provider, name="eyes", sees_pictures=True)
     pip.save()
 
-    assert add("scan.pdf", office_files.scan())["status"] == "reading"
+    assert add("scan.pdf", scan)["status"] == "reading"
     model.reply("Cover.", when="scanned page")
     model.fail(400, when="scanned page", times=9)
     run_jobs()
     assert [(each["status"], each["done"]) for each in api.get(url).data["results"]] == [("failed", 1)]
     model.answers.clear()
     model.reply(CODE, when="scanned page")
-    add("scan.pdf", office_files.scan())
+    add("scan.pdf", scan)
     run_jobs()
     assert cited(chat.say("How do I reset the pressure alarm?"))[0] == ("scan.pdf", 2)
 
-    attach(chat, "scan.pdf", office_files.scan())
+    attach(chat, "scan.pdf", scan)
     assert [each["type"] for each in model.last["messages"][-1]["content"]] == ["text", "image_url", "image_url"]
     assert Attachment.objects.last().name == "scan (scan, page 2).jpg"

@@ -37,3 +37,9 @@ def test_the_database_checks_every_pointer_to_a_turn():
 
 def test_everything_searchable_has_a_name():
     assert {kind for store in stores() for kind in store.searchable} <= kind_names().keys()
+
+
+def test_a_field_with_a_database_default_has_one_in_python_too():
+    """Without it, an unsaved row holds an expression there, which is always true."""
+    fields = [field for model in apps.get_models() for field in model._meta.local_concrete_fields]
+    assert [str(field) for field in fields if field.has_db_default() and not field.has_default()] == []

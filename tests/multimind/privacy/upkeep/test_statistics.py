@@ -13,7 +13,7 @@ SAMPLED = """
     SELECT relname, attname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
     LEFT JOIN pg_index ON indexrelid = c.oid
     WHERE relnamespace = 'public'::regnamespace AND attnum > 0 AND NOT attisdropped
-        AND (relkind IN ('r', 'p', 'm') OR indkey[attnum - 1] = 0) AND relname NOT LIKE 'procrastinate%'
+        AND (relkind IN ('r', 'p', 'm') OR indkey[attnum - 1] = 0) AND relname !~ '^(procrastinate|django_migr)'
         AND attstattarget IS DISTINCT FROM 0
         AND format_type(atttypid, NULL) !~ '^(uuid|bool|smallint|integer|bigint|double|real|numeric|date|time|interval)'
 """
@@ -31,7 +31,8 @@ def sampled_text():
 
 
 def samples_with(word):
-    return {name for (name,) in sql("SELECT tablename FROM pg_stats s WHERE s::text ILIKE %s", [f"%{word}%"])}
+    query = "SELECT tablename FROM pg_stats s WHERE schemaname = 'public' AND s::text ILIKE %s"
+    return {name for (name,) in sql(query, [f"%{word}%"])}
 
 
 def test_no_column_that_can_hold_text_is_sampled(db):
