@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from multimind.parsing.layout import PAGE_END
+from multimind.parsing.layout import PAGE_END, literal
 from multimind.text import cut_to_tokens, excerpt
 
 MAX_TOKENS = 190  # about what the default embedder reads at once
@@ -13,6 +13,7 @@ MAX_HEADING = 80  # characters
 
 _TABLE = re.compile(r"^(\|.*\n\|[ :|]*-[ :|-]*\n)((?:\|.*(?:\n|\Z))+)", re.MULTILINE)
 _HEADING = re.compile(r"^(#{1,6}) +(\S.*)", re.MULTILINE)
+_CODE = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 _SECTION_START = re.compile(r"(?<=\n)(?=#{1,6} +\S)")
 
 # Where to cut, best first.
@@ -31,6 +32,7 @@ class Cut(NamedTuple):
 def cut(text: str) -> Iterator[Cut]:
     """The passages in order. None crosses a page's end, a heading or the edge of a table."""
     headings: dict[int, str] = {}
+    text = _CODE.sub(lambda code: literal(code[0]), text)
     for page, content in enumerate(text.split(PAGE_END), 1):
         for header, section in _sections(content):
             for marks, title in [] if header else _HEADING.findall(section):

@@ -30,6 +30,7 @@ def main(seconds: str, memory: str, language: str, *locale_paths: str) -> None:
     parser = pickle.load(sys.stdin.buffer)
     with redirect_stdout(sys.stderr):
         outcome = _attempt(parser)
+    signal.setitimer(signal.ITIMER_PROF, 0)  # while Python shuts down it has no handler, so the signal would kill
     pickle.dump(outcome, sys.stdout.buffer)
 
 

@@ -3,6 +3,7 @@
 A model reads that form well, and passages are cut from it.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time
 from itertools import accumulate, pairwise
@@ -14,6 +15,11 @@ MAX_TITLE_ROWS = 10
 def heading(text: str, level: int = 1) -> str:
     words = " ".join(text.split())
     return words and f"{'#' * min(max(level, 1), 6)} {words}"
+
+
+def literal(text: str) -> str:
+    """Text that holds no headings, although a line may start with `#`, as a command's does."""
+    return re.sub(r"^#", " #", text, flags=re.MULTILINE)
 
 
 def blocks(pieces: Iterable[str]) -> str:

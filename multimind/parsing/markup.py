@@ -59,7 +59,7 @@ def _text(node: Any) -> str:
     if node.tag == "br":
         return "\n"
     if node.tag == "pre":
-        return f"\n\n{node.text_content()}\n\n"
+        return f"\n\n```\n{node.text_content().strip()}\n```\n\n"
     if node.tag == "table" and node.find(".//table") is None:  # one that holds another only lays the page out
         return f"\n\n{node.findtext('caption') or ''}\n\n{layout.table(map(_cells, node.iter('tr')))}\n\n"
     inside = _inside(node)

@@ -3,7 +3,7 @@
 import io
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,9 +31,15 @@ def page_texts(data: bytes) -> Iterator[str]:
         for number, page in enumerate(pdf):
             # PDFium joins a word that was broken at a line's end, and leaves a mark there.
             lines = re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_bounded()).splitlines()
-            lines = [layout.heading(line, titles[line]) if line in titles else line for line in map(str.strip, lines)]
+            lines = [_marked(line.strip(), titles) for line in lines]
             yield "\n".join([*lines, *filter(None, additions.get(number, ()))])
             page.close()
+
+
+def _marked(line: str, titles: Mapping[str, int]) -> str:
+    """The line as a heading if the outline has it, with or without a section's number."""
+    level = titles.get(line) or titles.get(re.sub(r"^\d+(\.\d+)* +", "", line))
+    return layout.heading(line, level) if level else layout.literal(line)
 
 
 def is_scan(data: bytes, texts: Sequence[str]) -> bool:

@@ -85,7 +85,7 @@ class _Reader:
         text = self._text(paragraph)
         if level := self.levels.get(paragraph.style):
             return PAGE_END * text.count(PAGE_END) + layout.heading(text, level)
-        return f"- {text}" if text.strip() and paragraph.xpath("w:pPr/w:numPr") else text
+        return f"- {text}" if text.strip() and paragraph.xpath("w:pPr/w:numPr") else layout.literal(text)
 
     def _table(self, table: Any) -> str:
         rows: list[list[str]] = []

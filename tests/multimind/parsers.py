@@ -28,3 +28,15 @@ def quote(data):
 def look_around(data):
     print("noise")
     return data, os.getpid(), dict(os.environ)
+
+
+class Lingering:
+    def __del__(self, clock=time.process_time):
+        while clock() < 2:
+            pass
+
+
+def linger(data):
+    """Ends at once, and then passes the time that makes a file heavy while Python shuts down."""
+    globals()["left"] = Lingering()
+    return data

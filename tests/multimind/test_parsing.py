@@ -41,6 +41,10 @@ def test_a_file_that_breaks_its_parser_is_refused_with_the_cause(monkeypatch, ca
     assert "diary" not in caplog.text
 
 
+def test_a_file_that_turns_heavy_just_as_its_process_ends_is_read():
+    assert parse(parsers.linger) == b"my diary"
+
+
 def test_a_refusal_is_in_the_persons_language():
     with translation.override("zh-hans"), pytest.raises(ValidationError, match="图片"):
         parse(contents_of, b" ")

@@ -3,7 +3,9 @@ from hypothesis import strategies as st
 
 from chat.library.cutting import MAX_TOKENS, cut
 from multimind.parsing import layout
+from multimind.parsing.contents import contents_of
 from multimind.text import count_tokens
+from tests.multimind import office_files
 
 PIECES = ["Word ", "句子。", "\n", "\n\n", "\f", "# Title\n", "x" * 900, "1234567" * 40, "It ends. ", "| a |\n"]
 
@@ -29,3 +31,8 @@ def test_each_passage_of_a_table_has_its_header_and_whole_rows():
 def test_a_heading_ends_those_of_its_level_and_below():
     passages = cut("# A\none\n## B\ntwo\n## C\nthree\n# D\nfour")
     assert [(each.page, each.heading) for each in passages] == [(None, x) for x in ("A", "A › B", "A › C", "D")]
+
+
+def test_a_comment_in_code_or_on_a_pdfs_page_is_no_heading():
+    assert [each.heading for each in cut("# Setup\n```sh\n# as root\nmake\n```\nDone.")] == ["Setup"]
+    assert [each.heading for each in cut(contents_of(office_files.pdf("Type:\n# make install\nDone.")).text)] == [""]

@@ -29,7 +29,7 @@ async function upload(url, file, row) {
     return htmx.trigger(document.body, "library-changed");
   }
   row.querySelector("progress").remove();
-  Object.assign(row.querySelector("[role=status]"), { textContent: problem, className: "danger small" });
+  Object.assign(row.querySelector("[role=status]"), { textContent: problem.replace(`${file.name}: `, ""), className: "danger small" });
 }
 
 document.addEventListener("change", async ({ target: input }) => {
