@@ -6,6 +6,7 @@ from uuid import uuid4
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from pgvector.django import HalfVectorField
 
 from identities.models import Agent
@@ -60,7 +61,7 @@ class FactTurn(models.Model):
 class Subject(models.TextChoices):
     HEALTH = "health", _("Health and safety")
     PEOPLE = "people", _("People and pets")
-    HOME = "home", _("Home")
+    HOME = "home", pgettext_lazy("subject", "Home")
     WORK = "work", _("Work and study")
     TASTES = "tastes", _("Tastes and habits")
     PLANS = "plans", _("Plans")

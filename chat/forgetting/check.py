@@ -5,6 +5,8 @@ from dataclasses import replace
 from uuid import UUID
 
 from chat.conversations.context import TurnContext
+from chat.library.models import Document
+from chat.library.search import search
 from chat.models import Conversation
 from chat.prompt.documents import documents_for
 from chat.prompt.facts import known_facts
@@ -20,7 +22,7 @@ from multimind.privacy.topics import Topic
 
 
 def still_sent(user: User, topic: Topic) -> Iterator[UUID]:
-    """Every turn that would be recalled, and what bears on the topic among the things that are always sent.
+    """Every turn and document that would be quoted, and what bears on the topic among what is always sent.
 
     The topic has just been forgotten, so it goes to no outside embedder.
     """
@@ -34,6 +36,8 @@ def still_sent(user: User, topic: Topic) -> Iterator[UUID]:
         lines |= {entry.id: str(entry) for entry in entries}
         files = [file.current for file in documents.files if paths.is_sent(file.path)]
         instructions |= {entry.id: entry.text for file in files for entry in file.entries}
+        kept = list(Document.objects.for_turn(situation))
+        yield from (each.document_id for each in search(user, agent, kept, topic.name, local_only=True))
         if situation.remembers:
             lines |= {insight.id: insight.text for insight in Insight.objects.standing(user, agent)}
             yield from _recalled(situation, topic.name)

@@ -17,7 +17,7 @@ _CODE = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 _SECTION_START = re.compile(r"(?<=\n)(?=#{1,6} +\S)")
 
 # Where to cut, best first.
-_LINE, _SENTENCE = r"\n", r"""[。！？]+[”’」）]*\s*|(?<!\b[A-Za-z])[.!?]["'”’)]*\s+"""
+_LINE, _SENTENCE = r"\n", r"""[。！？]+[”’」）]*\s*|(?<!\b[A-Za-z0-9])[.!?]["'”’)]*\s+"""
 _IN_PROSE = [re.compile(each) for each in (r"\n\s*\n", _SENTENCE, _LINE, r"[，；、]|[,;]\s", r"\s")]
 _IN_TABLES = [re.compile(each) for each in (_LINE, _SENTENCE, r"\s")]
 

@@ -114,7 +114,7 @@ class Passage(models.Model):
     @property
     def place(self) -> str:
         """Where it stands, in the person's words."""
-        return " · ".join(filter(None, [self.page_name, self.heading]))
+        return " · ".join(filter(None, [self.page_name, self.heading.rpartition(" › ")[2]]))
 
     @property
     def page_name(self) -> str:

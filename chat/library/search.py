@@ -39,7 +39,14 @@ logger = logging.getLogger(__name__)
 
 
 def search(
-    user: User, agent: Agent, documents: Sequence[Document], message: str, *, previous: str = "", strict: bool = True
+    user: User,
+    agent: Agent,
+    documents: Sequence[Document],
+    message: str,
+    *,
+    previous: str = "",
+    strict: bool = True,
+    local_only: bool = False,
 ) -> list[Passage]:
     """The passages that fit a message, best first. Unless it is `strict`, weak matches count too.
 
@@ -49,7 +56,7 @@ def search(
     documents = [document for document in documents if document.passage_count]
     if not (documents and query.weights and (query.subject or query.periods or not strict)):
         return []
-    embedder = embedder_for(user, agent)
+    embedder = embedder_for(user, agent, local_only=local_only)
     pending = embedder.begin_query(query.text) if embedder and any(each.embedded for each in documents) else None
     if not (index := _Index.load(documents, embedder.key if embedder else 0)):
         return []

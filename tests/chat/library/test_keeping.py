@@ -34,6 +34,13 @@ def test_forgetting_finds_a_document_and_takes_its_citations(api, add, chat):
     assert is_empty() and chat.messages()[-1]["citations"] == [] and "boiler" not in str(chat.context(reply))
 
 
+def test_the_check_after_forgetting_names_a_document_that_would_be_quoted(api, add):
+    boiler = add("boiler.txt", CODE)
+    add("garden.txt", "Prune the roses in March.")
+    sent = api.post("/api/v1/forgetting/check/", {"query": "pressure alarm"}).data["results"]
+    assert [(each["kind"], each["id"]) for each in sent] == [("document", boiler["id"])]
+
+
 def test_a_refused_replacement_changes_nothing_and_a_good_one_stays_shared(api, url, add):
     old = add("v1.txt", "Old words.", shared=True)
     assert add("v1.txt", "Old words.")["id"] == old["id"]
