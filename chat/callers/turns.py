@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from chat.conversations import attachments, branches
 from chat.conversations.context import TurnContext
 from chat.conversations.following import branch_changed
-from chat.conversations.model_choice import check_model
+from chat.conversations.model_choice import check_chosen_model, check_model
 from chat.conversations.services import conversation_create
 from chat.library.indexing import long_attachments_index
 from chat.models import Attachment, Caveat, Conversation, Message, Role, ToolCall
@@ -80,9 +80,9 @@ def conversation_begin(
 
 def message_edit(*, user: User, message: Message, content: str, key: str = "", model_id: UUID | None = None) -> Message:
     """Starts a branch beside a message of the person's turn. Returns what `message_send` does, or the edited reply."""
-    situation = _asking(user, message.conversation, model_id)
     if message.role == Role.ASSISTANT:
-        return _reword(situation, message, content, key)
+        return _reword(TurnContext(user, message.conversation), message, content, key)
+    situation = _asking(user, message.conversation, model_id)
     files = [
         Attachment(name=a.name, media_type=a.media_type, data=a.data, text=a.text) for a in message.attachments.all()
     ]
@@ -115,8 +115,7 @@ def reply_regenerate(*, user: User, message: Message, key: str = "", model_id: U
 
 def reply_extend(*, user: User, message: Message, key: str = "", model_id: UUID | None = None) -> Message:
     """Has the agent go on from the end of a reply. The longer one is a branch, so a failure costs nothing."""
-    check_model(situation := TurnContext(user, message.conversation), model_id)
-    situation = replace(situation, model_id=model_id or message.asked_model_id)
+    situation = replace(_asking(user, message.conversation, model_id), model_id=model_id or message.asked_model_id)
     with _changing(situation):
         id, started = claim(Message, user, key, source_id=message.source_id, role=Role.ASSISTANT)
         if started:
@@ -167,6 +166,7 @@ def branch_switch(*, user: User, message: Message) -> None:
 def _asking(user: User, conversation: Conversation, model_id: UUID | None) -> TurnContext:
     situation = TurnContext(user, conversation, model_id)
     check_model(situation, model_id)
+    check_chosen_model(situation)
     return situation
 
 

@@ -23,6 +23,19 @@ def check_model(situation: TurnContext, model_id: UUID | None) -> None:
         raise ValidationError({"model": message % {"model": model.name}})
 
 
+def check_chosen_model(situation: TurnContext) -> None:
+    """Refuses to go on with a model that “local models only” has ruled out since the person chose it.
+
+    In a group, where one speaker's switch binds all and only the host chooses, a local model takes over instead.
+    """
+    conversation = situation.conversation
+    if conversation.model_id and not (situation.model_id or conversation.group) and situation.local_only:
+        ruled_out = ChatModel.objects.offered().filter(pk=conversation.model_id, provider__is_local=False)
+        if model := ruled_out.first():
+            message = _("This conversation is set to %(model)s, which “local models only” rules out. Choose another.")
+            raise ValidationError({"model": message % {"model": model.name}})
+
+
 def model_choose(*, user: User, conversation: Conversation, model_id: UUID | None) -> None:
     """Sets the conversation's model, or with None leaves it to the agent. In a group, the host chooses."""
     if conversation.group:

@@ -58,6 +58,8 @@ def test_local_only_wins_over_every_choice(ann, pip, start, offer):
     chat = start(model=far)
     offer("near", local=True)
     agent_settings_update(user=ann, agent=pip, local_only=True)
+    assert "rules out" in chat.post("Hello.").data["detail"] and chat.messages() == []
+    chat.api.patch(chat.url, {"model": None})
     reply = chat.say()
     assert reply["model"] == "near"
     refused = [
