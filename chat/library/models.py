@@ -1,3 +1,4 @@
+from operator import attrgetter
 from uuid import UUID, uuid5
 
 from django.conf import settings
@@ -110,6 +111,11 @@ class Passage(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="passage_once")]
         indexes = [models.Index(fields=["document", "page"], name="passage_page")]
+
+    def follows(self, other: "Passage") -> bool:
+        """Whether it comes straight after the other, on the same page and under the same heading."""
+        where = attrgetter("document_id", "page", "heading", "header")
+        return self.number == other.number + 1 and where(self) == where(other)
 
     @property
     def place(self) -> str:

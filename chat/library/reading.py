@@ -1,6 +1,6 @@
 """Opening documents: finding them for a person, their passages in order, and their originals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -74,6 +74,18 @@ def own_attachment(user: Any, id: UUID) -> Attachment:
 def passages_of(document: Document, start: int = 0) -> QuerySet[Passage]:
     """In order, from the one with this number."""
     return document.passages.defer("vector").filter(number__gte=start).order_by("number")
+
+
+def neighbours(passages: Sequence[Passage]) -> Iterator[Passage]:
+    """For each passage in turn, those beside it that go on with the same paragraph."""
+    ids = [each.document.passage_id(each.number + step) for each in passages for step in (-1, 1)]
+    beside = list(Passage.objects.filter(pk__in=ids, header="").defer("vector").order_by("number"))
+    for passage in passages:
+        for other in beside:
+            first, second = sorted((passage, other), key=lambda each: each.number)
+            if second.follows(first) and not first.text.endswith("\n\n"):
+                other.document = passage.document
+                yield other
 
 
 def original_download(document: Document) -> HttpResponse:

@@ -27,7 +27,7 @@ SHORTLIST = 80  # passages whose vectors are measured exactly
 # A message is about the documents if some passage has this share of its subject's words, by their rarity; or is this
 # close in meaning; or has a little of both.
 SHARE_ALONE, COSINE_ALONE = 0.4, 0.4
-SOME_SHARE, SOME_COSINE = 0.1, 0.2
+SOME_SHARE, SOME_COSINE = 0.15, 0.25
 NEAR_BEST = 0.3  # of the best score; below it a passage only takes space
 ON_NAMED_PAGE = 100.0
 

@@ -17,7 +17,7 @@ from chat.turn.build import fit
 from chat.turn.state import Turn
 
 PASSAGES_SHARE = 0.2  # of the prompt's room
-LIBRARY_TOKENS = 1400
+LIBRARY_TOKENS = 1600
 ATTACHMENT_TOKENS = 3000  # more, since whoever attaches a file is asking about it
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from chat.library.models import Document
 from chat.models import Attachment
 from chat.turn import passages
 from multimind.llm.models import ChatModel, Provider
-from tests.chat.library.conftest import CODE, attach, manual
+from tests.chat.library.conftest import CODE, FILLER, attach, manual
 from tests.jobs import run_jobs
 from tests.multimind import office_files
 
@@ -26,6 +26,14 @@ def test_a_kept_document_is_cited_by_page_and_leaves_the_prompts_start_alone(api
     assert cited(chat.say("Thanks!")) == [] and model.last["messages"][0] == start
     assert cited(chat.say("第 40 页写了什么？"))[0] == ("manual.pdf", 40)
     assert cited(chat.say("And the alarm code?"))[0] == ("manual.pdf", 87)
+
+
+def test_an_answer_that_runs_over_a_passages_edge_arrives_whole_as_one_citation(add, chat):
+    steps = " ".join(f"Then wait until lamp {letter} has gone out completely." for letter in "ABCDEFGHIJKLMNOP")
+    add("boiler.txt", f"Dust it weekly.\n\n{FILLER}\nTo reset the pressure alarm, press Stop. {steps}\n\n{FILLER}")
+    reply = chat.say("How do I reset the pressure alarm?")
+    assert f"press Stop. {steps}" in chat.model.sent and len(reply["citations"]) == 1
+    assert all(part["text"] in chat.model.sent for part in chat.context(reply)["parts"] if part["kind"] == "passage")
 
 
 def test_a_row_comes_with_its_header_and_sheet(add, chat):
