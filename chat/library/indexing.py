@@ -8,7 +8,7 @@ import numpy as np
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from chat.library.cutting import cut
+from chat.library.cutting import Cut, cut
 from chat.library.embedding import embedding_start
 from chat.library.models import Document, Keyword, Passage
 from chat.models import Attachment
@@ -19,35 +19,39 @@ from multimind.database.locks import hold_id, writing
 from multimind.parsing.layout import PAGE_END
 
 MAX_PASSAGES = 50_000
+BATCH = 512  # passages, which bounds the memory that a long file takes
 SLOW_CHARACTERS = 50_000
 
 
 def document_index(document: Document, text: str) -> None:
     """Gives a saved document its passages. The caller holds the person's lock."""
-    passages = [
-        Passage(id=document.passage_id(number), document=document, number=number, **each._asdict())
-        for number, each in enumerate(islice(cut(text), MAX_PASSAGES + 1))
-    ]
-    if len(passages) > MAX_PASSAGES:
+    cuts = list(islice(cut(text), MAX_PASSAGES + 1))
+    if len(cuts) > MAX_PASSAGES:
         raise ValidationError(_("It has more than %(limit)d passages. Split it.") % {"limit": MAX_PASSAGES})
-    # A passage takes the place of a turn: its text is the first side, and what it stands under the second.
-    counts = {
-        each.number: (Counter(terms(each.text)), Counter(terms(f"{document.name}\n{each.heading}\n{each.header}")))
-        for each in passages
-    }
-    cards = np.zeros(len(passages), CARD)
-    cards["said"] = [own.total() for own, _above in counts.values()]
-    cards["replied"] = [above.total() for _own, above in counts.values()]
-
-    Passage.objects.bulk_create(passages, batch_size=1000)
-    keywords.add(document.pk, counts, table=Keyword._meta.db_table)
-    document.pages, document.passage_count, document.cards = (
-        text.count(PAGE_END) or None,
-        len(passages),
-        cards.tobytes(),
-    )
+    starts = range(0, len(cuts), BATCH)
+    document.cards = b"".join(_enter(document, start, cuts[start : start + BATCH]) for start in starts)
+    document.pages, document.passage_count = text.count(PAGE_END) or None, len(cuts)
     document.save(update_fields=["pages", "passage_count", "cards"])
     embedding_start(document)
+
+
+def _enter(document: Document, start: int, cuts: list[Cut]) -> bytes:
+    """Stores some passages with their words, and returns their cards."""
+    numbered = dict(enumerate(cuts, start))
+    Passage.objects.bulk_create(
+        Passage(id=document.passage_id(number), document=document, number=number, **each._asdict())
+        for number, each in numbered.items()
+    )
+    # A passage takes the place of a turn: its text is the first side, and what it stands under the second.
+    counts = {
+        number: (Counter(terms(each.text)), Counter(terms(f"{document.name}\n{each.heading}\n{each.header}")))
+        for number, each in numbered.items()
+    }
+    keywords.add(document.pk, counts, table=Keyword._meta.db_table)
+    cards = np.zeros(len(cuts), CARD)
+    cards["said"] = [own.total() for own, _above in counts.values()]
+    cards["replied"] = [above.total() for _own, above in counts.values()]
+    return cards.tobytes()
 
 
 def attachments_index(files: Iterable[Attachment]) -> list[Document]:
