@@ -15,11 +15,11 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
-from chat.models import Summary
+from chat.models import GroupNotice, Summary
 from chat.outside.models import Connection, Disclosure, OAuthSecret, ToolServer, WebSearch
 from multimind.accounts.keys import key_create
 from multimind.database.sealing import seal
-from multimind.llm.models import Provider
+from multimind.llm.models import Provider, Refusal
 from multimind.privacy.export import export_zip
 from multimind.privacy.upkeep.models import Backup, Scrub
 from tests.chat.conftest import Chat
@@ -96,6 +96,7 @@ def converse(ann, bo, model, pip):
     send(ann, "post", f"conversations/{dogs.id}/messages/", first, format="multipart")
     send(ann, "put", f"agents/{pip}/profile/", {"fields": {"name": "Wren"}})
     dogs.say("I drink coffee.")
+    run_jobs()
     dogs.act(dogs.messages()[-2], "edit", content="我每天早上喝乌龙茶。")
     reply = dogs.use("core_memory_append", block="human", content="Walks at dawn.")
     send(ann, "put", f"conversations/{dogs.id}/blocks/working_context/", {"content": "Pets and tea."})
@@ -108,6 +109,7 @@ def converse(ann, bo, model, pip):
     group = start(ann, model, pip, title="Picnic", group=True)
     group.say("Who brings the bread?")
     group.joined_by(bo, share_profile=True).say("我带面包。")
+    GroupNotice.objects.create(conversation_id=group.id, kind="left")
     send(bo, "put", f"agents/{pip}/profile/", {"fields": {"name": "小波"}})
     start(bo, model, pip, title="Bread").say("I bake sourdough.")
 
@@ -154,10 +156,11 @@ def reach_outside(user, pip):
 
 
 def keep_up(ann):
-    """A schedule, and the rows of a scrub and of a backup that failed."""
+    """A schedule, and the rows of a scrub, a backup that failed, and a provider's refusal."""
     send(ann, "patch", "admin/schedule/", {"quiet_hour": 4})
     Scrub.objects.create(status="done")
     Backup.objects.create(status="failed", problem="no_space")
+    Refusal.objects.create(provider="Harbour", model="harbour-1", capability="json")
 
 
 def paths_of(client):
