@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 from chat.imports.files import File
 from chat.imports.readers import macros
@@ -46,7 +47,8 @@ def book_records(agent: AgentRecord, book: Json, name: str, worded: Callable[[An
             budget=_number(book, "token_budget", most=lorebooks.MAX_BUDGET) or Settings.budget,
             recursive=book.get("recursive_scanning") is True,
         )
-        stem = _NOT_IN_A_NAME.sub(" ", text(book.get("name")) or name)[:80].lstrip(" ()+-").strip() or "book"
+        name = normalize("NFC", text(book.get("name")) or name)  # a Mac writes accents apart from their letters
+        stem = _NOT_IN_A_NAME.sub(" ", name)[:80].lstrip(" ()+-").strip() or "book"
         yield FileRecord(agent, paths.lore_path(" ".join(stem.split())), lorebooks.render(Book(settings, entries)))
     unused = {name for each in given for name in _EFFECTS if each.get(name)}
     unused |= {"probability" for each in given if each.get("useProbability") and each.get("probability", 100) != 100}

@@ -182,6 +182,7 @@ def test_personas_are_also_found_in_sillytaverns_settings():
 def test_a_lore_book_is_not_taken_for_identities():
     book = {"entries": {"0": {"key": ["river"], "content": "It runs north."}}}
     assert lore(book) == [(["river"], "It runs north.")] and read(book, only=ProfileRecord) == []
+    assert list(files(book, "Cafe\u0301.json")) == ["lore/Café.jsonl"]
 
 
 def test_a_transcripts_times_without_an_offset_are_on_the_persons_clock():
