@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.files import File
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -37,7 +38,7 @@ def attachments_from(uploads: Iterable[UploadedFile], user: User | None = None) 
     if len(named) > MAX_FILES:
         raise ValidationError({"files": _("Attach at most %(limit)d files.") % {"limit": MAX_FILES}})
     for name, upload in named:
-        _check_size(name, upload)
+        check_size(name, upload, MAX_BYTES)
     # The originals stay on disk until the last has had its turn.
     parsed = [(name, upload, _parsed(partial(contents_of, name=name), name, upload, user)) for name, upload in named]
     attached = []
@@ -50,7 +51,7 @@ def attachments_from(uploads: Iterable[UploadedFile], user: User | None = None) 
 def attachment_from(name: str, data: bytes, user: User | None = None) -> Attachment:
     """One attachment for a file that has been sent before. A scan stays the file that it is."""
     upload = SimpleUploadedFile(name := plain_name(name), data)
-    _check_size(name, upload)
+    check_size(name, upload, MAX_BYTES)
     return _attachment(name, upload, _parsed(partial(contents_of, name=name), name, upload, user))
 
 
@@ -58,9 +59,9 @@ def plain_name(name: str) -> str:
     return " ".join(storable(PureWindowsPath(name).name).split())[-MAX_NAME:].rstrip(".") or "file"
 
 
-def _check_size(name: str, upload: UploadedFile) -> None:
-    if (upload.size or 0) > MAX_BYTES:
-        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+def check_size(name: str, file: File, limit: int) -> None:
+    if (file.size or 0) > limit:
+        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": limit // 2**20})
 
 
 def _parsed(parser: Callable[[bytes], T], name: str, upload: UploadedFile, user: User | None) -> T:

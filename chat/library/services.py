@@ -11,7 +11,7 @@ from django.db.models import Sum
 from django.http import Http404
 from django.utils.translation import gettext as _
 
-from chat.conversations.attachments import plain_name
+from chat.conversations.attachments import check_size, plain_name
 from chat.library import scans
 from chat.library.indexing import document_index
 from chat.library.models import Document, Original
@@ -98,8 +98,7 @@ def _check_sharing(user: User, agent: Agent, shared: bool) -> None:
 
 def _read(user: User, agent: Agent, file: File, transcript: Sequence[str] = ()) -> tuple[str, Contents]:
     name = plain_name(file.name or "")
-    if file.size > MAX_BYTES:
-        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_BYTES // 2**20})
+    check_size(name, file, MAX_BYTES)
     try:
         contents = parse(partial(contents_of, name=name), file, user.pk)
         if contents.picture:

@@ -14,7 +14,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from chat.models import Summary
+from chat.models import Role, Summary
 from chat.prompt import facts, history, parts
 from chat.prompt.facts import KnownFact
 from chat.prompt.history import Line
@@ -67,6 +67,11 @@ class Materials:
     standing: Sequence[Part] = ()  # sent after the agent's files: constant lore, and the names of documents
     references: Sequence[Part] = ()  # what this message calls for: passages, and lore
     reference_room: int = 0  # is kept for them whether or not there are any
+
+    @property
+    def said_before(self) -> str:
+        """The person's message before the new one, which a follow-up may point back to."""
+        return next((line.words for line in reversed(self.history) if line.role == Role.USER), "")
 
 
 @dataclass

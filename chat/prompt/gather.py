@@ -6,7 +6,6 @@ from uuid import UUID
 from django.utils import timezone
 
 from chat.conversations.context import TurnContext
-from chat.models import Role
 from chat.prompt.build import Materials
 from chat.prompt.dialogue import Dialogue
 from chat.prompt.documents import Documents
@@ -78,6 +77,6 @@ def _tool_for(path: str) -> str:
 
 def recall_relevant(situation: TurnContext, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:
     """The remembered turns that bear on the new message."""
-    previous = next((line.words for line in reversed(materials.history) if line.role == Role.USER), "")
+    previous = materials.said_before
     name = materials.portrait.fields.get("name", "")
     return recall(situation.user, situation.agent, materials.newest.words, previous=previous, skip=skip, person=name)

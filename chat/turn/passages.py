@@ -8,7 +8,7 @@ from chat.conversations.context import TurnContext
 from chat.library.indexing import attachments_index
 from chat.library.models import Document
 from chat.library.search import search
-from chat.models import Attachment, Caveat, Role
+from chat.models import Attachment, Caveat
 from chat.prompt import passages
 from chat.prompt.build import Materials
 from chat.prompt.dialogue import Dialogue
@@ -72,8 +72,7 @@ def _passages(turn: Turn, readable: Readable) -> list[Part]:
     documents = [each for each in readable.documents if each.attachment_id not in whole]
     documents += attachments_index(file for file in readable.files if file.pk not in whole | indexed)
 
-    previous = next((line.words for line in reversed(materials.history) if line.role == Role.USER), "")
-    found = search(situation.user, situation.agent, documents, materials.newest.words, previous=previous)
+    found = search(situation.user, situation.agent, documents, materials.newest.words, previous=materials.said_before)
     just_sent = {file.pk for file in materials.newest.files if file.text}
     samples = (passages.sample(each) for each in documents if each.attachment_id in just_sent)
     found += filter(None, chain(*zip_longest(*samples)))
