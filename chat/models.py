@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from identities.models import Agent
 from multimind.accounts.models import User
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.models import Record
 from multimind.privacy.models import Source
@@ -110,7 +110,7 @@ class GroupNotice(Record):
         ordering = ["created_at", "id"]
 
 
-class Role(models.TextChoices):
+class ChatRole(models.TextChoices):
     USER = "user"
     ASSISTANT = "assistant"
 
@@ -128,11 +128,11 @@ class Caveat(models.TextChoices):
     KEPT_LOCAL = "kept_local", _("Some things that are kept local were not sent.")
     LENGTH = "length", _("The reply reached this model's length limit.")
     TOO_MANY_STEPS = "too_many_steps", _("The agent reached its limit of tool calls for one reply.")
-    TOOLS_REFUSED = Capability.TOOLS.value, Capability.TOOLS.label
-    SOME_TOOLS_REFUSED = Capability.SOME_TOOLS.value, Capability.SOME_TOOLS.label
-    REASONING_REFUSED = Capability.REASONING.value, Capability.REASONING.label
-    JSON_REFUSED = Capability.JSON.value, Capability.JSON.label
-    SAMPLING_REFUSED = Capability.SAMPLING.value, Capability.SAMPLING.label
+    TOOLS_REFUSED = Feature.TOOLS.value, Feature.TOOLS.label
+    SOME_TOOLS_REFUSED = Feature.SOME_TOOLS.value, Feature.SOME_TOOLS.label
+    REASONING_REFUSED = Feature.REASONING.value, Feature.REASONING.label
+    JSON_REFUSED = Feature.JSON.value, Feature.JSON.label
+    SAMPLING_REFUSED = Feature.SAMPLING.value, Feature.SAMPLING.label
 
 
 class MessageQuerySet(models.QuerySet["Message"]):
@@ -166,7 +166,7 @@ class Message(Record):
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+")
 
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=ChatRole)
     content = models.TextField(blank=True)
     html = models.TextField(blank=True, db_default="", default="")  # `content` as it was last rendered
     html_stamp = models.CharField(

@@ -1,29 +1,29 @@
-"""Refusals that services raise beside Django's `ValidationError`, `PermissionDenied` and `Http404`."""
+"""Rejections that services raise beside Django's `ValidationError`, `PermissionDenied` and `Http404`."""
 
 from django.core.exceptions import PermissionDenied, ValidationError
 
 
-class Refusal(ValidationError):
+class Rejection(ValidationError):
     """Bad input with an HTTP status of its own. Forms show it like any other validation error."""
 
     status = 400
 
 
-class NotAllowed(Refusal, PermissionDenied):
+class NotAllowed(Rejection, PermissionDenied):
     """The person's role rules it out. A page that has no form to show it on answers 403."""
 
     status = 403
 
 
-class Conflict(Refusal):
+class Conflict(Rejection):
     status = 409
 
 
-class TooLarge(Refusal):
+class TooLarge(Rejection):
     status = 413
 
 
-class OverLimit(Refusal):
+class OverLimit(Rejection):
     status = 429
 
 

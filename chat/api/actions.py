@@ -64,7 +64,7 @@ class QueryResult(APIView):
         return result_download(own_call(request.user, id))
 
 
-class Stop(APIView):
+class StopAction(APIView):
     @extend_schema(request=None, responses=ToolCallSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Stop a running call. Its server is told, but may have acted already."""

@@ -16,7 +16,7 @@ from chat.callers import turns
 from chat.conversations import services, transcript
 from chat.conversations.context import TurnContext
 from chat.conversations.model_choice import model_choose
-from chat.models import Conversation, Role
+from chat.models import ChatRole, Conversation
 from chat.outside.web.searching import check_may_search, search_switch
 from identities.access import usable_agent
 from memory import blocks
@@ -58,7 +58,7 @@ class ConversationSerializer(ConversationChangeSerializer):
 
 
 class PastMessageSerializer(serializers.Serializer):
-    role = serializers.ChoiceField(Role.choices)
+    role = serializers.ChoiceField(ChatRole.choices)
     content = serializers.CharField(max_length=turns.MAX_CHARACTERS, allow_blank=True, trim_whitespace=False)
     created_at = serializers.DateTimeField(required=False, allow_null=True)
 

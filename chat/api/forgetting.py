@@ -46,7 +46,7 @@ def _findings(found: Findings) -> Response:
     return Response(serializers.FindingsSerializer({"results": found, "next": None, "capped": found.capped}).data)
 
 
-class Search(APIView):
+class ForgettingSearch(APIView):
     @extend_schema(request=serializers.SearchSerializer, responses=serializers.FindingsSerializer)
     def post(self, request: Request) -> Response:
         """Everything of the caller's that mentions a topic, from every store, on one page."""

@@ -28,7 +28,7 @@ class MemberSerializer(serializers.Serializer):
     username = serializers.CharField(source="user.username")
 
 
-class Invitations(APIView):
+class GroupInvitations(APIView):
     @extend_schema(request=None, responses={201: GroupInvitationSerializer})
     def post(self, request: Request, id: UUID) -> Response:
         """Invite people to a group. The token lasts a week, or until a member is removed."""
@@ -66,7 +66,7 @@ class KeptLinesSerializer(serializers.Serializer):
     until = serializers.DateTimeField(help_text="When the lines were read. Later ones stay left out.")
 
 
-class SelfWritten(APIView):
+class KeptLines(APIView):
     @extend_schema(responses=KeptLinesSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """For a private agent's owner: the lines that it wrote into itself, and that this group goes without."""

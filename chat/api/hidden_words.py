@@ -16,7 +16,7 @@ class HiddenWordSerializer(serializers.Serializer):
     origin = serializers.ChoiceField(Origin.choices, read_only=True)
 
 
-class HiddenWords(GenericAPIView):
+class HiddenWordList(GenericAPIView):
     @extend_schema(responses=HiddenWordSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The words that get a stand-in at an outside provider, besides those found in each request."""

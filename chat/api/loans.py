@@ -34,7 +34,7 @@ class GroupFactSerializer(serializers.Serializer):
     username = serializers.CharField(source="user.username", help_text="Whose it is.")
 
 
-class OneFact(facts.OneFact):
+class LendableFact(facts.OneFact):
     @extend_schema(request=AnyFactChangeSerializer, responses=facts.FactSerializer)
     @transaction.atomic
     def patch(self, request: Request, id: UUID, fact_id: UUID) -> Response:

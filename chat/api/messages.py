@@ -107,7 +107,7 @@ class Continue(APIView):
         return answer(caller(request), reply, stream=given["stream"])
 
 
-class Stop(APIView):
+class StopReply(APIView):
     @extend_schema(request=None, responses=serializers.MessageSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """End a running reply, keeping its text."""

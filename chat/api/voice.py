@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import APIException
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -24,7 +23,7 @@ from identities.access import usable_agent
 from multimind.llm.errors import ModelError
 from multimind.outbound import audio
 from multimind.outbound.envelope import Envelope
-from multimind.web.api import caller, validated
+from multimind.web.api import ProviderFailed, caller, validated
 
 
 class RecordingSerializer(serializers.Serializer):
@@ -47,10 +46,6 @@ class PartSerializer(serializers.Serializer):
 
 class ProviderFailureSerializer(serializers.Serializer):
     detail = serializers.CharField()
-
-
-class ProviderFailed(APIException):
-    status_code = 502
 
 
 @contextmanager

@@ -10,13 +10,13 @@ from chat.benchmarks.site import Site
 
 
 @dataclass
-class Caller:
+class ApiClient:
     port: int
     key: str
     agent: str = ""
 
     @classmethod
-    async def new(cls, site: Site, name: str, **agent: str) -> "Caller":
+    async def new(cls, site: Site, name: str, **agent: str) -> "ApiClient":
         caller = cls(site.port, site.person(name))
         caller.agent = (await caller.api("agents/", {"name": "Pip", "prompt": "Be helpful.", **agent}))["id"]
         return caller

@@ -11,7 +11,7 @@ from django.db import connection
 
 from chat.conversations.archiving import sync_turns
 from chat.conversations.services import PastMessage, conversation_create, conversation_load
-from chat.models import Conversation, Role
+from chat.models import ChatRole, Conversation
 from identities.models import Agent
 from memory.index.vectors import sketch
 from memory.models import Chunk
@@ -20,7 +20,7 @@ from multimind.accounts.models import User
 TURNS_PER_CONVERSATION = 1000
 VOCABULARY = [f"word{rank}" for rank in range(20_000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
-WORDS = {Role.USER: 20, Role.ASSISTANT: 60}
+WORDS = {ChatRole.USER: 20, ChatRole.ASSISTANT: 60}
 DIMENSIONS = 384
 PAUSE_SECONDS = 0.1
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from chat.conversations import branches
 from chat.conversations.context import TurnContext
 from chat.conversations.services import conversation_create
-from chat.models import Conversation, Membership, Message, Role
+from chat.models import ChatRole, Conversation, Membership, Message
 from chat.prompt import dialogue
 from chat.prompt.build import Materials
 from chat.prompt.history import Line
@@ -96,7 +96,7 @@ def review(agent_settings: AgentSettings) -> None:
 def _dialogue(context: TurnContext, target: Target) -> dialogue.Dialogue:
     tasks = file_at(context.agent, paths.HEARTBEAT).current
     request = Part("file", f"{_REQUEST}\n\n{tasks.text}", {"revision": str(tasks.id)}, rows=tasks.entries)
-    return dialogue.unprompted(context, Line(Role.USER, request), target)
+    return dialogue.unprompted(context, Line(ChatRole.USER, request), target)
 
 
 def _recall_recent(context: TurnContext, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:

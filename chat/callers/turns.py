@@ -19,7 +19,7 @@ from chat.conversations.kept_local import answering_again, check_may_leave
 from chat.conversations.model_choice import check_choice
 from chat.conversations.services import conversation_create
 from chat.library.indexing import long_attachments_index, turn_to_index
-from chat.models import Attachment, Caveat, Conversation, Message, Role, ToolCall
+from chat.models import Attachment, Caveat, ChatRole, Conversation, Message, ToolCall
 from chat.outside.web.searching import search_switch
 from chat.prompt import dialogue, outside
 from chat.reminders.services import reminders_carry_on
@@ -82,7 +82,7 @@ def message_edit(
     *, user: User, message: Message, content: str, key: str = "", model_id: UUID | None = None, as_written: bool = False
 ) -> Message:
     """Starts a branch beside a message of the person's turn. Returns what `message_send` does, or the edited reply."""
-    if message.role == Role.ASSISTANT:
+    if message.role == ChatRole.ASSISTANT:
         return _reword(TurnContext(user, message.conversation), message, content, key)
     context = _asking(user, message.conversation, model_id)
     with _changing(context):
@@ -103,7 +103,7 @@ def reply_regenerate(*, user: User, message: Message, key: str = "", model_id: U
     if message.status == Message.Status.FAILED:
         context = replace(context, model_id=model_id or message.asked_model_id)
     with _changing(context):
-        id, started = claim(Message, user, key, source_id=message.source_id, role=Role.ASSISTANT)
+        id, started = claim(Message, user, key, source_id=message.source_id, role=ChatRole.ASSISTANT)
         if started:
             return started
         question, left = _fork_at(context, message)
@@ -119,7 +119,7 @@ def reply_extend(*, user: User, message: Message, key: str = "", model_id: UUID 
     """Has the agent go on from the end of a reply. The longer one is a branch, so a failure costs nothing."""
     context = replace(_asking(user, message.conversation, model_id), model_id=model_id or message.asked_model_id)
     with _changing(context):
-        id, started = claim(Message, user, key, source_id=message.source_id, role=Role.ASSISTANT)
+        id, started = claim(Message, user, key, source_id=message.source_id, role=ChatRole.ASSISTANT)
         if started:
             return started
         _check_ended(message)
@@ -190,7 +190,7 @@ def _reword(context: TurnContext, reply: Message, content: str, key: str) -> Mes
             id=id,
             source_id=reply.source_id,
             user=context.user,
-            role=Role.ASSISTANT,
+            role=ChatRole.ASSISTANT,
             content=content,
             edited=True,
             recalled=reply.recalled,
@@ -203,7 +203,7 @@ def _reword(context: TurnContext, reply: Message, content: str, key: str) -> Mes
 def _answers(message: Message, parent: Message | None) -> bool:
     """Whether the message is the reply to its parent, and so neither a heartbeat nor a reminder."""
     return bool(
-        parent and parent.role == Role.USER and parent.source_id == message.source_id and not message.is_reminder
+        parent and parent.role == ChatRole.USER and parent.source_id == message.source_id and not message.is_reminder
     )
 
 

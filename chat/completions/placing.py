@@ -14,7 +14,7 @@ from chat.conversations.context import TurnContext
 from chat.conversations.following import branch_changed
 from chat.conversations.kept_local import answering_again
 from chat.conversations.services import conversation_create
-from chat.models import Conversation, Message, Role
+from chat.models import ChatRole, Conversation, Message
 from chat.prompt.history import Line
 from chat.turn.messages import blank_reply, messages_add
 from identities.models import Agent
@@ -59,7 +59,7 @@ class Placement:
         moved = set() if parent.current else branches.make_current(conversation, parent.pk)
         if moved := moved | branches.cut_after(conversation, parent):
             branch_changed(user, conversation, moved)
-        if parent.role == Role.ASSISTANT:
+        if parent.role == ChatRole.ASSISTANT:
             return messages_add(context, parent, said, id=uuid4(), reply_id=reply_id)
         answering_again(context, parent)
         reply = blank_reply(context, parent, parent.source_id, id=reply_id)
@@ -69,7 +69,7 @@ class Placement:
     @property
     def _position(self) -> int:
         """The position of the turn's message."""
-        return self.parent.position + (self.parent.role == Role.ASSISTANT) if self.parent else 0
+        return self.parent.position + (self.parent.role == ChatRole.ASSISTANT) if self.parent else 0
 
 
 def placement_for(user: User, agent: Agent, history: Sequence[Line], newest: Line) -> Placement:
@@ -79,10 +79,10 @@ def placement_for(user: User, agent: Agent, history: Sequence[Line], newest: Lin
     recent = recent.select_related("conversation__agent", "parent").order_by("-created_at")
     replied = _last_reply(recent, history, _words(newest))
     if replied:
-        asked = _saying(recent.filter(parent=replied), Role.USER, _words(newest))
+        asked = _saying(recent.filter(parent=replied), ChatRole.USER, _words(newest))
     else:
         openings = recent.filter(parent=None, created_at__gt=timezone.now() - REGENERATE_WITHIN)
-        asked = _saying(openings, Role.USER, _words(newest))
+        asked = _saying(openings, ChatRole.USER, _words(newest))
     parent = next(iter(asked), replied)
     if parent and _loses_little(parent):
         return Placement(parent.conversation, parent)
@@ -94,11 +94,11 @@ def _last_reply(messages: QuerySet[Message], history: Sequence[Line], asking: st
 
     Where several chats end alike, it is one that has been asked this already, or else one that nothing follows.
     """
-    said, replied = (next((_words(line) for line in reversed(history) if line.role == role), "") for role in Role)
-    found = [m for m in _saying(messages, Role.ASSISTANT, replied) if m.parent and m.parent.content.strip() == said]
+    said, replied = (next((_words(line) for line in reversed(history) if line.role == role), "") for role in ChatRole)
+    found = [m for m in _saying(messages, ChatRole.ASSISTANT, replied) if m.parent and m.parent.content.strip() == said]
     if len(found) < 2:
         return next(iter(found), None)
-    asked = {message.parent_id for message in _saying(messages.filter(parent__in=found), Role.USER, asking)}
+    asked = {message.parent_id for message in _saying(messages.filter(parent__in=found), ChatRole.USER, asking)}
     followed = set(messages.filter(parent__in=found).values_list("parent", flat=True))
     return min(found, key=lambda reply: (reply.pk not in asked, reply.pk in followed))
 
@@ -119,4 +119,4 @@ def _loses_little(parent: Message) -> bool:
 
 def _words(line: Line) -> str:
     """A line's text, less any reasoning that the client was sent as part of a reply."""
-    return (line.part.text.rpartition(CLOSE)[2] if line.role == Role.ASSISTANT else line.part.text).strip()
+    return (line.part.text.rpartition(CLOSE)[2] if line.role == ChatRole.ASSISTANT else line.part.text).strip()

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from chat.models import Role
+from chat.models import ChatRole
 from chat.prompt.dialogue import Dialogue
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
@@ -47,7 +47,7 @@ class ContentField(serializers.Field):
 
 
 class WireMessageSerializer(serializers.Serializer):
-    role = serializers.ChoiceField([*INSTRUCTING, *Role.values, "tool"])
+    role = serializers.ChoiceField([*INSTRUCTING, *ChatRole.values, "tool"])
     content = ContentField(required=False, allow_null=True)
     tool_calls = serializers.ListField(child=serializers.DictField(), required=False, allow_null=True)
     tool_call_id = serializers.CharField(required=False, allow_null=True)
@@ -98,7 +98,7 @@ class CompletionRequest:
     @classmethod
     def read(cls, given: dict[str, Any]) -> "CompletionRequest":
         messages = given["messages"]
-        last = max((place for place, message in enumerate(messages) if message["role"] == Role.USER), default=None)
+        last = max((place for place, message in enumerate(messages) if message["role"] == ChatRole.USER), default=None)
         if last is None:
             raise serializers.ValidationError({"messages": _("There must be a message from the user.")})
         earlier = messages[:last]

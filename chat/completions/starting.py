@@ -7,7 +7,7 @@ from chat.completions.placing import Placement, placement_for
 from chat.completions.request import CompletionRequest
 from chat.conversations.context import TurnContext
 from chat.conversations.kept_local import check_may_leave
-from chat.models import Conversation, Role
+from chat.models import ChatRole, Conversation
 from chat.prompt.gather import recall_relevant
 from chat.tools.calls import Access
 from chat.turn.request import TurnRequest
@@ -24,7 +24,7 @@ def completion_start(user: User, agent: Agent, asked: CompletionRequest) -> Turn
         TurnContext(user, placement.conversation),
         replace(asked.dialogue, history=placement.with_rows(history)),
     )
-    if placement.parent and placement.parent.role == Role.USER:
+    if placement.parent and placement.parent.role == ChatRole.USER:
         check_may_leave(context, placement.parent)
     # Many servers refuse tools beside a required format.
     is_free_text = (asked.options["response_format"] or {}).get("type", "text") == "text"

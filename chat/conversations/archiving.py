@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import F
 
-from chat.models import Conversation, Message, Role
+from chat.models import ChatRole, Conversation, Message
 from memory.embedding.backlog import embedding_start
 from memory.events.archive import FinishedTurn, turns_archive, turns_show
 from memory.events.embedding import EventBacklog
@@ -58,7 +58,7 @@ def _turn(messages: list[Message]) -> FinishedTurn:
     first = messages[0]
     ended = (Message.Status.COMPLETE, Message.Status.STOPPED)
     kept = {message.role: message for message in messages if message.status in ended and not message.off_record}
-    said, replied = (kept[role].content if role in kept else "" for role in Role)
+    said, replied = (kept[role].content if role in kept else "" for role in ChatRole)
     return FinishedTurn(
         source_id=first.source_id,
         conversation_id=first.conversation_id,

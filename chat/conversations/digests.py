@@ -5,10 +5,10 @@ from uuid import UUID
 
 from chat.conversations.attachments import with_quotations
 from chat.conversations.context import TurnContext
-from chat.models import Conversation, Message, Role, Summary
+from chat.models import ChatRole, Conversation, Message, Summary
 from identities.budget import prompt_room
 from multimind.database.locks import writing
-from multimind.errors import Refusal
+from multimind.errors import Rejection
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target
 from multimind.outbound.calls import ask
@@ -41,7 +41,7 @@ def first_words(text: str) -> str:
 def title_write(context: TurnContext) -> None:
     """Replaces a title made of a message's first words with the model's."""
     conversation = context.conversation
-    opening = conversation.messages.filter(source=conversation.title_source_id, role=Role.USER).first()
+    opening = conversation.messages.filter(source=conversation.title_source_id, role=ChatRole.USER).first()
     if not (opening and (target := _target(context, envelope := context.envelope(Purpose.TITLE, [opening])))):
         return
     words = with_quotations(opening.content, opening.attachments.exclude(quoted=None))
@@ -90,7 +90,7 @@ def _batches(newest_first: list[Message], group: bool, tokens: int) -> list[str]
     batches: list[list[str]] = []
     room = 0
     for message in newest_first:
-        speaker = message.user.username if group and message.role == Role.USER else message.role
+        speaker = message.user.username if group and message.role == ChatRole.USER else message.role
         line = cut_to_tokens(f"{speaker}: {message.content}", tokens)
         if count_tokens(line) > room:
             batches.append([])
@@ -114,5 +114,5 @@ def _ask(envelope: Envelope, target: Target, instruction: str, text: str) -> str
     messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
     try:
         return ask(envelope, target, messages)
-    except (ModelError, Refusal):
+    except (ModelError, Rejection):
         return ""

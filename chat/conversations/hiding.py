@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from chat.conversations.loans import facts_lent_to
-from chat.models import Conversation, Message, Role
+from chat.models import ChatRole, Conversation, Message
 from multimind.accounts.models import User
 from multimind.outbound.models import HiddenWord
 from multimind.outbound.standins.words import learnable, words_of
@@ -16,7 +16,7 @@ def learn_from(conversation: Conversation, messages: Iterable[Message]) -> None:
     learnt = (
         HiddenWord(user_id=message.user_id, source_id=message.source_id, text=name, created_at=message.created_at)
         for message in messages
-        if message.role == Role.USER
+        if message.role == ChatRole.USER
         for name in learnable(message.content, conversation.agent.name)
     )
     HiddenWord.objects.bulk_create(learnt, batch_size=1000)

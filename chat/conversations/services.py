@@ -20,7 +20,7 @@ from chat.conversations.groups import require_host
 from chat.conversations.hiding import learn_from
 from chat.conversations.model_choice import check_model
 from chat.conversations.tasks import queue_archiving
-from chat.models import Attachment, Conversation, Folder, GroupNotice, Membership, Message, Role
+from chat.models import Attachment, ChatRole, Conversation, Folder, GroupNotice, Membership, Message
 from identities.agents.choices import meet
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -91,7 +91,7 @@ def conversation_load(
         added: list[Message] = []
         for past in messages:
             at = past.created_at or at
-            if not (added and added[-1].role == Role.USER and past.role == Role.ASSISTANT):
+            if not (added and added[-1].role == ChatRole.USER and past.role == ChatRole.ASSISTANT):
                 sources.append(context.new_source(created_at=at))
             fields = {"role": past.role, "content": storable(past.content), "created_at": at}
             added.append(last := branches.child(conversation, last, source=sources[-1], user=user, **fields))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from chat.conversations.citations import CITED_PARTS
 from chat.conversations.context import TurnContext
 from chat.conversations.notices import Notice, notices_before
-from chat.models import Attachment, Conversation, Message, Role
+from chat.models import Attachment, ChatRole, Conversation, Message
 from multimind.accounts.models import User
 from multimind.privacy.export import file_name
 from multimind.web.downloads import download
@@ -47,7 +47,7 @@ def as_markdown(conversation: Conversation, title: str, messages: Iterable[Messa
     """Yields the conversation as a Markdown file. `messages` come from `shown`."""
     yield f"# {title or _('Untitled')}\n"
     for message in messages:
-        speaker = message.user.username if message.role == Role.USER else conversation.agent.name
+        speaker = message.user.username if message.role == ChatRole.USER else conversation.agent.name
         if message.edited:
             speaker += " · " + _("Edited by %(name)s") % {"name": message.user.username}
         yield f"\n## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}\n\n{message.content}\n"

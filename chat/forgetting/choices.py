@@ -17,7 +17,7 @@ UNFOLDED = 3  # ticked turns in each conversation
 
 
 @dataclass(frozen=True)
-class Choice:
+class Checkbox:
     match: Finding
     kind_name: "StrOrPromise"
     agent: Agent | None
@@ -34,16 +34,16 @@ class ChoiceGroup:
 
     conversation: MatchedConversation | None
     whole: bool  # the whole conversation is ticked
-    choices: list[Choice] = field(default_factory=list)
+    choices: list[Checkbox] = field(default_factory=list)
 
     @property
-    def folded(self) -> list[Choice]:
+    def folded(self) -> list[Checkbox]:
         """What has the words and is ticked needs no decision, so only the first few of those are in sight."""
         settled = [choice for choice in self.choices if choice.ticked and choice.is_turn and not choice.match.weak]
         return settled[UNFOLDED:] if len(settled) > UNFOLDED + 1 else []
 
     @property
-    def unfolded(self) -> list[Choice]:
+    def unfolded(self) -> list[Checkbox]:
         folded = {choice.match.key for choice in self.folded}
         return [choice for choice in self.choices if choice.match.key not in folded]
 
@@ -68,7 +68,7 @@ class MatchChoices:
         for match in findings:
             unique.setdefault(match.key, replace(match, kind=match.key[0]))
         self.choices = [
-            Choice(match, names[match.kind], agents.get(match.agent_id) if match.agent_id else None, key in ticked)
+            Checkbox(match, names[match.kind], agents.get(match.agent_id) if match.agent_id else None, key in ticked)
             for key, match in unique.items()
         ]
         groups: dict[UUID | bool, ChoiceGroup] = {}

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from chat.conversations import branches
 from chat.conversations.tasks import queue_archiving
-from chat.models import Message, Role
+from chat.models import ChatRole, Message
 from memory.facts.erasing import facts_hand_on
 from memory.index.sentences import SENTENCE_END
 from multimind.accounts.models import User
@@ -33,7 +33,7 @@ _WORD = re.compile(r"[A-Za-z0-9]+|\S")
 
 
 def message_of(user_id: UUID, turn_id: UUID) -> Message | None:
-    return Message.objects.filter(user=user_id, source=turn_id, role=Role.USER).first()
+    return Message.objects.filter(user=user_id, source=turn_id, role=ChatRole.USER).first()
 
 
 def sentences_of(text: str) -> list[Span]:

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.db.models.functions import Left
 
 from chat.forgetting.findings import Finding, MatchedConversation
-from chat.models import Attachment, Conversation, Message, Role, Summary
+from chat.models import Attachment, ChatRole, Conversation, Message, Summary
 from multimind.accounts.models import User
 from multimind.database.ids import one_of
 from multimind.privacy.scopes import TURN, Scope
@@ -29,7 +29,7 @@ def placed(user: User, matches: Sequence[Finding]) -> list[Finding]:
     homes.update(Conversation.objects.filter(one_of("pk", ids)).values_list("pk", "pk"))  # titles
     conversations = _conversations(user, set(homes.values()))
 
-    replies = messages.filter(role=Role.ASSISTANT).order_by("current", "created_at")
+    replies = messages.filter(role=ChatRole.ASSISTANT).order_by("current", "created_at")
     openings = dict(replies.values_list("source", Left("content", 2 * REPLY_CHARACTERS)))
     pictures = defaultdict(list)
     shown = Attachment.objects.filter(message__in=messages, media_type__startswith="image/")

@@ -137,7 +137,7 @@ class Keep(APIView):
         return _answer(request, services.attachment_keep(user=caller(request), attachment=attachment), 201)
 
 
-class Search(GenericAPIView):
+class LibrarySearch(GenericAPIView):
     @extend_schema(parameters=[PassageQuerySerializer], responses=PassageSerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
         """Search the library, best first."""
@@ -175,7 +175,7 @@ urlpatterns = [
     path("agents/<uuid:id>/documents/", Documents.as_view(), name="documents"),
     path("agents/<uuid:id>/documents/<uuid:document_id>/", OneDocument.as_view(), name="document"),
     path("agents/<uuid:id>/documents/<uuid:document_id>/replace/", Replace.as_view(), name="document-replace"),
-    path("agents/<uuid:id>/passages/", Search.as_view(), name="passage-search"),
+    path("agents/<uuid:id>/passages/", LibrarySearch.as_view(), name="passage-search"),
     path("attachments/<uuid:id>/keep/", Keep.as_view(), name="attachment-keep"),
     path("documents/<uuid:id>/original/", OriginalFile.as_view(), name="document-original"),
     path("documents/<uuid:id>/passages/", Passages.as_view(), name="document-passages"),

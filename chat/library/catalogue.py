@@ -7,14 +7,14 @@ import numpy as np
 from django.db.models import Q
 from pgvector import HalfVector
 
-from chat.library.models import Document, Keyword, Passage
+from chat.library.models import Document, Passage, PassageKeyword
 from memory.index import unpack
 from memory.index.catalogue import CARD, Catalogue
 from memory.index.keywords import Keywords
 from memory.index.vectors import MAIN, SKETCH
 from multimind.database.sql import execute_binary
 
-KEYWORDS = Keywords[UUID](Keyword, "document")
+KEYWORDS = Keywords[UUID](PassageKeyword, "document")
 
 
 class PassageCatalogue(Catalogue):

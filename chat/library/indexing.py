@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from chat.library.catalogue import KEYWORDS
 from chat.library.cutting import Cut, cut
-from chat.library.models import Document, Keyword, Passage
+from chat.library.models import Document, Passage, PassageKeyword
 from chat.library.moving import citations_move
 from chat.models import Attachment
 from memory.embedding.backlog import embedding_start
@@ -49,7 +49,7 @@ def document_index(document: Document, text: str) -> None:
 def _clear(document: Document, cuts: list[Cut]) -> None:
     """Takes the passages of an earlier reading out of the index, and hands their citations on to these."""
     citations_move(document, list(document.passages.only("document", "number", "text")), cuts)
-    for model in (Keyword, Passage):
+    for model in (PassageKeyword, Passage):
         model._default_manager.filter(document=document).delete()
     document.read_again, document.embedded, document.sketches = False, 0, b""
     document.save(update_fields=["read_again", "embedded", "sketches"])

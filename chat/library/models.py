@@ -144,7 +144,7 @@ class Passage(models.Model):
         return wording[self.document.unit] % {"number": self.page} if self.page else ""
 
 
-class Keyword(models.Model):
+class PassageKeyword(models.Model):
     """Which passages in one block of a document use a term, and how often: packed `memory.index.keywords.POSTING`s."""
 
     document = models.ForeignKey(Document, models.DO_NOTHING, related_name="+", db_index=False)
@@ -153,4 +153,5 @@ class Keyword(models.Model):
     postings = models.BinaryField()
 
     class Meta:
+        db_table = "library_keyword"
         constraints = [models.UniqueConstraint(fields=["document", "term", "block"], name="passage_keyword_once")]

@@ -6,7 +6,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from chat.conversations.attachments import ATTACHMENT
-from chat.library.models import Document, Keyword, Passage
+from chat.library.models import Document, Passage, PassageKeyword
 from chat.library.services import DOCUMENT
 from chat.models import Message
 from identities.stores import agents_to_erase
@@ -23,7 +23,7 @@ MAX_REPLIES_ON_RECEIPT = 200
 
 @register
 class LibraryStore(Store):
-    models = (Document, Passage, Keyword)
+    models = (Document, Passage, PassageKeyword)
     kinds = {DOCUMENT: _("Documents")}
     searchable = (DOCUMENT,)
 
@@ -32,7 +32,7 @@ class LibraryStore(Store):
         attached = Q(attachment__message__source__in=scope.erased_turns) | Q(attachment__in=scope.picked(ATTACHMENT))
         indexes = Document.objects.filter(attached, user=scope.user)
         ids = [*kept.values_list("pk", flat=True), *indexes.values_list("pk", flat=True)]
-        for model in (Keyword, Passage):
+        for model in (PassageKeyword, Passage):
             yield ErasableRows("", model._default_manager.filter(document__in=ids))
         yield ErasableRows("", indexes)
         yield ErasableRows(DOCUMENT, kept, shown_by="name")

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from chat.forgetting import erasing, keeping, places, subjects
 from chat.forgetting.forms import ChoiceForm, SearchForm
-from chat.models import Message, Role
+from chat.models import ChatRole, Message
 from identities.models import Agent
 from memory.facts.erasing import picked_facts
 from memory.facts.services import FACT
@@ -51,7 +51,7 @@ def check(request: SignedInRequest) -> HttpResponse:
 
 def words(request: SignedInRequest, id: UUID) -> HttpResponse:
     """Lets the person tick sentences of a turn's message. Those of a `fact`, or of a removed one, start ticked."""
-    message = get_object_or_404(Message, user=request.user, source=id, role=Role.USER)
+    message = get_object_or_404(Message, user=request.user, source=id, role=ChatRole.USER)
     text, facts = message.content, Fact.objects.filter(turn=id)
     chosen = [
         span for fact in facts if str(fact.pk) == request.GET.get("fact") for span in clauses_of(fact.quote, text)

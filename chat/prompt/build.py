@@ -15,7 +15,7 @@ from typing import Any
 from django.db.models import Model
 from django.utils.translation import gettext_lazy as _
 
-from chat.models import Role, Summary
+from chat.models import ChatRole, Summary
 from chat.prompt import facts, history, parts
 from chat.prompt.facts import KnownFact
 from chat.prompt.history import Line
@@ -72,7 +72,7 @@ class Materials:
     @property
     def said_before(self) -> str:
         """The person's message before the new one, which a follow-up may point back to."""
-        return next((line.words for line in reversed(self.history) if line.role == Role.USER), "")
+        return next((line.words for line in reversed(self.history) if line.role == ChatRole.USER), "")
 
 
 @dataclass

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from chat.conversations import notices
 from chat.conversations.context import TurnContext
 from chat.conversations.digests import latest_summary
-from chat.models import Attachment, Message, Role, Summary
+from chat.models import Attachment, ChatRole, Message, Summary
 from chat.prompt import parts
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
@@ -119,7 +119,7 @@ def recent_messages(context: TurnContext, before_position: int | None = None) ->
 def lines_of(
     context: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
 ) -> list[Line]:
-    messages = [message for message in messages if message.content or message.role == Role.USER]
+    messages = [message for message in messages if message.content or message.role == ChatRole.USER]
     told = {id: parts.notice(notice.changes) for id, notice in notices.notices_before(context, messages).items()}
     group = context.conversation.group
     seen = [file.id for files in attached.values() for file in files if file.is_picture and target.sees_pictures]

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chat.conversations.hiding import hidden_for_members
-from chat.models import Message, Role
+from chat.models import ChatRole, Message
 from chat.prompt.sent import SentPart, parts_sent
 from multimind.outbound.standins.exchange import NOTE
 from multimind.outbound.standins.mask import Hiding, Mask
@@ -20,7 +20,7 @@ def record(masks: Sequence[Mask], question: Message | None) -> dict[str, Any]:
     """The codes that a turn's requests held, and where the values stand in the message that it answers."""
     if not (codes := {code for mask in masks for code in mask.placeholders.values}):
         return {}
-    text = question.content if question and question.role == Role.USER else ""
+    text = question.content if question and question.role == ChatRole.USER else ""
     places = {text[start:end].casefold(): [start, end] for start, end, _kind in masks[0].places(text)}
     return {"stand_ins": sorted(codes), "hidden": list(places.values())[:MAX_SHOWN]}
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from chat.conversations.attachments import with_quotations
-from chat.models import Attachment, Message, Role
+from chat.models import Attachment, ChatRole, Message
 from chat.prompt import parts
 from chat.prompt.parts import Part
 
@@ -55,7 +55,7 @@ def dropped(lines: Sequence[Line], allowance: int, step: int) -> int:
     if (excess := offsets[-1] - allowance) <= 0:
         return 0
     fewest, count = bisect_left(offsets, excess), bisect_left(offsets, math.ceil(excess / step) * step)
-    if count < len(lines) and lines[count].role != Role.USER:
+    if count < len(lines) and lines[count].role != ChatRole.USER:
         count += 1  # a reply goes with its message
     # A step never takes the last turn while that fits.
     return min(max(fewest, min(count, len(lines) - 2)), len(lines))

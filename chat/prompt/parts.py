@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from chat.models import Attachment, Message, Role, Summary
+from chat.models import Attachment, ChatRole, Message, Summary
 from identities import labels
 from identities.agents import manifests, paths
 from identities.agents.lorebooks import LoreEntry
@@ -170,7 +170,7 @@ def message(
     searched: Collection[str] = (),
 ) -> Part:
     """A message with its attachments. Files that are `searched`, and pictures not among `pictures`, are only named."""
-    text = f"{row.user.username}: {row.content}" if group and row.role == Role.USER else row.content
+    text = f"{row.user.username}: {row.content}" if group and row.role == ChatRole.USER else row.content
     named = []
     for attached in attachments:
         text += f"\n\n[Attached: {attached.name}]"

@@ -14,7 +14,7 @@ from chat.canvases.models import Canvas
 from chat.conversations import branches
 from chat.library.citations import IN_FILE
 from chat.library.models import Document
-from chat.models import Attachment, Message, Role, Summary
+from chat.models import Attachment, ChatRole, Message, Summary
 from chat.prompt import canvases, facts, outside, parts, passages
 from chat.prompt.build import Prompt
 from chat.prompt.dialogue import attachments_of
@@ -210,7 +210,7 @@ class _Reader:
         if ref.get("since") is None:
             return Part("history", "")
         earlier = branches.ancestors(self.question or self.reply, ref["since"])
-        messages = [m for m in earlier if (m.content or m.role == Role.USER) and m.pk not in self.without]
+        messages = [m for m in earlier if (m.content or m.role == ChatRole.USER) and m.pk not in self.without]
         attached = attachments_of(messages)
         shown.erased = len(messages) < ref["count"]
         lines = ((m.role, self._message(m, attached.get(m.id, ()), ref)) for m in messages)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from chat.models import Message, Role, Summary
+from chat.models import ChatRole, Message, Summary
 from chat.prompt.build import Materials, Prompt
 from chat.prompt.facts import RECALLED, STANDING, KnownFact, held_facts, ids_in
 from chat.prompt.history import Line
@@ -47,7 +47,7 @@ def _waiting(fresh: Materials, held: Materials, build: Callable[[Materials], Pro
 
 def _sent_last(history: Sequence[Line], provider: str) -> dict[str, Any] | None:
     """What the last reply was sent, if that went to the same provider. Another has nothing in its cache."""
-    reply = next((line.row for line in reversed(history) if line.role == Role.ASSISTANT), None)
+    reply = next((line.row for line in reversed(history) if line.role == ChatRole.ASSISTANT), None)
     return (
         Message.objects.filter(pk=reply.pk, sent__provider=provider).values_list("sent", flat=True).first()
         if reply

@@ -8,7 +8,7 @@ from django.utils import formats, timezone, translation
 from django.utils.translation import gettext as _
 
 from chat.conversations import branches
-from chat.models import Conversation, Message, Role
+from chat.models import ChatRole, Conversation, Message
 from chat.reminders.models import Reminder
 from chat.reminders.schedule import Repeat, next_due
 
@@ -36,7 +36,7 @@ def reminder_deliver(id: UUID) -> Reminder | None:
     now, user = timezone.now(), reminder.user
     branches.hold(conversation)
     # The message repeats words from the turn that set it, so it is erased with that turn.
-    fields = {"source_id": reminder.source_id, "user": user, "role": Role.ASSISTANT, "is_reminder": True}
+    fields = {"source_id": reminder.source_id, "user": user, "role": ChatRole.ASSISTANT, "is_reminder": True}
     branches.child(conversation, branches.leaf(conversation), content=_wording(reminder, now), **fields).save()
     conversation.memberships.update(unread=True, archived=False)
 

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import dateparse, timezone, translation
 from django.utils.translation import gettext as _
 
-from chat.models import Conversation, Message, Role
+from chat.models import ChatRole, Conversation, Message
 from chat.reminders.models import MAX_CHARACTERS, Reminder
 from chat.reminders.schedule import Repeat, next_due
 from multimind.accounts.models import User
@@ -40,7 +40,7 @@ def reminder_set(
     reminder.set_in = translation.get_language() or "en"
     with writing(user.pk):
         reply = get_object_or_404(
-            conversation.messages, source=source_id, role=Role.ASSISTANT, current=True, is_reminder=False
+            conversation.messages, source=source_id, role=ChatRole.ASSISTANT, current=True, is_reminder=False
         )
         _schedule(reminder, at, repeat)
         same = Reminder.objects.waiting().filter(source=source_id, at=reminder.at, repeat=repeat)

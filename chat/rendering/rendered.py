@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.utils.safestring import SafeString, mark_safe
 
-from chat.models import Message, Role
+from chat.models import ChatRole, Message
 from chat.rendering import chemistry, markdown, maths, tables
 
 MIN_CHARACTERS = 400  # a shorter reply is rendered about as fast as it would be read back
@@ -36,7 +36,7 @@ def prefetch_html(messages: Iterable[Message]) -> None:
 
 
 def _is_kept(message: Message) -> bool:
-    is_finished_reply = message.role == Role.ASSISTANT and message.status != Message.Status.STREAMING
+    is_finished_reply = message.role == ChatRole.ASSISTANT and message.status != Message.Status.STREAMING
     return is_finished_reply and len(message.content) >= MIN_CHARACTERS
 
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from chat.callers.turns import conversation_begin
 from chat.conversations.context import TurnContext
 from chat.conversations.kept_local import is_kept_local, outside_provider
-from chat.models import Attachment, Conversation, Message, Role, StoredFile
+from chat.models import Attachment, ChatRole, Conversation, Message, StoredFile
 from chat.sharing.links import finished_messages
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -28,9 +28,9 @@ def other_agents(user: User, message: Message) -> QuerySet[Agent]:
 
 def question_of(reply: Message) -> Message | None:
     """The person's message that this one answers, if it has any text."""
-    if reply.role == Role.USER or reply.is_reminder or not reply.parent_id:
+    if reply.role == ChatRole.USER or reply.is_reminder or not reply.parent_id:
         return None
-    asked = Message.objects.filter(pk=reply.parent_id, source=reply.source_id, role=Role.USER, content__regex=r"\S")
+    asked = Message.objects.filter(pk=reply.parent_id, source=reply.source_id, role=ChatRole.USER, content__regex=r"\S")
     return asked.first()
 
 
@@ -55,7 +55,7 @@ def agent_ask(
 
 def _quoting(messages: Sequence[Message]) -> list[Attachment]:
     """The names are sent too, so they do not say which agent was spoken to."""
-    names = {Role.USER.value: _("Quoted question"), Role.ASSISTANT.value: _("Quoted reply")}
+    names = {ChatRole.USER.value: _("Quoted question"), ChatRole.ASSISTANT.value: _("Quoted reply")}
     return [
         Attachment(
             name=names[message.role],

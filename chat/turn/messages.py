@@ -10,7 +10,7 @@ from chat.conversations.attachments import attachments_save
 from chat.conversations.context import TurnContext
 from chat.conversations.digests import first_words
 from chat.conversations.hiding import learn_from
-from chat.models import Attachment, Conversation, Message, Role
+from chat.models import Attachment, ChatRole, Conversation, Message
 from multimind.privacy.models import Exclusion
 
 
@@ -37,7 +37,7 @@ def messages_add(
         id=id,
         source=source,
         user=user,
-        role=Role.USER,
+        role=ChatRole.USER,
         content=content,
         as_written=as_written,
         versions=notices.stamp(context),
@@ -66,7 +66,7 @@ def blank_reply(context: TurnContext, parent: Message | None, source_id: UUID, *
         id=id,
         source_id=source_id,
         user=context.user,
-        role=Role.ASSISTANT,
+        role=ChatRole.ASSISTANT,
         status=Message.Status.STREAMING,
         heartbeat_at=timezone.now(),
         off_record=not context.remembers,

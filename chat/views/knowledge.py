@@ -13,7 +13,7 @@ from chat.access import own_conversation
 from chat.conversations.context import TurnContext
 from chat.conversations.kept_local import has_left_local
 from chat.library.models import Document
-from chat.models import Conversation, Role
+from chat.models import ChatRole, Conversation
 from chat.prompt.facts import known_facts
 from chat.tools.wording import allowed_in
 from chat.views.answers import refusals_as_toasts
@@ -105,7 +105,7 @@ def _is_shown(block: Block, conversation: Conversation) -> bool:
 
 
 def _last_recalled(context: TurnContext) -> list[Event]:
-    replies = context.conversation.messages.branch().filter(role=Role.ASSISTANT)
+    replies = context.conversation.messages.branch().filter(role=ChatRole.ASSISTANT)
     ids = replies.values_list("recalled", flat=True).last() or []
     events = Event.objects.filter(user=context.user).in_bulk(ids)
     return [events[id] for id in ids if id in events]

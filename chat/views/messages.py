@@ -17,7 +17,7 @@ from chat.conversations.attachments import attachment_download, attachments_from
 from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import would_hide
 from chat.conversations.kept_local import check_may_leave, outside_provider, turns_release
-from chat.models import Conversation, Message, Role
+from chat.models import ChatRole, Conversation, Message
 from chat.prompt.hidden import parts_as_sent
 from chat.prompt.sent import is_reworded
 from chat.reminders.services import reminders_paused_by
@@ -81,7 +81,7 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     if request.method != "POST":
         return render(request, "chat/_editor.html", {"message": message})
-    if warning := (_resending_warning if message.role == Role.USER else _warning)(request, message):
+    if warning := (_resending_warning if message.role == ChatRole.USER else _warning)(request, message):
         return warning
     turns.message_edit(
         user=request.user,

@@ -24,7 +24,7 @@ from chat.conversations.kept_local import local_turns
 from chat.conversations.notices import Notice, coming_notice
 from chat.conversations.offers import add_offers
 from chat.conversations.services import conversation_update
-from chat.models import Caveat, Conversation, GroupNotice, Message, Role
+from chat.models import Caveat, ChatRole, Conversation, GroupNotice, Message
 from chat.prompt import parts
 from chat.prompt.hidden import values_hidden
 from chat.reminders.models import Reminder
@@ -138,14 +138,14 @@ def window_of(context: TurnContext, *, since: int | None = None, stamps: Collect
     window.messages = _shown(context, messages[:limit])
     _place_reminders(window, context)
     for asked, answer in pairwise(window.messages):
-        if asked.is_own and asked.message.role == Role.USER and asked.message.source_id == answer.message.source_id:
+        if asked.is_own and asked.message.role == ChatRole.USER and asked.message.source_id == answer.message.source_id:
             asked.answer = answer.message if answer.message.was_local is False else None
     if without := [shown for shown in window.messages if shown.is_own and Caveat.KEPT_LOCAL in shown.message.caveats]:
         without[-1].releasable = local_turns(context.user, context.agent).count()
     for shown in window.messages:
         shown.is_known = shown.stamp in stamps
     rendered.prefetch_html(shown.message for shown in window.messages if not shown.is_known)
-    opens_with_person = not messages or messages[0].role == Role.USER
+    opens_with_person = not messages or messages[0].role == ChatRole.USER
     if opens_with_person and not window.has_earlier and conversation.origin == Conversation.Origin.SITE:
         window.greeting = _greeting(context)
     if not (window.has_later or conversation.group):

@@ -10,7 +10,7 @@ from multimind.versions.reading import blank, load
 
 
 @dataclass(frozen=True)
-class Cell:
+class SharingCell:
     agent: Agent
     shared: bool
     override: str  # the agent's own value, which wins
@@ -20,16 +20,16 @@ class Cell:
 class SharedField:
     name: str
     text: str
-    cells: list[Cell]
+    cells: list[SharingCell]
 
 
 def grid(user: User) -> list[SharedField]:
     agents = Agent.objects.usable_by(user)
     profiles = {profile.agent_id: profile.current for profile in load(Profile.objects.filter(user=user))}
 
-    def cell(agent: Agent, name: str) -> Cell:
+    def cell(agent: Agent, name: str) -> SharingCell:
         own = profiles.get(agent.pk) or blank()
-        return Cell(agent, name in own.marks.get("inherit", ()), own.fields.get(name, ""))
+        return SharingCell(agent, name in own.marks.get("inherit", ()), own.fields.get(name, ""))
 
     shared = profiles.get(None) or blank()
     return [SharedField(name, text, [cell(agent, name) for agent in agents]) for name, text in shared.fields.items()]

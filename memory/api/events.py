@@ -72,7 +72,7 @@ class Activity(GenericAPIView):
         return listed(request, [{"day": day, "events": count} for day, count in counts.items()], ActivityDaySerializer)
 
 
-class EmbeddingProgress(APIView):
+class MemoryEmbedding(APIView):
     @extend_schema(responses=EmbeddingProgressSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """How far embedding has come, after an import or a change of embedder."""

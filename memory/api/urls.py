@@ -5,7 +5,7 @@ from memory.api import blocks, events, facts, files, insights, notes
 urlpatterns = [
     path("agents/<uuid:id>/memories/", events.Memories.as_view(), name="memories"),
     path("agents/<uuid:id>/memories/activity/", events.Activity.as_view(), name="memory-activity"),
-    path("agents/<uuid:id>/memories/embedding/", events.EmbeddingProgress.as_view(), name="memory-embedding"),
+    path("agents/<uuid:id>/memories/embedding/", events.MemoryEmbedding.as_view(), name="memory-embedding"),
     path("agents/<uuid:id>/facts/", facts.Facts.as_view(), name="facts"),
     path("agents/<uuid:id>/facts/refresh/", facts.FactReading.as_view(), name="fact-reading"),
     path("agents/<uuid:id>/facts/news/", facts.FactNews.as_view(), name="fact-news"),

@@ -18,7 +18,7 @@ from multimind.console import queue, upkeep
 from multimind.console.chart import Chart, daily_chart
 from multimind.console.reports import UsageRow, usage_report
 from multimind.llm import refusals, targets
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.outbound.budgets import WARNING_SHARE, calls_since, this_month
@@ -88,7 +88,7 @@ def _about_refusals() -> Iterator[Concern]:
             "model": refusal.model,
             "provider": refusal.provider,
             "time": timesince(refusal.last_at, depth=1),
-            "advice": refusals.ADVICE[Capability(refusal.capability)],
+            "advice": refusals.ADVICE[Feature(refusal.capability)],
         }
         if pk := ids.get((refusal.provider, refusal.model)):
             yield Concern(text, _("Check the model"), reverse("admin:llm_chatmodel_change", args=[pk]))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from multimind.llm import lessons, overflow, schemas
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.failures import NO_GRAMMAR
 from multimind.llm.presets import LengthParameter, Protocol
@@ -80,18 +80,18 @@ class Negotiation:
         self.tried.append(self.body)
         return True
 
-    def given_up(self) -> tuple[Capability, ...]:
+    def given_up(self) -> tuple[Feature, ...]:
         """What the first request asked for and the latest does not."""
         first, last = self.asked, self.body
         offered, left = (
             len(body.get("tools", ())) if body.get("tool_choice") != "none" else 0 for body in (first, last)
         )
         lost = {
-            Capability.TOOLS: offered and not left,
-            Capability.SOME_TOOLS: 0 < left < offered,
-            Capability.REASONING: first.get("reasoning_effort") not in (NO_THINKING, last.get("reasoning_effort")),
-            Capability.JSON: first.get("response_format") != last.get("response_format"),
-            Capability.SAMPLING: any(name in first and name not in last for name in SAMPLING),
+            Feature.TOOLS: offered and not left,
+            Feature.SOME_TOOLS: 0 < left < offered,
+            Feature.REASONING: first.get("reasoning_effort") not in (NO_THINKING, last.get("reasoning_effort")),
+            Feature.JSON: first.get("response_format") != last.get("response_format"),
+            Feature.SAMPLING: any(name in first and name not in last for name in SAMPLING),
         }
         return tuple(capability for capability, is_lost in lost.items() if is_lost)
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 
-class Capability(models.TextChoices):
+class Feature(models.TextChoices):
     """Something that a server can refuse. Each label is a sentence for the person whose reply went without it."""
 
     TOOLS = "tools", _("The model's server refused tools, so this reply could not save or look up anything.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Status:
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCall:
+class ToolRequest:
     id: str
     name: str
     arguments: str  # as the model wrote them, so not always valid JSON
@@ -42,13 +42,13 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class Done:
-    tool_calls: list[ToolCall]
+    tool_calls: list[ToolRequest]
     message: dict[str, Any]  # to send back ahead of the tools' results
     finish_reason: str
     prompt_tokens: int
     completion_tokens: int
     cached_tokens: int = 0  # those of the prompt's that the server did not have to read again
-    refused: tuple[Capability, ...] = ()  # what the reply had to do without
+    refused: tuple[Feature, ...] = ()  # what the reply had to do without
 
     @property
     def text(self) -> str:

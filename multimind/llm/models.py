@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.presets import JSONMode, LengthParameter, ReasoningEffort
 from multimind.llm.prices import DIGITS, PLACES, Prices
 from multimind.models import Record
@@ -248,7 +248,7 @@ class Refusal(models.Model):
 
     provider = models.TextField()
     model = models.TextField()
-    capability = models.CharField(max_length=20, choices=Capability)
+    capability = models.CharField(max_length=20, choices=Feature)
     last_at = models.DateTimeField(auto_now=True)
 
     class Meta:

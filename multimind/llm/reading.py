@@ -7,7 +7,7 @@ from typing import Any
 from multimind.llm import deltas, failures
 from multimind.llm.deltas import clean
 from multimind.llm.errors import ContextOverflow, ModelError, Unavailable
-from multimind.llm.events import Done, Reasoning, Text, ToolCall, WasReasoning, WasReply
+from multimind.llm.events import Done, Reasoning, Text, ToolRequest, WasReasoning, WasReply
 from multimind.llm.targets import Target
 from multimind.llm.thinking import Piece, ThinkTags
 from multimind.llm.tool_calls import ToolCalls
@@ -82,7 +82,7 @@ class Reader:
         cached_tokens = deltas.cached_tokens(self.usage)
         written = text + "".join(self.reasoning) + "".join(call["function"]["arguments"] for call in calls)
         return Done(
-            tool_calls=[ToolCall(call["id"], **call["function"]) for call in calls],
+            tool_calls=[ToolRequest(call["id"], **call["function"]) for call in calls],
             message=message,
             finish_reason="tool_calls" if calls and self.finish_reason == "stop" else self.finish_reason,
             prompt_tokens=max(prompt_tokens, cached_tokens),

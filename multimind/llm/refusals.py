@@ -8,16 +8,16 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from multimind.llm import lessons
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.models import Refusal
 
 SHOWN_FOR = timedelta(days=3)
 ADVICE = {
-    Capability.TOOLS: _("Its server refused tools. Enable them there, or switch off “uses tools”."),
-    Capability.SOME_TOOLS: _("Its server refused the definition of a tool, which was left out."),
-    Capability.REASONING: _("Its thinking had to be changed or switched off. Set “thinking”, or allow a longer reply."),
-    Capability.JSON: _("Its server refused the way of asking for JSON. Choose a simpler one for the provider."),
-    Capability.SAMPLING: _("Its server refused a setting such as the temperature, which was left out."),
+    Feature.TOOLS: _("Its server refused tools. Enable them there, or switch off “uses tools”."),
+    Feature.SOME_TOOLS: _("Its server refused the definition of a tool, which was left out."),
+    Feature.REASONING: _("Its thinking had to be changed or switched off. Set “thinking”, or allow a longer reply."),
+    Feature.JSON: _("Its server refused the way of asking for JSON. Choose a simpler one for the provider."),
+    Feature.SAMPLING: _("Its server refused a setting such as the temperature, which was left out."),
 }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from multimind.llm import client, failures, lessons, wire
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Done
 from multimind.llm.json_answers import read_json
@@ -35,7 +35,7 @@ class Trial:
     calls_tools: bool | None = None
     writes_json: bool | None = None
     reads_facts: bool | None = None
-    refused: set[Capability] = field(default_factory=set)
+    refused: set[Feature] = field(default_factory=set)
 
     async def run(self, target: Target, patience: float) -> None:
         """Raises `ModelError` only if the model does not answer at all."""

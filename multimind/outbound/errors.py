@@ -1,6 +1,6 @@
 from django.utils.translation import gettext as _
 
-from multimind.errors import Conflict, Refusal
+from multimind.errors import Conflict, Rejection
 
 
 class KeptLocal(Conflict):
@@ -11,7 +11,7 @@ class KeptLocal(Conflict):
         super().__init__(message % {"provider": recipient})
 
 
-class OutsideError(Refusal):
+class OutsideError(Rejection):
     """A server, a search engine or a page let the person down. The message says which, and what to do."""
 
     status = 424

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from multimind.parsing.layout import Unread
-from multimind.parsing.placed import Box, Pages, Piece
+from multimind.parsing.placed import Box, Pages, Phrase
 
 SIDE = 1800  # pixels
 FINDER_PIXELS = 1_500_000  # at which lines are looked for, which takes memory in proportion
@@ -82,7 +82,7 @@ def _strip(picture: Image.Image, line: Corners) -> Image.Image:
     return picture.transform(size, Image.Transform.QUAD, line[[0, 3, 2, 1]].ravel().tolist(), Image.Resampling.BICUBIC)
 
 
-def _pieces(strip: Image.Image, level: Corners) -> list[Piece]:
+def _pieces(strip: Image.Image, level: Corners) -> list[Phrase]:
     """A line's words, cut at its wide gaps: the finder joins close cells, and two amounts would be read as one."""
     grey = np.asarray(strip.convert("L"), float)[_LINE_HEIGHT // 8 : -_LINE_HEIGHT // 8]
     steps = np.ptp(grey, axis=0)
@@ -90,14 +90,14 @@ def _pieces(strip: Image.Image, level: Corners) -> list[Piece]:
     height = int(np.count_nonzero(np.ptp(grey, axis=1) > steps.max() * 0.35))
     left, top, right, bottom = level[[0, 3], 0].mean(), level[:2, 1].mean(), level[1:3, 0].mean(), level[2:, 1].mean()
     scale, margin = (right - left) / strip.width, (bottom - top) / 10
-    pieces: list[Piece] = []
+    pieces: list[Phrase] = []
     for part in np.split(inked, np.flatnonzero(np.diff(inked) > CELL_GAP * min(max(height, 24), 32)) + 1):
         text, score = _read(strip.crop((max(part[0] - 8, 0), 0, min(part[-1] + 9, strip.width), strip.height)))
         box = Box(left + part[0] * scale, top + margin, left + part[-1] * scale, bottom - margin)
         if pieces and pieces[-1].text[-1] in "，。、：；）！？":  # these leave a wide gap of their own
-            pieces[-1] = Piece(pieces[-1].text + (text if score > SURE else Unread.WORDS), pieces[-1].box.widened(box))
+            pieces[-1] = Phrase(pieces[-1].text + (text if score > SURE else Unread.WORDS), pieces[-1].box.widened(box))
         elif text and (score > SURE or box.width > 1.5 * box.height):
-            pieces.append(Piece(text if score > SURE else Unread.WORDS, box))
+            pieces.append(Phrase(text if score > SURE else Unread.WORDS, box))
     return pieces
 
 

@@ -8,7 +8,7 @@ from multimind.parsing import layout, marks, tables
 from multimind.parsing.layout import PAGE_END, Unread
 from multimind.parsing.marks import Look
 from multimind.parsing.markup import math_text
-from multimind.parsing.opendocument_styles import Styles
+from multimind.parsing.opendocument_styles import OpenDocumentStyles
 from multimind.parsing.package import Package, attributes, name_of, resolved
 
 MAX_REPEATS = 10_000
@@ -23,7 +23,7 @@ def writer_text(data: bytes) -> str:
 
     A file that was saved before its layout was finished counts other pages than it marks, and is read without any.
     """
-    reader = _Reader(Package(data))
+    reader = _OpenDocumentReader(Package(data))
     body = reader.body("text")
     text = layout.blocks(reader.blocks(body)).lstrip(PAGE_END)
     counted = attributes(reader.package.xml("meta.xml").find(".//{*}document-statistic")).get("page-count")
@@ -35,14 +35,14 @@ def writer_text(data: bytes) -> str:
 
 
 def slide_texts(data: bytes) -> Iterator[str]:
-    reader = _Reader(Package(data))
+    reader = _OpenDocumentReader(Package(data))
     for slide in reader.body("presentation").iterfind("{*}page"):
         yield "" if reader.styles.hide(slide) else layout.blocks(reader.blocks(slide))
 
 
 def sheet_texts(data: bytes) -> Iterator[str]:
     """Each sheet under its name. The rows are streamed, since there may be very many."""
-    reader = _Reader(Package(data))
+    reader = _OpenDocumentReader(Package(data))
     sheet = _Table(reader)
     for node in reader.package.stream("content.xml", "automatic-styles", "table-column", "table-row", "table"):
         if name_of(node) == "automatic-styles":
@@ -57,9 +57,9 @@ def sheet_texts(data: bytes) -> Iterator[str]:
             sheet = _Table(reader)
 
 
-class _Reader:
+class _OpenDocumentReader:
     def __init__(self, package: Package) -> None:
-        self.package, self.styles = package, Styles(package.xml("styles.xml"))
+        self.package, self.styles = package, OpenDocumentStyles(package.xml("styles.xml"))
         self.controls: dict[str | None, Any] = {}
 
     def body(self, kind: str) -> Any:
@@ -163,7 +163,7 @@ class _Reader:
 class _Table:
     """Gathers the rows and columns that are shown. The format writes a run of equal ones once, with a count."""
 
-    def __init__(self, reader: _Reader) -> None:
+    def __init__(self, reader: _OpenDocumentReader) -> None:
         self.reader = reader
         self.columns: list[dict[str, str]] = []
         self.rows: list[tables.Row] = []

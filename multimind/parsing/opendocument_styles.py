@@ -10,7 +10,7 @@ _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "table": "table
 _CLEAR = ("#ffffff", "transparent")
 
 
-class Styles:
+class OpenDocumentStyles:
     def __init__(self, root: Any) -> None:
         self.properties: dict[tuple[str, str | None], dict[str, str]] = {}
         self.fonts: dict[str, str] = {}

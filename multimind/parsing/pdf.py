@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 
 from multimind.parsing import layout, marks, ocr
 from multimind.parsing.layout import Unread
-from multimind.parsing.pdf_notes import Notes, notes_by_page
+from multimind.parsing.pdf_notes import Annotations, notes_by_page
 from multimind.parsing.pdf_page import HYPHEN, SIDE, Page
-from multimind.parsing.placed import Box, Pages, Piece
+from multimind.parsing.placed import Box, Pages, Phrase
 
 MAX_PAGES = 1000
 MAX_STAMP = 300  # characters
@@ -30,7 +30,7 @@ def page_texts(data: bytes) -> Iterator[str]:
         titles = {" ".join(mark.get_title().split()): mark.level + 1 for mark in pdf.get_toc()}
         notes, pages = notes_by_page(data), Pages()
         for number, each in enumerate(pdf):
-            page, on_page = Page(each), notes.get(number) or Notes()
+            page, on_page = Page(each), notes.get(number) or Annotations()
             pieces = _typed(page, on_page)
             text = _text(page, pieces, on_page, pages)
             lines = [_marked(line, titles) for line in text.split("\n")]
@@ -41,7 +41,7 @@ def page_texts(data: bytes) -> Iterator[str]:
 def scanned_text(data: bytes, number: int) -> str:
     """The text of the page with this index, with what OCR reads wherever nothing is typed."""
     with _opened(data) as pdf:
-        page, notes = Page(pdf[number]), notes_by_page(data).get(number) or Notes()
+        page, notes = Page(pdf[number]), notes_by_page(data).get(number) or Annotations()
         typed = _typed(page, notes)
         drawing = page.page.render(page.scale * ocr.SIDE / SIDE).to_pil()
         covered = [Box(*(side * ocr.SIDE / SIDE for side in piece.box)) for piece in typed]
@@ -49,17 +49,17 @@ def scanned_text(data: bytes, number: int) -> str:
         return layout.blocks([f"{BY_OCR}\n{read}" if read else Unread.PICTURE, _text(page, typed, notes, Pages())])
 
 
-def _typed(page: Page, notes: Notes) -> list[Piece]:
+def _typed(page: Page, notes: Annotations) -> list[Phrase]:
     """The page's words and boxes. It leaves out those in a font that does not say which letters it draws."""
     pieces = page.pieces([page.box(*each) for each in notes.strikes()])
     text = "".join(piece.text for piece in pieces)
     if len(_NO_LETTERS.findall(text)) > 0.1 * len(text):
         return []
-    boxes = [Piece(marks.box(is_ticked), page.box(*place)) for place, is_ticked in notes.boxes()]
+    boxes = [Phrase(marks.box(is_ticked), page.box(*place)) for place, is_ticked in notes.boxes()]
     return [*pieces, *boxes, *page.drawn_boxes(pieces, [each.box for each in boxes])]
 
 
-def _text(page: Page, pieces: Sequence[Piece], notes: Notes, pages: Pages) -> str:
+def _text(page: Page, pieces: Sequence[Phrase], notes: Annotations, pages: Pages) -> str:
     def words_beside(place: list[float]) -> str:
         field = page.box(*place)
         before = [each for each in pieces if each.box.is_level_with(field) and each.box.left < field.left]
@@ -69,7 +69,7 @@ def _text(page: Page, pieces: Sequence[Piece], notes: Notes, pages: Pages) -> st
     return "\n".join([_NO_LETTERS.sub("", text), *notes.lines(words_beside)])
 
 
-def _unread(page: Page, pieces: Sequence[Piece]) -> str:
+def _unread(page: Page, pieces: Sequence[Phrase]) -> str:
     """The note for a page that is a scan, perhaps under a stamp or a heading, or that has a picture."""
     share = sum(each.width * each.height for each in page.pictures) / (page.width * page.height)
     large = [each for each in page.pictures if each.width > page.width / 4]

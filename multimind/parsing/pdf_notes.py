@@ -16,15 +16,15 @@ Rectangle = list[float]  # left, bottom, right and top
 _BITS = FieldDictionaryAttributes.FfBits
 
 
-def notes_by_page(data: bytes) -> dict[int, "Notes"]:
+def notes_by_page(data: bytes) -> dict[int, "Annotations"]:
     """A file that PDFium could mend and pypdf cannot is read without them."""
     try:
-        return dict(enumerate(Notes(page.get("/Annots")) for page in PdfReader(io.BytesIO(data)).pages))
+        return dict(enumerate(Annotations(page.get("/Annots")) for page in PdfReader(io.BytesIO(data)).pages))
     except PyPdfError:
         return {}
 
 
-class Notes:
+class Annotations:
     """The annotations that one page shows."""
 
     def __init__(self, annotations: Any = None) -> None:

@@ -13,7 +13,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from multimind.parsing import marks
-from multimind.parsing.placed import Box, Piece
+from multimind.parsing.placed import Box, Phrase
 
 SIDE = 1100  # pixels, in which everything here is measured
 LARGEST_SIDE = 3300  # for a poster, or a long web page
@@ -65,7 +65,7 @@ class Page:
         y0, y1 = b * left + d * bottom + f, b * right + d * top + f
         return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
 
-    def pieces(self, strikes: Sequence[Box]) -> list[Piece]:
+    def pieces(self, strikes: Sequence[Box]) -> list[Phrase]:
         """The text that can be seen, in the file's order. `strikes` are lines that a reader drew through it."""
         strikes = [*strikes, *(box for box in self.paths if box.height < THIN < box.width)]
         words = list(self._words(strikes))
@@ -76,7 +76,7 @@ class Page:
             lines[-1].append(word)
         return [_piece(line, strikes) for line in lines]
 
-    def drawn_boxes(self, pieces: Sequence[Piece], taken: Sequence[Box]) -> Iterator[Piece]:
+    def drawn_boxes(self, pieces: Sequence[Phrase], taken: Sequence[Box]) -> Iterator[Phrase]:
         """The small squares and circles that stand just before words, each ticked if anything is drawn in it."""
         small = [
             box for box in self.paths if BOX_SIDES[0] < box.width < BOX_SIDES[1] and abs(box.width - box.height) < 2
@@ -88,7 +88,7 @@ class Page:
             is_empty = self._within(self.grey, box, 0.35, 0.35).min(initial=255) > 240
             if is_labelled and (is_ticked or is_empty) and not any(each.touches(box) for each in taken):
                 taken.append(box)
-                yield Piece(marks.box(bool(is_ticked)), box)
+                yield Phrase(marks.box(bool(is_ticked)), box)
 
     def _words(self, strikes: Sequence[Box]) -> Iterator[_Word]:
         """Each word that is seen, after the space before it. One whose characters differ in look comes in parts."""
@@ -165,7 +165,7 @@ def _breaks(words: list[_Word]) -> Iterator[bool]:
             yield not ends_sentence and not any(max(three) - min(three) < 0.2 for three in threes)
 
 
-def _piece(line: list[_Word], strikes: Sequence[Box]) -> Piece:
+def _piece(line: list[_Word], strikes: Sequence[Box]) -> Phrase:
     sizes = sorted((box for _space, _text, box in line), key=lambda box: box.height)
     usual = max(line[0].box, sizes[len(sizes) * 2 // 3], key=lambda box: box.height)
     left, right = min(box.left for box in sizes), max(box.right for box in sizes)
@@ -187,7 +187,7 @@ def _piece(line: list[_Word], strikes: Sequence[Box]) -> Piece:
             runs.append((" ", look if look == runs[-1][1] else marks.Look()))
         runs.append((text, look))
         last = box
-    return Piece(marks.joined(runs), usual._replace(left=left, right=right))
+    return Phrase(marks.joined(runs), usual._replace(left=left, right=right))
 
 
 def _turn_upright(page: pypdfium2.PdfPage) -> None:

@@ -51,7 +51,7 @@ class Box(NamedTuple):
 
 
 @dataclass(eq=False)
-class Piece:
+class Phrase:
     """Words on one line, with no wide gap between them."""
 
     text: str
@@ -62,7 +62,7 @@ class Piece:
         return len(self.text.encode(errors="replace")) >= LONG_LINE
 
 
-Row = list[Piece]
+Row = list[Phrase]
 
 
 class Pages:
@@ -72,7 +72,7 @@ class Pages:
         self.columns: list[Box] = []
         self.header: list[str] = []
 
-    def text(self, pieces: Sequence[Piece], rules: Sequence[Box] = ()) -> str:
+    def text(self, pieces: Sequence[Phrase], rules: Sequence[Box] = ()) -> str:
         """`pieces` are in the order in which they are read, and `rules` are the upright lines that are drawn."""
         order = {piece: at for at, piece in enumerate(pieces)}
         rows = [_labelled(row) for row in _rows(pieces)]
@@ -107,7 +107,7 @@ class Pages:
         return tables.table(rows)
 
 
-def _rows(pieces: Sequence[Piece]) -> list[Row]:
+def _rows(pieces: Sequence[Phrase]) -> list[Row]:
     rows: list[Row] = []
     for piece in sorted(pieces, key=lambda each: each.box.middle):
         if (
@@ -132,9 +132,9 @@ def _labelled(row: Row) -> Row:
     return kept
 
 
-def _paragraphs(rows: list[Row]) -> list[list[Piece]]:
+def _paragraphs(rows: list[Row]) -> list[list[Phrase]]:
     """Long lines that stand one under another, unless cells stand beside them."""
-    chains: list[list[Piece]] = []
+    chains: list[list[Phrase]] = []
     beside = {piece: [other for other in row if other is not piece] for row in rows for piece in row}
     for piece in beside:
         chain = next((each for each in reversed(chains[-8:]) if _leads_to(each[-1], piece)), None)
@@ -143,7 +143,7 @@ def _paragraphs(rows: list[Row]) -> list[list[Piece]]:
         elif piece.is_long:
             chains.append([piece])
 
-    def is_prose(chain: list[Piece]) -> bool:
+    def is_prose(chain: list[Phrase]) -> bool:
         by_figures = sum(any(kind_of(each.text) in ("number", "date") for each in beside[piece]) for piece in chain)
         by_cells = sum(any(not each.is_long for each in beside[piece]) for piece in chain)
         is_alone = not any(beside[piece] for piece in chain)
@@ -154,13 +154,13 @@ def _paragraphs(rows: list[Row]) -> list[list[Piece]]:
     return [chain for chain in chains if is_prose(chain)]
 
 
-def _leads_to(line: Piece, next: Piece) -> bool:
+def _leads_to(line: Phrase, next: Phrase) -> bool:
     above, below = line.box, next.box
     is_close = above.height / 2 < below.top - above.top < 1.7 * above.height
     return line.is_long and is_close and abs(above.left - below.left) < 3 * above.height
 
 
-def _read_together(row: Row, order: dict[Piece, int]) -> Iterator[Row]:
+def _read_together(row: Row, order: dict[Phrase, int]) -> Iterator[Row]:
     starts = [at for at in range(len(row)) if not at or order[row[at]] != order[row[at - 1]] + 1]
     return (row[start:end] for start, end in pairwise([*starts, len(row)]))
 
@@ -198,7 +198,7 @@ def _mended(row: Row, run: list[Row]) -> Row:
         if right - left < piece.box.height:
             across = sum(each.box.left < left and right < each.box.right for other in run for each in other)
             if across > len(run) / 10:
-                piece = Piece(f"{kept[-1].text} {piece.text}", kept.pop().box.widened(piece.box))
+                piece = Phrase(f"{kept[-1].text} {piece.text}", kept.pop().box.widened(piece.box))
         kept.append(piece)
     return kept
 
@@ -241,7 +241,7 @@ def _under_their_names(columns: list[Box], header: Row, rules: Sequence[Box]) ->
     return joined
 
 
-def _hit(piece: Piece, columns: list[Box]) -> list[int]:
+def _hit(piece: Phrase, columns: list[Box]) -> list[int]:
     return [at for at, column in enumerate(columns) if column.gap_to(piece.box) < 0]
 
 

@@ -25,7 +25,7 @@ _TOTAL = re.compile(r"(?i)((sub|grand)[ -]?)?totals?\b|.*\btotal:?$|sum(me)?\b|.
 _QUOTED = re.compile(r"""'[^']*'|`[^`]*`|\[[^\]]*\]|"((?:[^"]|"")*)\"""")
 
 
-class Answer(NamedTuple):
+class QueryRows(NamedTuple):
     rows: list[list[str]]  # the first names the columns
     is_whole: bool
 
@@ -41,7 +41,7 @@ def database_of(text: str) -> tuple[bytes, list[str]]:
         return database.serialize() if described else b"", described
 
 
-def answer(data: bytes, sql: str) -> Answer:
+def answer(data: bytes, sql: str) -> QueryRows:
     """A parser that runs one SELECT on a database. It can open no other, and change nothing."""
     deadline = time.process_time() + MAX_SECONDS
     with closing(sqlite3.connect(":memory:")) as database:
@@ -65,7 +65,7 @@ def _strict(quoted: re.Match[str]) -> str:
     return quoted[0] if quoted[1] is None else _named(quoted[1].replace('""', '"'))
 
 
-def _answer(cursor: sqlite3.Cursor) -> Answer:
+def _answer(cursor: sqlite3.Cursor) -> QueryRows:
     if not cursor.description:
         raise ValueError("it is no SELECT")
     rows, size = [[column[0] for column in cursor.description]], 0
@@ -73,9 +73,9 @@ def _answer(cursor: sqlite3.Cursor) -> Answer:
         cells = list(map(_written, row))
         size += sum(map(len, cells)) + 3 * len(cells)
         if len(rows) > MAX_ROWS or size > MAX_CHARACTERS:
-            return Answer(rows, is_whole=False)
+            return QueryRows(rows, is_whole=False)
         rows.append(cells)
-    return Answer(rows, is_whole=True)
+    return QueryRows(rows, is_whole=True)
 
 
 def _written(value: Any) -> str:

@@ -11,12 +11,12 @@ MAX_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     title: str
     text: str
 
 
-def page_of(data: bytes, media_type: str, charset: str | None) -> Page:
+def page_of(data: bytes, media_type: str, charset: str | None) -> WebPage:
     """A parser for HTML, PDF and plain text."""
     if data.startswith(b"%PDF-"):  # many servers call every download a byte stream
         media_type = "application/pdf"
@@ -30,7 +30,7 @@ def page_of(data: bytes, media_type: str, charset: str | None) -> Page:
         raise ValidationError(_("Only web pages, PDFs and plain text can be read."))
     if not text.strip():
         raise ValidationError(_("The page has no text to read. It may need JavaScript or a sign-in."))
-    return Page(excerpt(storable(title), [], 150), storable(text[:MAX_CHARACTERS]))
+    return WebPage(excerpt(storable(title), [], 150), storable(text[:MAX_CHARACTERS]))
 
 
 def _article(data: bytes, charset: str | None) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from multimind.parsing.drawings import equation, graphic_text
 from multimind.parsing.layout import PAGE_END, Unread
 from multimind.parsing.marks import Look
 from multimind.parsing.package import Package, attributes, is_on, name_of, setting
-from multimind.parsing.word_styles import Numbering, Styles, heading_level, inherited
+from multimind.parsing.word_styles import Numbering, WordStyles, heading_level, inherited
 
 SURE_LINES = 25  # fit on any page
 LINE_BYTES = 80
@@ -23,7 +23,7 @@ _UNSHOWN = ("pPr", "rPr", "sdtPr", "del", "moveFrom", "rt")
 def word_text(data: bytes) -> str:
     """The text with its changes accepted, and with a page's end wherever Word last drew one, if that is known."""
     package = Package(data)
-    reader = _Reader(package)
+    reader = _WordReader(package)
     text = layout.blocks(reader.blocks(reader.root.find("{*}body")))
     counted = int(package.xml("docProps/app.xml").findtext("{*}Pages") or 0)
     is_paged = _pages_are_true(text.split(PAGE_END), counted, reader.root)
@@ -40,11 +40,11 @@ def _pages_are_true(pages: list[str], counted: int, root: Any) -> bool:
     return len(pages) > 1 and (counted == len(pages) or (counted < 2 and are_short))
 
 
-class _Reader:
+class _WordReader:
     def __init__(self, package: Package) -> None:
         self.package, self.part = package, package.main
         self.root = package.xml(self.part)
-        self.styles = Styles(self._linked("styles"))
+        self.styles = WordStyles(self._linked("styles"))
         self.numbering = Numbering(self._linked("numbering"), self.styles)
         self.notes = {(kind, attributes(note).get("id")): note for kind in _NOTES for note in self._linked(f"{kind}s")}
         self.is_on_white = not self.root.xpath("//*[local-name()='background' or @behindDoc='1']")

@@ -12,7 +12,7 @@ _SERIES |= {"decimalEnclosedCircle": "①", "decimalEnclosedCircleChinese": "①
 _CHINESE = ("chinese", "taiwanese", "japanese", "ideograph")
 
 
-class Styles:
+class WordStyles:
     def __init__(self, root: Any) -> None:
         self.by_id = {attributes(style).get("styleId"): style for style in root.iter("{*}style")}
 
@@ -46,7 +46,7 @@ def heading_level(holders: list[Any]) -> int:
 class Numbering:
     """Counts the paragraphs of each list as they come, as Word does when it draws them."""
 
-    def __init__(self, root: Any, styles: Styles) -> None:
+    def __init__(self, root: Any, styles: WordStyles) -> None:
         self.styles = styles
         self.lists = {attributes(each)["numId"]: each for each in root.iterfind("{*}num")}
         self.shapes = {attributes(each)["abstractNumId"]: each for each in root.iterfind("{*}abstractNum")}

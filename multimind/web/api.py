@@ -8,13 +8,17 @@ from django.utils.translation import gettext as _
 from rest_framework import exceptions, negotiation, parsers, serializers
 from rest_framework.response import Response
 
-from multimind.errors import Refusal, TooLarge, explain
+from multimind.errors import Rejection, TooLarge, explain
 from multimind.web.pagination import Pagination
 
 if TYPE_CHECKING:
     from rest_framework.request import Request
 
     from multimind.accounts.models import User
+
+
+class ProviderFailed(exceptions.APIException):
+    status_code = 502
 
 
 class JSONParser(parsers.JSONParser):
@@ -48,15 +52,15 @@ def listed(request: "Request", rows: Any, serializer: type[serializers.Serialize
     return pagination.get_paginated_response(serializer(page, many=True, context={"request": request, **context}).data)
 
 
-def refusal_of_body(error: Exception) -> Refusal | None:
+def refusal_of_body(error: Exception) -> Rejection | None:
     """Words the error, if it is one of Django's limits on a request's body."""
     match error:
         case TooManyFilesSent():
             limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
-            return Refusal({"files": _("Attach at most %(limit)d files.") % {"limit": limit}})
+            return Rejection({"files": _("Attach at most %(limit)d files.") % {"limit": limit}})
         case TooManyFieldsSent():
             limit = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
-            return Refusal(_("A request can have at most %(limit)d fields.") % {"limit": limit})
+            return Rejection(_("A request can have at most %(limit)d fields.") % {"limit": limit})
         case RequestDataTooBig():
             return TooLarge(_("The request is too large."))
     return None
@@ -69,5 +73,5 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     error = refusal_of_body(error) or error
     if isinstance(error, ValidationError):
         fields = error.message_dict if hasattr(error, "error_dict") else {}
-        return Response({"detail": explain(error), **fields}, error.status if isinstance(error, Refusal) else 400)
+        return Response({"detail": explain(error), **fields}, error.status if isinstance(error, Rejection) else 400)
     return exception_handler(error, context)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views import defaults
 from django.views.decorators.cache import cache_control
 
-from multimind.errors import Refusal, explain
+from multimind.errors import Rejection, explain
 from multimind.web.api import refusal_of_body
 from multimind.web.middleware import API_PREFIXES
 
@@ -37,7 +37,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     """Answers what Django refuses before or outside a view. Programs and the pages' scripts get the cause as JSON."""
     if not (request.path.startswith(API_PREFIXES) or "HX-Request" in request.headers):
         return defaults.bad_request(request, exception)
-    refusal = refusal_of_body(exception) or Refusal(_("The request is malformed, or names the wrong host."))
+    refusal = refusal_of_body(exception) or Rejection(_("The request is malformed, or names the wrong host."))
     return JsonResponse({"detail": explain(refusal)}, status=refusal.status)
 
 

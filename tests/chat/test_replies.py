@@ -16,7 +16,7 @@ from chat.turn.stale import fail_stale_replies
 from memory.models import Event
 from memory.notes import notes_of
 from multimind.errors import Conflict
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from tests.chat.conftest import events_of
 from tests.fake_model import ALWAYS, delta, ending, event
 from tests.jobs import run_jobs
@@ -178,7 +178,7 @@ def test_an_endless_reply_ends_at_the_size_cap(chat, model, field, kept_as):
 def test_what_a_server_refused_is_a_caveat(chat, model):
     model.fail(400, "This model does not support tools.", when='"tools"', times=ALWAYS)
     assert chat.say()["caveats"] == ["tools"]
-    assert set(Capability.values) <= set(Caveat.values)
+    assert set(Feature.values) <= set(Caveat.values)
 
 
 def test_cached_tokens_are_counted(chat, model):

@@ -16,7 +16,7 @@ from chat.imports.records import ExportRow, LeftOut, SkipReason
 from chat.imports.restoring.folders import folder_named
 from chat.imports.restoring.ids import agent_of, check_not_erased, found, new_id, parsed, sources_found, was_erased
 from chat.imports.tally import Tally
-from chat.models import Attachment, Caveat, Conversation, Membership, Message, Role
+from chat.models import Attachment, Caveat, ChatRole, Conversation, Membership, Message
 from identities.agents.paths import MAX_GREETING
 from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.privacy.models import Exclusion, Source
@@ -32,7 +32,9 @@ def conversation_restore(tally: Tally, row: ExportRow) -> None:
     if fields.get("temporary"):
         raise LeftOut(SkipReason.TEMPORARY)
     rows = [
-        m for m in fields["messages"] if m.get("role") in Role.values and (m.get("current") or not fields.get("group"))
+        m
+        for m in fields["messages"]
+        if m.get("role") in ChatRole.values and (m.get("current") or not fields.get("group"))
     ]
     own = Conversation.objects.filter(memberships__user=user)
     conversation = own.filter(pk__in=found(tally, own, [fields.get("id")]).values()).first()

@@ -7,7 +7,7 @@ from chat.imports.readers.values import array
 from chat.imports.records import ExportRow, LeftOut, SkipReason
 from chat.imports.restoring.ids import check_not_erased, found, new_id, sources_found
 from chat.imports.tally import Tally
-from chat.models import Message, Role
+from chat.models import ChatRole, Message
 from chat.reminders.models import Reminder
 from chat.reminders.schedule import Repeat, next_due
 from chat.reminders.services import REMINDER, YEARS
@@ -39,7 +39,7 @@ def reminder_restore(tally: Tally, row: ExportRow) -> None:
     if not given.is_valid():
         raise LeftOut(SkipReason.BROKEN)
     reminder = Reminder(id=new_id(tally, row.fields["id"]), **place, **given.validated_data)
-    replies = Message.objects.filter(source=turn.source_id, role=Role.ASSISTANT, is_reminder=False)
+    replies = Message.objects.filter(source=turn.source_id, role=ChatRole.ASSISTANT, is_reminder=False)
     # An export of release 2.0 names no replies, so there it belongs to them all.
     named = found(tally, replies, array(row.fields.get("reply_ids"))).values()
     reminder.reply_ids = list(named or replies.values_list("pk", flat=True))

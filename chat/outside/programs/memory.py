@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
 from chat.conversations.services import PastMessage, conversation_create, conversation_load, conversation_update
-from chat.models import Conversation, Role
+from chat.models import ChatRole, Conversation
 from chat.prompt import facts, parts
 from chat.prompt.parts import Part
 from identities.agents.choices import agent_settings_of
@@ -76,7 +76,7 @@ def remember(key: ApiKey, agent: Agent, text: str) -> str:
         conversation = conversation or conversation_create(
             user=user, agent=agent, id=id, origin=Conversation.Origin.KEY
         )
-        conversation_load(user=user, conversation=conversation, messages=[PastMessage(Role.USER, text)], live=True)
+        conversation_load(user=user, conversation=conversation, messages=[PastMessage(ChatRole.USER, text)], live=True)
         label = title or _("Saved by %(key)s") % {"key": key.name}
         conversation_update(user=user, conversation=conversation, title=label)
     return "Saved."

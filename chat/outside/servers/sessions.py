@@ -22,7 +22,7 @@ MOST_PER_PERSON = 8
 MOST = 200
 
 
-class Kept:
+class KeptSession:
     def __init__(self, envelope: Envelope, connection: Connection, conversation: Conversation) -> None:
         self.session, self.connection = Session(connection), connection
         self.held = replace(envelope, rows={connection, conversation})  # and all that its calls came from
@@ -50,18 +50,18 @@ class Kept:
             await asyncio.wait_for(self.stirred.wait(), None if self.running else IDLE_SECONDS)
 
 
-_kept: dict[tuple[UUID, UUID], Kept] = {}  # by connection and conversation, the one used longest ago first
+_kept: dict[tuple[UUID, UUID], KeptSession] = {}  # by connection and conversation, the one used longest ago first
 
 
 @asynccontextmanager
-async def using(envelope: Envelope, connection: Connection, conversation: Conversation) -> AsyncIterator[Kept]:
+async def using(envelope: Envelope, connection: Connection, conversation: Conversation) -> AsyncIterator[KeptSession]:
     """The conversation's session with the connection's server, or a new one."""
     key = connection.pk, conversation.pk
     kept = _kept.pop(key, None)
     if kept and (kept.session.has_ended or _credential(kept.connection) != _credential(connection)):
         kept.end()
     if not (kept and kept.is_wanted):
-        kept = Kept(envelope, connection, conversation)
+        kept = KeptSession(envelope, connection, conversation)
     _kept[key] = kept
     kept.held.rows |= envelope.rows
     kept.uses, kept.running = kept.uses + 1, kept.running + 1

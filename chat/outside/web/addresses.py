@@ -9,7 +9,7 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
 
-from chat.models import Conversation, Role, ToolCall
+from chat.models import ChatRole, Conversation, ToolCall
 
 MAX_LENGTH = 2000
 
@@ -46,7 +46,7 @@ def typed_in(text: str) -> Iterator[str]:
 
 def readable_as(conversation: Conversation, asked: str) -> str | None:
     """The address that the model means, as the person or the search gave it. None if neither did."""
-    said = conversation.messages.filter(current=True, role=Role.USER).values_list("content", flat=True)
+    said = conversation.messages.filter(current=True, role=ChatRole.USER).values_list("content", flat=True)
     turns = conversation.messages.filter(current=True).values("source")
     calls = ToolCall.objects.filter(message__conversation=conversation, message__source__in=turns).exclude(sources=[])
     known = [address for text in said for address in typed_in(text)]

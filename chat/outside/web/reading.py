@@ -11,12 +11,12 @@ from chat.outside.models import WebSearch
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.errors import OutsideError
 from multimind.parsing.pool import parse
-from multimind.parsing.webpage import Page, page_of
+from multimind.parsing.webpage import WebPage, page_of
 
 _waiting_for_parsers = ThreadPoolExecutor(16, thread_name_prefix="pages")
 
 
-async def page_read(envelope: Envelope, engine: WebSearch, address: str) -> Page:
+async def page_read(envelope: Envelope, engine: WebSearch, address: str) -> WebPage:
     """Fetches the page here, and takes it apart in a capped child process, like an upload."""
     from multimind.outbound import web
 

@@ -24,7 +24,7 @@ TITLE_CHARACTERS, SNIPPET_CHARACTERS = 150, 400
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchResult:
     url: str  # empty for an answer that the engine gives itself, such as a conversion
     title: str
     snippet: str
@@ -55,7 +55,7 @@ def search_switch(*, context: TurnContext, on: bool) -> None:
     Conversation.objects.filter(pk=context.conversation.pk).update(web_search=on)
 
 
-async def search(envelope: Envelope | None, engine: WebSearch, query: str) -> list[Hit]:
+async def search(envelope: Envelope | None, engine: WebSearch, query: str) -> list[SearchResult]:
     """The query goes in the request's body, which keeps it out of the server's access log."""
     from multimind.outbound import web
 
@@ -80,7 +80,7 @@ async def search(envelope: Envelope | None, engine: WebSearch, query: str) -> li
     return hits[:MAX_RESULTS]
 
 
-def _hits(found: dict) -> list[Hit]:
+def _hits(found: dict) -> list[SearchResult]:
     """Direct answers first, then infoboxes, the only form in which Wikipedia's results come, then pages."""
     answers = (row if isinstance(row, dict) else {"answer": row} for row in found.get("answers") or ())
     direct = [
@@ -88,16 +88,16 @@ def _hits(found: dict) -> list[Hit]:
         *(_hit(row.get("id"), row.get("infobox"), row.get("content")) for row in found.get("infoboxes") or ()),
     ]
     pages = (_hit(row.get("url"), row.get("title"), row.get("content")) for row in found["results"])
-    hits: dict[str, Hit] = {}
+    hits: dict[str, SearchResult] = {}
     for hit in [*[hit for hit in direct if hit.snippet][:MAX_DIRECT], *(page for page in pages if page.url)]:
         hits.setdefault(hit.url or hit.snippet, hit)
     return list(hits.values())
 
 
-def _hit(address: Any, *texts: Any) -> Hit:
+def _hit(address: Any, *texts: Any) -> SearchResult:
     url = address if is_web_address(address) else ""
     title, snippet = (storable(str(text or "")) for text in texts)
-    return Hit(url, excerpt(title or url, [], TITLE_CHARACTERS), excerpt(snippet, [], SNIPPET_CHARACTERS))
+    return SearchResult(url, excerpt(title or url, [], TITLE_CHARACTERS), excerpt(snippet, [], SNIPPET_CHARACTERS))
 
 
 def search_test() -> int:

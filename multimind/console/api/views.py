@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.admin.models import LogEntry
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, generics, viewsets
+from rest_framework import generics, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -20,11 +20,7 @@ from multimind.llm import providers
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS
-from multimind.web.api import caller, listed, validated
-
-
-class ProviderFailed(exceptions.APIException):
-    status_code = 502
+from multimind.web.api import ProviderFailed, caller, listed, validated
 
 
 class ForAdministrators(APIView):

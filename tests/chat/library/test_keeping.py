@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from chat.imports.services import import_start, import_undo
 from chat.library import services
-from chat.library.models import Document, Keyword, Passage
+from chat.library.models import Document, Passage, PassageKeyword
 from chat.models import StoredFile
 from multimind.privacy.erasure import erase
 from multimind.privacy.export import export_zip
@@ -22,7 +22,7 @@ def names():
 
 
 def is_empty():
-    return not any(model.objects.exists() for model in (Document, StoredFile, Passage, Keyword))
+    return not any(model.objects.exists() for model in (Document, StoredFile, Passage, PassageKeyword))
 
 
 def test_forgetting_finds_a_document_and_takes_its_citations(api, add, chat):
@@ -52,7 +52,7 @@ def test_a_refused_replacement_changes_nothing_and_a_good_one_stays_shared(api, 
 
     assert "v2.docx" in replace("v2.docx", b"Cut short").data["detail"] and names() == ["v1.txt"]
     assert replace("v2.txt", b"New words.").data["shared"] and names() == ["v2.txt"]
-    assert not Keyword.objects.filter(term="old").exists()
+    assert not PassageKeyword.objects.filter(term="old").exists()
 
 
 def test_the_limits_name_themselves(add, monkeypatch):

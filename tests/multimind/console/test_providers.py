@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from multimind.llm import providers, refusals
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.targets import choose, server_of
 
@@ -118,7 +118,7 @@ def test_a_failed_test_gives_advice_that_suits_an_administrator(small, model, st
 
 def test_the_administrator_hears_of_a_refusal_until_the_model_is_changed(console, admin_api, small, ann):
     for _ in range(2):
-        refusals.record("Attic", "small", [Capability.TOOLS])
+        refusals.record("Attic", "small", [Feature.TOOLS])
     assert console.get("/admin/").text.count("Its server refused tools.") == 1
     concerns = admin_api.get("/api/v1/admin/concerns/").json()["results"]
     assert f"/admin/llm/chatmodel/{small.pk}/change/" in [concern["url"] for concern in concerns]

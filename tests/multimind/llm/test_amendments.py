@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Reasoning, Text
 from tests.fake_model import ALWAYS, delta, ending
@@ -29,7 +29,7 @@ def efforts(model):
 def test_a_refused_setting_is_left_out_and_reported(ask, model, name):
     model.raw(b'{"error":{"message":"Unsupported value.","param":"%s"}}' % name.encode(), status=400)
     options = {"temperature": 0.5, "top_p": 0.9, "stop": ["."], "presence_penalty": 1, "frequency_penalty": 1}
-    assert ask(options=options)[-1].refused == (Capability.SAMPLING,)
+    assert ask(options=options)[-1].refused == (Feature.SAMPLING,)
     assert dropped(model) == {name}
 
 
@@ -57,7 +57,7 @@ def test_a_narrower_change_comes_before_dropping_tools(ask, model, objection, na
 @pytest.mark.parametrize("effort", [None, "high"])
 def test_newer_openai_models_keep_their_tools_by_not_thinking(ask, model, effort):
     model.fail(400, TOOLS_WITH_EFFORT)
-    assert ask(tools=TOOLS, options={"reasoning_effort": effort})[-1].refused == (Capability.REASONING,)
+    assert ask(tools=TOOLS, options={"reasoning_effort": effort})[-1].refused == (Feature.REASONING,)
     assert (model.last["tools"], efforts(model)) == (TOOLS, [effort, "none"])
 
 
@@ -71,7 +71,7 @@ def test_a_model_that_knows_no_none_keeps_its_tools_without_an_effort(ask, model
 def test_tools_go_last_when_a_model_can_neither_stop_thinking_nor_use_them_so(ask, model):
     model.fail(400, TOOLS_WITH_EFFORT)
     model.fail(400, NO_NONE)
-    assert ask(tools=TOOLS)[-1].refused == (Capability.TOOLS,)
+    assert ask(tools=TOOLS)[-1].refused == (Feature.TOOLS,)
     assert efforts(model) == [None, "none", None]
 
 
@@ -89,7 +89,7 @@ def test_tools_go_last_when_a_model_can_neither_stop_thinking_nor_use_them_so(as
 )
 def test_a_model_that_has_no_tools_answers_without_them_and_that_is_reported(ask, model, caplog, status, objection):
     model.fail(status, objection)
-    assert ask(tools=TOOLS)[-1].refused == (Capability.TOOLS,)
+    assert ask(tools=TOOLS)[-1].refused == (Feature.TOOLS,)
     assert dropped(model) == {"tools"}
     assert "answered without: tools" in caplog.text
 
@@ -118,7 +118,7 @@ def test_an_error_that_only_mentions_tools_costs_none(ask, model, objection):
 )
 def test_one_faulty_tool_does_not_take_the_others_with_it(ask, model, objection):
     model.fail(400, objection)
-    assert ask(tools=TOOLS)[-1].refused == (Capability.SOME_TOOLS,)
+    assert ask(tools=TOOLS)[-1].refused == (Feature.SOME_TOOLS,)
     assert model.last["tools"] == TOOLS[:1]
 
 
@@ -152,7 +152,7 @@ def test_when_thinking_eats_the_reply_the_model_answers_again_without_it(ask, mo
     model.raw(delta(reasoning="Hmm"), ending("length", 100))
     *events, done = ask()
     assert (events, efforts(model)) == ([Reasoning("Hmm"), Text("Noted.")], [None, "none"])
-    assert (done.finish_reason, done.completion_tokens, done.refused) == ("stop", 101, (Capability.REASONING,))
+    assert (done.finish_reason, done.completion_tokens, done.refused) == ("stop", 101, (Feature.REASONING,))
 
 
 def test_a_model_that_cannot_stop_thinking_keeps_its_first_answer(ask, model):

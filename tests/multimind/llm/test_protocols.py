@@ -9,9 +9,9 @@ from pydantic import TypeAdapter
 
 from multimind.database import loop
 from multimind.llm import catalogue, presets
-from multimind.llm.capabilities import Capability
+from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ContextOverflow, ModelError
-from multimind.llm.events import Reasoning, Text, ToolCall
+from multimind.llm.events import Reasoning, Text, ToolRequest
 from tests.fake_model import ALWAYS, delta, ending, event
 
 LOOK = {"type": "function", "function": {"name": "look", "parameters": {"type": "object", "properties": {}}}}
@@ -53,7 +53,7 @@ def test_openai_thinks_and_calls_tools_in_one_request_that_is_not_stored(ask, mo
     call = {"type": "function_call", "call_id": "c1", "name": "look", "arguments": "{}"}
     responded(model, *({"type": "response.output_item.done", "item": item} for item in (thought, call)))
     done = ask(TALK, tools=[LOOK], options={"reasoning_effort": "high"})[-1]
-    assert (done.tool_calls, done.refused, len(model.requests)) == ([ToolCall("c1", "look", "{}")], (), 1)
+    assert (done.tool_calls, done.refused, len(model.requests)) == ([ToolRequest("c1", "look", "{}")], (), 1)
     assert (done.prompt_tokens, done.cached_tokens, done.completion_tokens) == (90, 64, 7)
     assert (model.last["store"], model.last["reasoning"]) == (False, {"effort": "high"})
 
@@ -115,7 +115,7 @@ def test_a_gateway_that_asks_for_responses_gets_them_from_then_on(ask, model):
 
 def test_a_gateway_without_responses_keeps_its_tools_by_not_thinking(ask, model):
     model.fail(400, USE_RESPONSES)
-    assert ask(tools=[LOOK])[-1].refused == (Capability.REASONING,)
+    assert ask(tools=[LOOK])[-1].refused == (Feature.REASONING,)
     assert (model.last["tools"], model.last["reasoning_effort"]) == ([LOOK], "none")
 
 
@@ -146,7 +146,7 @@ def test_anthropic_is_spoken_to_in_its_own_protocol_which_caches(ask, model, be,
     ]
     model.raw(*map(event, events), path="/messages", times=2)
     *words, done = ask(TALK, to=claude, tools=[LOOK])
-    assert words == [Reasoning("Hm."), Text("Wait.")] and done.tool_calls == [ToolCall("c1", "look", '{"a":1}')]
+    assert words == [Reasoning("Hm."), Text("Wait.")] and done.tool_calls == [ToolRequest("c1", "look", '{"a":1}')]
     assert (done.prompt_tokens, done.cached_tokens, done.completion_tokens) == (125, 100, 9)
 
     ask(result_of(done), to=claude, tools=[LOOK])
@@ -222,11 +222,11 @@ def test_many_faulty_tools_are_all_left_out_and_paid_for_once(ask, model):
     for name in names:
         model.fail(400, f"Invalid schema for function '{name}'", when=name, times=ALWAYS)
     for _reply in range(2):
-        assert ask(tools=[*map(tool, names), LOOK])[-1].refused == (Capability.SOME_TOOLS,)
+        assert ask(tools=[*map(tool, names), LOOK])[-1].refused == (Feature.SOME_TOOLS,)
     assert (model.last["tools"], len(model.requests)) == ([LOOK], len(names) + 2)
 
 
 def test_what_one_request_lost_is_not_taken_from_another(ask, model):
     model.fail(400, "These tools are not supported")
-    assert ask(tools=[LOOK, tool("odd")])[-1].refused == (Capability.TOOLS,)
+    assert ask(tools=[LOOK, tool("odd")])[-1].refused == (Feature.TOOLS,)
     assert ask(tools=[LOOK])[-1].refused == ()

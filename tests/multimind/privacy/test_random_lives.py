@@ -26,7 +26,7 @@ from chat.conversations.kept_local import turns_release
 from chat.conversations.services import conversation_create, conversations_scope
 from chat.forgetting.erasing import scope_of_items
 from chat.forgetting.words import search
-from chat.models import Conversation, Membership, Message, Role, ToolCall
+from chat.models import ChatRole, Conversation, Membership, Message, ToolCall
 from chat.turn.follow import wait_for
 from identities.agents.services import agent_create, agent_scope
 from identities.models import Agent
@@ -303,20 +303,20 @@ class Lives(RuleBasedStateMachine):
 
     @rule(number=any_one)
     def edit(self, number):
-        context, message = self.a_message(number, Role.USER)
+        context, message = self.a_message(number, ChatRole.USER)
         if self.may_send_again(context, message):
             self.take_turn(context, lambda text: turns.message_edit(user=message.user, message=message, content=text))
 
     @rule(number=any_one)
     def regenerate(self, number):
-        context, reply = self.a_message(number, Role.ASSISTANT)
+        context, reply = self.a_message(number, ChatRole.ASSISTANT)
         if self.may_send_again(context, reply):
             unsaid, _ = self.take_turn(context, lambda _: turns.reply_regenerate(user=reply.user, message=reply))
             del self.facts[unsaid]
 
     @rule(number=any_one)
     def switch_branch(self, number):
-        context, reply = self.a_message(number, Role.ASSISTANT)
+        context, reply = self.a_message(number, ChatRole.ASSISTANT)
         if reply:
             turns.branch_switch(user=context.user, message=reply)
 

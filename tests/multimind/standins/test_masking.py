@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from multimind.accounts.models import User
-from multimind.llm.events import Done, ToolCall
+from multimind.llm.events import Done, ToolRequest
 from multimind.outbound.standins import exchange
 from multimind.outbound.standins.mask import Hiding, Mask
 from multimind.outbound.standins.placeholders import Restorer
@@ -95,7 +95,7 @@ def test_values_survive_the_json_of_a_call_and_of_an_answer():
     assert re.sub(PLACEHOLDER, "■", arguments) == '{"at": ["■"], "who": "我儿子■"}'
     assert note["content"] == exchange.NOTE and sent["reasoning_details"] == signed
 
-    done = Done([ToolCall("1", "note", arguments)], {"content": arguments}, "stop", 1, 1)
+    done = Done([ToolRequest("1", "note", arguments)], {"content": arguments}, "stop", 1, 1)
     real = {"at": [word], "who": "我儿子小明"}
     assert json.loads(exchange.restored_answer(mask.placeholders, done).tool_calls[0].arguments) == real
     assert json.loads(exchange.restored_answer(mask.placeholders, done, is_json=True).text) == real

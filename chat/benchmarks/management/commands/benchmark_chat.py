@@ -9,7 +9,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from chat.benchmarks.caller import Caller
+from chat.benchmarks.caller import ApiClient
 from chat.benchmarks.model import WORDS_PER_REPLY, free_port, serve_model, timed_stream
 from chat.benchmarks.site import running_site
 
@@ -34,7 +34,7 @@ class Command(BaseCommand):
         model_port, pace = free_port(), {"first": 0.3, "next": 0.0}
         async with await serve_model(model_port, pace):
             with running_site(model_port) as running:
-                ann = await Caller.new(running, "ann")
+                ann = await ApiClient.new(running, "ann")
                 await _fill(ann, turns)
                 bare = [await timed_stream(model_port, "/v1/chat/completions", "", {}) for _ in range(SINGLE_CHATS)]
                 ours = [await ann.say(path, _sentence()) for path in await _new_chats(ann, SINGLE_CHATS)]
@@ -56,13 +56,13 @@ def _sentence() -> str:
     return f"Something about my {', '.join(_chance.choices(TOPICS, k=10))}, number {_chance.randrange(9999)}."
 
 
-async def _fill(ann: Caller, turns: int) -> None:
+async def _fill(ann: ApiClient, turns: int) -> None:
     for done in range(0, turns, 100):
         roles = ["user", "assistant"] * min(100, turns - done)
         await ann.new_chat(messages=[{"role": role, "content": _sentence()} for role in roles])
 
 
-async def _new_chats(ann: Caller, count: int) -> list[str]:
+async def _new_chats(ann: ApiClient, count: int) -> list[str]:
     """Starts conversations, and waits until the worker is idle."""
     paths = [await ann.new_chat() for _ in range(count)]
     await ann.wait_for_worker()

@@ -11,7 +11,7 @@ from django.db import transaction
 from chat.benchmarks.people import newcomer
 from chat.benchmarks.synthetic import history_grow, sentence, vacuum
 from chat.forgetting import subjects
-from chat.models import Conversation, Membership, Message, Role
+from chat.models import ChatRole, Conversation, Membership, Message
 from identities.agents.choices import meet
 from identities.models import Agent
 from memory.models import Event
@@ -57,7 +57,7 @@ def _write_messages(user: User, agent: Agent) -> None:
         batch: list[Message] = []
         for event in events.order_by("slot").iterator():
             shared = {"conversation_id": event.conversation_id, "source_id": event.pk, "user": user}
-            for side, (role, content) in enumerate(zip(Role, (event.said, event.replied), strict=True)):
+            for side, (role, content) in enumerate(zip(ChatRole, (event.said, event.replied), strict=True)):
                 place = {"parent_id": last.get(event.conversation_id), "position": 2 * event.slot + side}
                 batch.append(Message(role=role, content=content, **shared, **place))
                 last[event.conversation_id] = batch[-1].pk

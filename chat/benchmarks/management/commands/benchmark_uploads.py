@@ -22,7 +22,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from PIL import Image
 
-from chat.benchmarks.caller import Caller
+from chat.benchmarks.caller import ApiClient
 from chat.benchmarks.model import free_port, serve_model
 from chat.benchmarks.pdfs import pdf_of
 from chat.benchmarks.site import Site, running_site
@@ -42,7 +42,7 @@ class Case(NamedTuple):
     times: int
     name: str
     data: bytes
-    send: Callable[[Caller, str, bytes], Awaitable[int]]
+    send: Callable[[ApiClient, str, bytes], Awaitable[int]]
 
 
 class Command(BaseCommand):
@@ -70,14 +70,14 @@ class Command(BaseCommand):
         async with await serve_model(model_port := free_port(), {"first": 0.0, "next": 0.0}):
             with running_site(model_port) as site:
                 model = site.run("shell", "-c", _ADD_A_MODEL_THAT_SEES.format(port=model_port))
-                bystander, *senders = [await Caller.new(site, f"person{n}", model=model) for n in range(people + 1)]
+                bystander, *senders = [await ApiClient.new(site, f"person{n}", model=model) for n in range(people + 1)]
                 await _first_word(bystander)
                 await bystander.wait_for_worker()
                 quiet = statistics.median([await _first_word(bystander) for _ in range(10)])
                 self.stdout.write(f"no uploads: first word {quiet * 1000:.0f} ms")
                 return all([await self.case(site, bystander, senders, case) for case in cases if case.times])
 
-    async def case(self, site: Site, bystander: Caller, senders: list[Caller], case: Case) -> bool:
+    async def case(self, site: Site, bystander: ApiClient, senders: list[ApiClient], case: Case) -> bool:
         count, name, data, send = case
         for sender in senders if send is _search_lore else ():
             body = json.dumps({"content": data.decode()}).encode()
@@ -100,27 +100,27 @@ class Command(BaseCommand):
         return max(waits) < MAX_FIRST_WORD_SECONDS and growth < MAX_GROWTH_MB and set(statuses) == {201}
 
 
-async def _first_word(person: Caller) -> float:
+async def _first_word(person: ApiClient) -> float:
     return (await person.say(await person.new_chat(), "Hi."))[0]
 
 
-async def _attach(sender: Caller, name: str, data: bytes) -> int:
+async def _attach(sender: ApiClient, name: str, data: bytes) -> int:
     """Sends a message with this file, and returns the answer's status."""
     path, body = await sender.new_chat(), {"content": "Read this.", "files": SimpleUploadedFile(name, data)}
     return await _request(sender, "POST", path, encode_multipart(BOUNDARY, body), MULTIPART_CONTENT)
 
 
-async def _keep(sender: Caller, name: str, data: bytes) -> int:
+async def _keep(sender: ApiClient, name: str, data: bytes) -> int:
     """Adds the file to the sender's library, under a name of its own."""
     body = encode_multipart(BOUNDARY, {"file": SimpleUploadedFile(f"{uuid4().hex}-{name}", data)})
     return await _request(sender, "POST", f"/api/v1/agents/{sender.agent}/documents/", body, MULTIPART_CONTENT)
 
 
-async def _search_lore(sender: Caller, name: str, data: bytes) -> int:
+async def _search_lore(sender: ApiClient, name: str, data: bytes) -> int:
     return await _request(sender, "POST", await sender.new_chat(), b'{"content": "Tell me of the realm."}', JSON)
 
 
-async def _request(sender: Caller, method: str, path: str, body: bytes, media_type: str) -> int:
+async def _request(sender: ApiClient, method: str, path: str, body: bytes, media_type: str) -> int:
     headers = {"Authorization": f"Bearer {sender.key}", "Content-Type": media_type}
 
     def post() -> int:
