@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import Exists, F, Func, JSONField, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, Func, JSONField, OuterRef, Q, QuerySet, Value
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -33,16 +33,7 @@ from multimind.accounts.models import User
 from multimind.outbound.told import providers_told
 from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level
-from multimind.privacy.registry import (
-    Effect,
-    ErasableRows,
-    ExportFile,
-    Match,
-    Origin,
-    Store,
-    earliest,
-    register,
-)
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import CONVERSATION, EVENT, KEPT_AGENT, TURN, Scope
 from multimind.privacy.topics import Topic
 from multimind.versions.models import Entry, Revision
@@ -50,12 +41,11 @@ from multimind.versions.reverting import take_back
 from multimind.versions.stores import VersionedStore
 
 MESSAGE = "message"
-MAX_REPLIES_ON_RECEIPT = 200
 
 
 @register
 class ConversationStore(VersionedStore):
-    models = (Conversation, Membership, GroupNotice, Message, Attachment, ToolCall, Summary)
+    models = (Conversation, Membership, GroupNotice, Message, Attachment, ToolCall, Summary, StoredFile)
     kinds = {
         CONVERSATION: _("Conversations"),
         TURN: _("Messages"),
@@ -102,6 +92,8 @@ class ConversationStore(VersionedStore):
         yield ErasableRows("", Block.objects.filter(conversation_id__in=empty.values("pk")))
         yield ErasableRows("", GroupNotice.objects.filter(conversation__in=empty))
         yield ErasableRows("", empty)
+        # The bytes that no attachment or document is left with. The library's store comes before this one.
+        yield ErasableRows("", StoredFile.objects.filter(user=user, attachments=None, documents=None))
 
     def erase(self, scope: Scope) -> Counter[str]:
         if scope.level != Level.ACCOUNT:
@@ -157,30 +149,14 @@ class ConversationStore(VersionedStore):
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         yield from turn_matches(user, topic)
-        attachments = Attachment.objects.filter(message__user=user).annotate(agent_id=F("message__source__agent_id"))
-        for file in topic.among(attachments, "name", "text"):
-            yield Match(ATTACHMENT, file.id, topic.quote(f"{file.name}: {file.text}"), file.agent_id, file.created_at)
-        for titled in topic.among(Conversation.objects.filter(title_author=user), "title"):
-            yield Match(TITLE, titled.id, titled.title, titled.agent_id, titled.created_at)
+        attachments = Attachment.objects.filter(message__user=user)
+        yield from topic.matches(ATTACHMENT, attachments, "name", "text", agent="message__source__agent_id")
+        yield from topic.matches(TITLE, Conversation.objects.filter(title_author=user), "title")
         summaries = Summary.objects.filter(conversation__memberships__user=user)
-        for row in topic.among(summaries.annotate(agent_id=F("conversation__agent")), "text"):
-            yield Match(SUMMARY, row.id, topic.quote(row.text), row.agent_id, row.created_at)
+        yield from topic.matches(SUMMARY, summaries, "text", agent="conversation__agent")
 
     def export(self, user: User) -> Iterator[ExportFile]:
         return exporting.files(user)
-
-
-@register
-class FileStore(Store):
-    """Erases the bytes that no attachment or document is left with. It follows their stores, which export them."""
-
-    models = (StoredFile,)
-
-    def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
-        yield ErasableRows("", StoredFile.objects.filter(user=scope.user, attachments=None, documents=None))
-
-    def export(self, user: User) -> Iterator[ExportFile]:
-        yield from ()
 
 
 @register
@@ -195,9 +171,7 @@ class FolderStore(Store):
         yield ErasableRows(FOLDER, going, shown_by="name")
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        if not topic.agent_id:  # no agent knows of a folder
-            for folder in topic.among(folders_of(user), "name"):
-                yield Match(FOLDER, folder.id, folder.name, None, folder.created_at)
+        return topic.matches(FOLDER, folders_of(user), "name", agent=None)
 
     def export(self, user: User) -> Iterator[ExportFile]:
         yield json_lines("folders.jsonl", folders_of(user).values("id", "name", "created_at"))
@@ -233,12 +207,10 @@ def _replies_that_recalled(scope: Scope) -> list[str]:
         return []
     gone = [*scope.picked(TURN), *scope.picked(EVENT)]
     recalled = Q(recalled__len__gt=0) if scope.level == Level.MEMORY else Q(recalled__overlap=gone)
-    replies = Message.objects.filter(user=scope.user).exclude(source__in=scope.erased_turns)
     if fact_ids := [str(id) for id in meant_facts(scope).values_list("pk", flat=True)]:
-        told = Func("sent", Value("$.parts[*].facts[*]"), function="jsonb_path_query_array", output_field=JSONField())
-        replies, recalled = replies.alias(told=told), recalled | Q(told__has_any_keys=fact_ids)
-    replies = replies.filter(recalled)
-    return [str(id) for id in replies.order_by("-created_at").values_list("id", flat=True)[:MAX_REPLIES_ON_RECEIPT]]
+        recalled |= Q(told__has_any_keys=fact_ids)
+    told = Func("sent", Value("$.parts[*].facts[*]"), function="jsonb_path_query_array", output_field=JSONField())
+    return scope.staying_replies(Message.objects.alias(told=told).filter(recalled))
 
 
 def _providers_in_groups(scope: Scope) -> list[str]:
@@ -247,10 +219,8 @@ def _providers_in_groups(scope: Scope) -> list[str]:
     going = Q(source__in=scope.erased_turns) | Q(pk__in=attached)
     said = Message.objects.filter(going, user=scope.user, conversation__group=True)
     earlier = said.filter(conversation=OuterRef("conversation"), created_at__lte=OuterRef("created_at"))
-    replies = Message.objects.filter(
-        Exists(earlier), conversation__in=_conversations_of(said), sent__has_key="provider"
-    )
     later = Message.objects.filter(Exists(earlier), conversation__in=_conversations_of(said))
+    replies = later.filter(sent__has_key="provider")
     running_or_summarised = providers_told(Q(user__in=later.values("user"), turns__overlap=later.values("source")))
     return sorted({*replies.order_by().values_list("sent__provider", flat=True).distinct(), *running_or_summarised})
 

@@ -10,25 +10,24 @@ from chat.canvases.services import CANVAS, CANVAS_LINE
 from chat.models import Message
 from identities.stores import readable_folder
 from multimind.accounts.models import User
-from multimind.privacy.export import file_name, json_lines, text_file
+from multimind.privacy.export import file_name, text_file
 from multimind.privacy.models import Level
 from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, earliest, register
 from multimind.privacy.scopes import Scope
 from multimind.privacy.topics import Topic
 from multimind.versions.models import Entry
 from multimind.versions.reading import load
-from multimind.versions.stores import VersionedStore, entries_to_erase, entry_matches, entry_origins, exported
-
-MAX_REPLIES_ON_RECEIPT = 200
+from multimind.versions.stores import TextStore, emptied, entries_to_erase, texts_file
 
 
 @register
-class CanvasStore(VersionedStore):
+class CanvasStore(TextStore):
     """Canvases count as memory: the agent's lines, and a name that it chose, go with the turns that wrote them."""
 
     models = (Canvas,)
     kinds = {CANVAS: _("Canvases"), CANVAS_LINE: _("Lines in canvases")}
     searchable = (CANVAS, CANVAS_LINE)
+    entry_kind = CANVAS_LINE
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         whole = _whole(scope)
@@ -45,7 +44,7 @@ class CanvasStore(VersionedStore):
             yield Effect(gettext("The canvas “%(name)s” loses the name that the agent chose.") % {"name": canvas.name})
 
     def origins(self, scope: Scope) -> Iterator[Origin]:
-        yield from entry_origins(CANVAS_LINE, Canvas, scope)
+        yield from super().origins(scope)
         yield from earliest(_own(scope.user).filter(pk__in=scope.picked(CANVAS)))
 
     def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
@@ -53,22 +52,15 @@ class CanvasStore(VersionedStore):
         if scope.level != Level.ITEMS or not (ids := list(_whole(scope).values_list("pk", flat=True))):
             return {}
         given = Q(*(Q(sent__parts__contains=[{"canvas": str(id)}]) for id in ids), _connector=Q.OR)
-        replies = Message.objects.filter(given, user=scope.user).exclude(source__in=scope.erased_turns)
-        newest = replies.order_by("-created_at").values_list("pk", flat=True)[:MAX_REPLIES_ON_RECEIPT]
-        return {"replies": [str(id) for id in newest]}
+        return {"replies": scope.staying_replies(Message.objects.filter(given))}
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        yield from entry_matches(CANVAS_LINE, Canvas, user, topic)
-        for canvas in topic.among(_own(user), "name"):
-            yield Match(CANVAS, canvas.pk, canvas.name, canvas.agent_id, canvas.created_at)
+        yield from super().search(user, topic)
+        yield from topic.matches(CANVAS, _own(user), "name")
 
     def export(self, user: User) -> Iterator[ExportFile]:
         canvases = load(_own(user).select_related("agent"))
-        rows = (
-            {"agent_id": each.agent_id, "name": each.name, "named_in_id": each.named_in_id, **exported(each, user)}
-            for each in canvases
-        )
-        yield json_lines("canvases.jsonl", rows)
+        yield texts_file("canvases.jsonl", canvases, user, "agent_id", "name", "named_in_id")
         for canvas in canvases:
             name = f"{file_name(canvas.name, canvas.pk)}.{canvas.language or 'md'}"
             yield text_file(f"{readable_folder(canvas.agent)}/canvases/{name}", [canvas.current.text])
@@ -84,10 +76,7 @@ def _lines(scope: Scope) -> QuerySet[Entry]:
 
 def _whole(scope: Scope) -> QuerySet[Canvas]:
     """The canvases that go, among them those with no words left in any version."""
-    touched = set(_lines(scope).values_list("versioned", flat=True))
-    surviving = Entry.objects.filter(versioned__in=touched, text__regex=r"\S").exclude(pk__in=_lines(scope))
-    emptied = touched - set(surviving.values_list("versioned", flat=True))
-    return _own(scope.user).filter(scope.all_memory() | Q(pk__in=[*scope.picked(CANVAS), *emptied]))
+    return _own(scope.user).filter(scope.all_memory() | Q(pk__in=[*scope.picked(CANVAS), *emptied(_lines(scope))]))
 
 
 def _unnamed(scope: Scope) -> QuerySet[Canvas]:

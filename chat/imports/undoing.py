@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from chat.canvases.models import Canvas
-from chat.canvases.services import CANVAS, CANVAS_LINE
+from chat.canvases.services import CANVAS
 from chat.conversations.folders import FOLDER, folders_of
 from chat.imports.models import UNDONE_REVISION, Addition, Import
 from chat.imports.stores import UNDONE_IMPORT
@@ -18,14 +18,12 @@ from chat.library.services import DOCUMENT
 from chat.models import Conversation, Membership, Message
 from identities.agents.services import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
-from identities.stores import FILE, FILE_LINE, PROFILE_VALUE
+from identities.stores import FILE
 from memory.facts.erasing import facts_to_erase
 from memory.facts.services import FACT
 from memory.insights.services import INSIGHT
 from memory.learning.erasing import to_erase
 from memory.models import Block, Evidence, Fact, FactSource, Insight, Notebook
-from memory.notes import NOTE
-from memory.stores.texts import BLOCK_LINE
 from multimind.database.choices import lasting
 from multimind.database.locks import erasing, writing
 from multimind.outbound.standins.words import HIDDEN_WORD
@@ -34,16 +32,8 @@ from multimind.privacy.models import Cause
 from multimind.privacy.scopes import CONVERSATION, TURN, Scope
 from multimind.versions.models import Author, Revision, VersionedText
 from multimind.versions.reading import fill
+from multimind.versions.stores import entry_kinds
 from multimind.versions.writing import Writer, copies, lock, revise
-
-_KIND_OF_ENTRY: dict[type[VersionedText], str] = {
-    Profile: PROFILE_VALUE,
-    ProfileTemplate: PROFILE_VALUE,
-    AgentFile: FILE_LINE,
-    Block: BLOCK_LINE,
-    Notebook: NOTE,
-    Canvas: CANVAS_LINE,
-}
 
 
 @dataclass(frozen=True)
@@ -78,7 +68,7 @@ def undo_plan(run: Import) -> UndoPlan:
     items[DOCUMENT] = list(_ids(run, Addition.Kind.DOCUMENT))
     items[HIDDEN_WORD] = list(_ids(run, Addition.Kind.WORD))
     texts = []
-    for model, kind in _KIND_OF_ENTRY.items():
+    for model, kind in entry_kinds().items():
         for versioned in model._default_manager.filter(revisions__in=ours).distinct():
             texts.append(undo := _text_undo(run, versioned, ours))
             items[kind] += undo.entry_ids

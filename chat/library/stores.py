@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext
@@ -17,8 +16,6 @@ from multimind.privacy.models import Kept, Level
 from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import NOTHING, TURN, Scope
 from multimind.privacy.topics import Topic
-
-MAX_REPLIES_ON_RECEIPT = 200
 
 
 @register
@@ -66,9 +63,7 @@ class LibraryStore(Store):
             return {}
         refs = (ref for id in ids for ref in ({"document": id}, {"kind": "tables", "documents": [id]}))
         given = Q(*(Q(sent__parts__contains=[ref]) for ref in refs), _connector=Q.OR)
-        replies = Message.objects.filter(given, user=scope.user).exclude(source__in=scope.erased_turns)
-        newest = replies.order_by("-created_at").values_list("pk", flat=True)[:MAX_REPLIES_ON_RECEIPT]
-        return {"replies": [str(id) for id in newest]}
+        return {"replies": scope.staying_replies(Message.objects.filter(given))}
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         """A match for each document that has the topic in its name, or within one passage."""
@@ -81,9 +76,9 @@ class LibraryStore(Store):
             yield Match(DOCUMENT, document.pk, text, document.agent_id, document.created_at)
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        yield json_lines(
-            "documents.jsonl", map(_exported, _own(user).defer(None).defer("cards", "sketches", "database").iterator())
-        )
+        fields = ("id", "agent_id", "name", "media_type", "shared", "kept_local", "kept_from_id", "created_at")
+        rows = _own(user).values(*fields, "transcript").iterator()
+        yield json_lines("documents.jsonl", (row | {"path": _path(row["id"], row["media_type"])} for row in rows))
         for id, media_type, data in _own(user).values_list("pk", "media_type", "file__data").iterator(1):
             yield ExportFile(_path(id, media_type), [bytes(data)])
 
@@ -103,12 +98,6 @@ def _to_erase(scope: Scope) -> QuerySet[Document]:
 
 def _outlasting_copies(scope: Scope) -> QuerySet[Document]:
     return _own(scope.user).filter(kept_from__in=scope.erased_turns).exclude(pk__in=_to_erase(scope))
-
-
-def _exported(document: Document) -> dict[str, Any]:
-    fields = ("id", "agent_id", "name", "media_type", "shared", "kept_local", "kept_from_id", "created_at")
-    row = {name: getattr(document, name) for name in fields}
-    return row | {"path": _path(document.pk, document.media_type), "transcript": document.transcript}
 
 
 def _path(id: object, media_type: str) -> str:

@@ -8,7 +8,7 @@ from chat.outside.models import Connection, OAuthSecret
 from chat.outside.receipts import recipients_of_erased
 from identities.stores import agents_to_erase
 from multimind.accounts.models import User
-from multimind.privacy.export import json_lines
+from multimind.privacy.export import table_file
 from multimind.privacy.models import Erasure, Level
 from multimind.privacy.registry import ErasableRows, ExportFile, Store, register
 from multimind.privacy.scopes import Scope
@@ -43,5 +43,5 @@ class OutsideStore(Store):
         return lists
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        connections = Connection.objects.filter(user=user).order_by("created_at")
-        yield json_lines("tool-servers.jsonl", connections.values("agent_id", "enabled", name=F("server__name")))
+        connections = Connection.objects.filter(user=user)
+        yield table_file("tool-servers.jsonl", connections, "agent_id", "enabled", name=F("server__name"))

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from chat.reminders.models import PushSubscription, Reminder
@@ -9,7 +9,7 @@ from chat.reminders.services import REMINDER
 from multimind.accounts.models import User
 from multimind.outbound.models import Disclosure
 from multimind.outbound.told import days_told
-from multimind.privacy.export import json_lines
+from multimind.privacy.export import json_lines, table_file
 from multimind.privacy.models import Level
 from multimind.privacy.registry import ErasableRows, ExportFile, Match, Origin, Store, earliest, register
 from multimind.privacy.scopes import Scope
@@ -41,13 +41,10 @@ class ReminderStore(Store):
         return {"notifications": days} if days else {}
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        for row in topic.among(Reminder.objects.filter(user=user).annotate(agent_id=F("source__agent_id")), "message"):
-            yield Match(REMINDER, row.id, topic.quote(row.message), row.agent_id, row.created_at)
+        return topic.matches(REMINDER, Reminder.objects.filter(user=user), "message", agent="source__agent_id")
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        yield json_lines(
-            "reminders.jsonl", Reminder.objects.filter(user=user).order_by("created_at").values(*_EXPORTED)
-        )
+        yield table_file("reminders.jsonl", Reminder.objects.filter(user=user), *_EXPORTED)
 
 
 @register

@@ -14,7 +14,7 @@ from memory.models import GroupLoan
 from multimind.accounts.models import User
 from multimind.outbound.models import Disclosure
 from multimind.outbound.told import days_told, providers_told
-from multimind.privacy.export import json_lines
+from multimind.privacy.export import json_lines, table_file
 from multimind.privacy.models import Source
 from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Store, register
 from multimind.privacy.scopes import CONVERSATION, EVENT, TURN, Scope
@@ -79,8 +79,8 @@ class QuotationStore(Store):
             yield Effect(gettext("What you passed on to %(agent)s goes too, with its reply.") % {"agent": name})
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        quotations = Attachment.objects.filter(message__user=user, quoted__isnull=False).order_by("created_at")
-        yield json_lines("quotations.jsonl", quotations.values("message_id", "name", "quoted_id"))
+        quotations = Attachment.objects.filter(message__user=user, quoted__isnull=False)
+        yield table_file("quotations.jsonl", quotations, "message_id", "name", "quoted_id")
 
 
 @register

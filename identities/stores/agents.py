@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext
@@ -21,15 +20,7 @@ from multimind.privacy.topics import Topic
 from multimind.text import listed
 from multimind.versions.models import Author, Entry
 from multimind.versions.reading import load
-from multimind.versions.stores import (
-    VersionedStore,
-    entries_to_erase,
-    entry_matches,
-    entry_origins,
-    exported,
-    tied_lines,
-    ties,
-)
+from multimind.versions.stores import TextStore, emptied, entries_to_erase, texts_file, tied_lines, ties
 
 FILE_LINE = "file_line"
 FILE = "file"
@@ -44,16 +35,17 @@ def agents_to_erase(scope: Scope) -> QuerySet[Agent]:
 
 
 @register
-class AgentStore(VersionedStore):
-    models = (Agent, Avatar, AgentFile, AgentSettings)
+class AgentStore(TextStore):
+    models = (AgentFile, Agent, Avatar, AgentSettings)
     kinds = {AGENT: _("Agents"), FILE: _("Agent files"), FILE_LINE: _("Lines in agent files")}
     searchable = (FILE, FILE_LINE)
+    entry_kind = FILE_LINE
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         agents = agents_to_erase(scope)
         lines = _lines_to_erase(scope)
         files = AgentFile.objects.filter(agent__owner=scope.user)
-        whole = files.filter(Q(agent__in=agents) | Q(pk__in=[*scope.picked(FILE), *self._emptied(lines)]))
+        whole = files.filter(Q(agent__in=agents) | Q(pk__in=[*scope.picked(FILE), *emptied(lines)]))
         yield ErasableRows("", ties(AgentFile, scope).filter(_kept_copies(scope) | _kept_at_home(scope)))
         yield ErasableRows("", _unnamed(scope, lines), blanked={"name": gettext("Unnamed agent")})
         yield ErasableRows(FILE_LINE, lines, shown_by="text")
@@ -68,12 +60,6 @@ class AgentStore(VersionedStore):
         retired = {"owner": None, "published": False, "description": "", "greeting": "", "avatar_changed_at": None}
         yield ErasableRows(AGENT, agents, shown_by="name", blanked=retired)
         yield ErasableRows("", Agent.objects.filter(owner=None, agent_settings=None))
-
-    def _emptied(self, lines: QuerySet[Entry]) -> list[UUID]:
-        """Files with nothing left in any revision. They go whole, since the agent may have chosen their names."""
-        touched = set(lines.values_list("versioned", flat=True))
-        surviving = Entry.objects.filter(versioned__in=touched, text__regex=r"\S").exclude(pk__in=lines)
-        return list(touched - set(surviving.values_list("versioned", flat=True)))
 
     def effects(self, scope: Scope) -> Iterator[Effect]:
         for agent in agents_to_erase(scope).filter(published=True):
@@ -100,13 +86,12 @@ class AgentStore(VersionedStore):
         return tied_lines(ties(AgentFile, scope).filter(_AT_HOME))
 
     def origins(self, scope: Scope) -> Iterator[Origin]:
-        yield from entry_origins(FILE_LINE, AgentFile, scope)
+        yield from super().origins(scope)
         yield from earliest(AgentFile.objects.filter(pk__in=scope.picked(FILE), agent__owner=scope.user))
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        yield from entry_matches(FILE_LINE, AgentFile, user, topic)
-        for file in topic.among(AgentFile.objects.filter(agent__owner=user, path__contains="/"), "path"):
-            yield Match(FILE, file.id, file.path, file.agent_id, file.created_at)
+        yield from super().search(user, topic)
+        yield from topic.matches(FILE, AgentFile.objects.filter(agent__owner=user, path__contains="/"), "path")
 
     def export(self, user: User) -> Iterator[ExportFile]:
         agents = Agent.objects.filter(Q(owner=user) | Q(agent_settings__user=user)).distinct()
@@ -120,19 +105,7 @@ class AgentStore(VersionedStore):
 
         yield json_lines("agents.jsonl", map(row, agents))
         files = load(AgentFile.objects.filter(agent__owner=user).select_related("agent").order_by("created_at"))
-        yield json_lines(
-            "agent-files.jsonl",
-            (
-                {
-                    "agent_id": f.agent_id,
-                    "path": f.path,
-                    "deleted": f.deleted,
-                    "enabled": f.enabled,
-                    **exported(f, user),
-                }
-                for f in files
-            ),
-        )
+        yield texts_file("agent-files.jsonl", files, user, "agent_id", "path", "deleted", "enabled")
         for file in files:
             if not file.deleted:
                 yield text_file(f"{readable_folder(file.agent)}/{file.path}", [file.current.text])

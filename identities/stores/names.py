@@ -52,11 +52,8 @@ class NameStore(Store):
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         for kind, field in AGENT_FIELDS.items():
-            for agent in topic.among(Agent.objects.owned_by(user).exclude(**{field: ""}), field, agent_field="pk"):
-                yield Match(kind, agent.id, topic.quote(getattr(agent, field)), agent.id, agent.created_at)
-        if not topic.agent_id:
-            for template in topic.among(ProfileTemplate.objects.filter(user=user), "name"):
-                yield Match(TEMPLATE_NAME, template.id, template.name, None, template.created_at)
+            yield from topic.matches(kind, Agent.objects.owned_by(user).exclude(**{field: ""}), field, agent="pk")
+        yield from topic.matches(TEMPLATE_NAME, ProfileTemplate.objects.filter(user=user), "name", agent=None)
 
     def export(self, user: User) -> Iterator[ExportFile]:
         yield from ()

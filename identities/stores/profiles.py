@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext
@@ -11,35 +11,27 @@ from identities.profiles.fields import label_of
 from identities.profiles.profile_templates import PROFILE_VALUE, TEMPLATE
 from identities.stores.folders import readable_folder
 from multimind.accounts.models import User
-from multimind.privacy.export import json_lines, text_file
+from multimind.privacy.export import text_file
 from multimind.privacy.models import Kept, Level
-from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, register
 from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
 from multimind.text import listed
-from multimind.versions.models import Entry, EntrySource, Revision
+from multimind.versions.models import Entry, EntrySource, Revision, VersionedText
 from multimind.versions.reading import load
 from multimind.versions.reverting import bring_back_older
-from multimind.versions.stores import (
-    VERSION_MODELS,
-    VersionedStore,
-    entries_to_erase,
-    entry_matches,
-    entry_origins,
-    exported,
-    ties,
-    versioned_holdings,
-)
+from multimind.versions.stores import TextStore, entries_to_erase, texts_file, ties, versioned_holdings
 
 # Matches the ties of values that the person copied from one agent's profile to anywhere else.
 _COPIED = ~Q(Exists(Profile.objects.filter(pk=OuterRef("entry__versioned"), agent=OuterRef("source__agent_id"))))
 
 
 @register
-class ProfileStore(VersionedStore):
-    models = (Profile, ProfileTemplate, *VERSION_MODELS)
+class ProfileStore(TextStore):
+    models = (Profile, ProfileTemplate, VersionedText, Entry, EntrySource, Revision)  # the last four are every text's
     kinds = {PROFILE_VALUE: _("Profile details")}
     searchable = (PROFILE_VALUE,)
+    entry_kind = PROFILE_VALUE
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         yield ErasableRows("", _kept_ties(scope))
@@ -88,21 +80,15 @@ class ProfileStore(VersionedStore):
         if _kept_ties(scope).exists():
             yield Kept.COPIES
 
-    def origins(self, scope: Scope) -> Iterable[Origin]:
-        return entry_origins(PROFILE_VALUE, Profile, scope)
-
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        yield from entry_matches(PROFILE_VALUE, Profile, user, topic)
-        if not topic.agent_id:
-            saved = Entry.objects.filter(versioned__in=ProfileTemplate.objects.filter(user=user).values("id"))
-            for entry in topic.among(saved, "name", "text"):
-                yield Match(PROFILE_VALUE, entry.id, topic.quote(str(entry)), None, entry.created_at)
+        yield from super().search(user, topic)
+        saved = Entry.objects.filter(versioned__profiletemplate__user=user)
+        yield from topic.matches(PROFILE_VALUE, saved, "name", "text", agent=None)
 
     def export(self, user: User) -> Iterator[ExportFile]:
         profiles = load(Profile.objects.filter(user=user, version__gt=0).select_related("agent").order_by("created_at"))
-        yield json_lines("profiles.jsonl", ({"agent_id": p.agent_id, **exported(p, user)} for p in profiles))
-        templates = ProfileTemplate.objects.filter(user=user)
-        yield json_lines("profile-templates.jsonl", ({"name": t.name, **exported(t, user)} for t in templates))
+        yield texts_file("profiles.jsonl", profiles, user, "agent_id")
+        yield texts_file("profile-templates.jsonl", ProfileTemplate.objects.filter(user=user), user, "name")
         for profile in profiles:
             folder = readable_folder(profile.agent) if profile.agent else "readable"
             markdown = user_md.render(profile.current.fields, chinese=user.language == "zh-hans")

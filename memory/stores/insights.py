@@ -44,8 +44,7 @@ class InsightStore(Store):
         return earliest(_picked(scope))
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        for insight in topic.among(Insight.objects.filter(user=user), "text"):
-            yield Match(INSIGHT, insight.id, topic.quote(insight.text), insight.agent_id, insight.created_at)
+        return topic.matches(INSIGHT, Insight.objects.filter(user=user), "text")
 
     def export(self, user: User) -> Iterator[ExportFile]:
         insights = Insight.objects.filter(user=user).order_by("created_at", "id").prefetch_related("evidence")

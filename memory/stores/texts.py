@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext
@@ -10,35 +10,26 @@ from memory.notes import NOTE
 from memory.stores.effects import memory_changes
 from memory.workspace import memory_md
 from multimind.accounts.models import User
-from multimind.privacy.export import json_lines, text_file
+from multimind.privacy.export import text_file
 from multimind.privacy.models import Kept
-from multimind.privacy.registry import Effect, ErasableRows, ExportFile, Match, Origin, register
+from multimind.privacy.registry import Effect, ErasableRows, ExportFile, register
 from multimind.privacy.scopes import KEPT_AGENT, Scope
-from multimind.privacy.topics import Topic
 from multimind.versions.models import Entry
 from multimind.versions.reading import load
-from multimind.versions.stores import (
-    VersionedStore,
-    entries_to_erase,
-    entry_matches,
-    entry_origins,
-    exported,
-    tied_lines,
-    ties,
-    versioned_holdings,
-)
+from multimind.versions.stores import TextStore, entries_to_erase, texts_file, tied_lines, ties, versioned_holdings
 
 BLOCK_LINE = "block_line"
 _IN_PERSONA = Q(entry__versioned__block__name=Block.Name.PERSONA)
 
 
 @register
-class BlockStore(VersionedStore):
+class BlockStore(TextStore):
     """Core blocks. A `working_context` goes with its conversation, which `chat` sees to."""
 
     models = (Block,)
     kinds = {BLOCK_LINE: _("Lines of core memory")}
     searchable = (BLOCK_LINE,)
+    entry_kind = BLOCK_LINE
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         working = Block.objects.filter(scope.all_memory(), name=Block.Name.WORKING_CONTEXT)
@@ -61,26 +52,17 @@ class BlockStore(VersionedStore):
     def self_written(self, scope: Scope) -> Iterator[str]:
         return tied_lines(ties(Block, scope).filter(_IN_PERSONA))
 
-    def origins(self, scope: Scope) -> Iterable[Origin]:
-        return entry_origins(BLOCK_LINE, Block, scope)
-
-    def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        return entry_matches(BLOCK_LINE, Block, user, topic)
-
     def export(self, user: User) -> Iterator[ExportFile]:
         blocks = Block.objects.filter(entries__user=user).distinct().order_by("created_at")
-        rows = (
-            {"name": b.name, "agent_id": b.agent_id, "conversation_id": b.conversation_id, **exported(b, user)}
-            for b in blocks
-        )
-        yield json_lines("memory/blocks.jsonl", rows)
+        yield texts_file("memory/blocks.jsonl", blocks, user, "name", "agent_id", "conversation_id")
 
 
 @register
-class NoteStore(VersionedStore):
+class NoteStore(TextStore):
     models = (Notebook,)
     kinds = {NOTE: _("Notes")}
     searchable = (NOTE,)
+    entry_kind = NOTE
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         notebooks = Notebook.objects.filter(scope.all_memory(), user=scope.user)
@@ -90,15 +72,9 @@ class NoteStore(VersionedStore):
         touched = Q(pk__in=entries_to_erase(NOTE, Notebook, scope).values("versioned"))
         return memory_changes(scope, Notebook.objects.filter(touched | _all_own(scope)))
 
-    def origins(self, scope: Scope) -> Iterable[Origin]:
-        return entry_origins(NOTE, Notebook, scope)
-
-    def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        return entry_matches(NOTE, Notebook, user, topic)
-
     def export(self, user: User) -> Iterator[ExportFile]:
         notebooks = load(Notebook.objects.filter(user=user).select_related("agent").order_by("created_at"))
-        yield json_lines("memory/notes.jsonl", ({"agent_id": n.agent_id, **exported(n, user)} for n in notebooks))
+        yield texts_file("memory/notes.jsonl", notebooks, user, "agent_id")
         for notebook in notebooks:
             path = f"{readable_folder(notebook.agent)}/{memory_md.PATH}"
             yield text_file(path, [memory_md.render(notebook.current.fields)])

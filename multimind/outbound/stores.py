@@ -9,7 +9,7 @@ from multimind.outbound.models import KEY_READS, Disclosure, HiddenWord
 from multimind.outbound.standins.words import HIDDEN_WORD
 from multimind.outbound.told import providers_told, since_the_day
 from multimind.outbound.usage import COUNTS, DAY
-from multimind.privacy.export import json_lines
+from multimind.privacy.export import json_lines, table_file
 from multimind.privacy.models import Level
 from multimind.privacy.registry import ErasableRows, ExportFile, Match, Store, register, stores
 from multimind.privacy.scopes import Scope
@@ -72,12 +72,8 @@ class HiddenWords(Store):
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
         """A learnt name is not offered: the turn that holds it is, and takes it along."""
-        if topic.agent_id is None:
-            for row in topic.among(HiddenWord.objects.filter(user=user, source=None), "text"):
-                yield Match(HIDDEN_WORD, row.id, row.text, None, row.created_at)
+        return topic.matches(HIDDEN_WORD, HiddenWord.objects.filter(user=user, source=None), "text", agent=None)
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        rows = HiddenWord.objects.filter(user=user).order_by("created_at")
-        yield json_lines(
-            "hidden-words.jsonl", rows.values("id", "text", "hidden", "source_id", "created_at").iterator()
-        )
+        rows = HiddenWord.objects.filter(user=user)
+        yield table_file("hidden-words.jsonl", rows, "id", "text", "hidden", "source_id", "created_at")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
+from django.db.models import F, QuerySet
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.text import slugify
@@ -24,6 +25,11 @@ def json_file(path: str, content: Mapping[str, Any]) -> ExportFile:
 
 def json_lines(path: str, rows: Iterable[Mapping[str, Any]]) -> ExportFile:
     return ExportFile(path, (json.dumps(row, default=_encode, ensure_ascii=False).encode() + b"\n" for row in rows))
+
+
+def table_file(path: str, rows: QuerySet, *fields: str, **renamed: F) -> ExportFile:
+    """These fields of the rows, oldest first."""
+    return json_lines(path, rows.order_by("created_at").values(*fields, **renamed).iterator())
 
 
 def text_file(path: str, pieces: Iterable[str]) -> ExportFile:

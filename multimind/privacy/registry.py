@@ -74,7 +74,7 @@ class Store:
         raise NotImplementedError
 
     def search(self, user: User, topic: "Topic") -> Iterable[Match]:
-        """Filter with `topic.among` or `topic.occurs_in`. Then the same method also looks matches up by id."""
+        """Use `topic.matches` or `topic.occurs_in`. Then the same method also looks matches up by id."""
         return ()
 
     def followers(self, scope: Scope) -> Iterable[Scope]:

@@ -17,6 +17,7 @@ EMPTIED = "emptied"  # marks a picked conversation that goes only because its tu
 KEPT_AGENT = "kept_agent"  # keeps what the agent wrote into itself, although the turns go
 
 NOTHING = Q(pk__in=[])
+MAX_REPLIES_ON_RECEIPT = 200
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,15 @@ class Scope:
     def picked(self, kind: str) -> Sequence[UUID]:
         return self.items.get(kind, ())
 
-    def everything(self, agent_field: str = "agent_id") -> Q:
-        """Which of the person's rows go outright, by the field that names their agent."""
+    def everything(self) -> Q:
+        """Which of the person's rows go outright, by their `agent_id`."""
         if self.level == Level.ACCOUNT:
             return ~NOTHING
-        return Q(**{agent_field: self.agent_id}) if self.level == Level.AGENT else NOTHING
+        return Q(agent_id=self.agent_id) if self.level == Level.AGENT else NOTHING
 
-    def all_memory(self, agent_field: str = "agent_id") -> Q:
+    def all_memory(self) -> Q:
         """Which of the person's rows that count as memory go outright."""
-        return ~NOTHING if self.level == Level.MEMORY else self.everything(agent_field)
+        return ~NOTHING if self.level == Level.MEMORY else self.everything()
 
     def keeping(self, agent_ids: Iterable[UUID]) -> "Scope":
         """The same scope, less what these agents wrote into their own files and personas."""
@@ -72,3 +73,8 @@ class Scope:
         """The turns that nothing may be derived from any more: the erased ones, and those that only leave memory."""
         picked = Q(pk__in=[*self.picked(TURN), *self.picked(EVENT)])
         return Source.objects.filter(self.all_memory() | picked, user=self.user)
+
+    def staying_replies(self, replies: QuerySet) -> list[str]:
+        """For a receipt, the ids of the newest of these replies that are the person's, and that do not go."""
+        staying = replies.filter(user=self.user).exclude(source__in=self.erased_turns).order_by("-created_at")
+        return [str(id) for id in staying.values_list("pk", flat=True)[:MAX_REPLIES_ON_RECEIPT]]

@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet, UUIDField, Value
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
@@ -80,9 +80,16 @@ class Topic:
             rows = rows.filter(**{agent_field: self.agent_id})
         return rows.order_by("-created_at")[: MAX_MATCHES_PER_KIND + 1]
 
-    def among(self, rows: QuerySet, *fields: str, agent_field: str = "agent_id") -> QuerySet:
+    def among(self, rows: QuerySet, *fields: str) -> QuerySet:
         """The newest of these rows that mention the topic."""
-        return self.newest(rows.filter(self.occurs_in(*fields)), agent_field)
+        return self.newest(rows.filter(self.occurs_in(*fields)))
+
+    def matches(self, kind: str, rows: QuerySet, *fields: str, agent: str | None = "agent_id") -> Iterator[Match]:
+        """The same rows as matches, which quote those fields. `agent` is None for what belongs to no agent."""
+        if agent or not self.agent_id:
+            found = rows.filter(self.occurs_in(*fields)).annotate(home=F(agent) if agent else Value(None, UUIDField()))
+            for id, home, at, *texts in self.newest(found, "home").values_list("pk", "home", "created_at", *fields):
+                yield Match(kind, id, self.quote(": ".join(filter(None, texts))), home, at)
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:

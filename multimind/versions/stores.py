@@ -1,22 +1,21 @@
-"""What the stores of profiles, files, blocks and notes have in common."""
+"""What the stores of profiles, files, blocks, notes and canvases have in common."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, ClassVar
+from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 from multimind.accounts.models import User
+from multimind.privacy.export import json_lines
 from multimind.privacy.models import Level
-from multimind.privacy.registry import ErasableRows, Match, Origin, Store, earliest
+from multimind.privacy.registry import ErasableRows, ExportFile, Match, Origin, Store, earliest, stores
 from multimind.privacy.scopes import NOTHING, Scope
 from multimind.privacy.topics import Topic
-from multimind.versions.models import Entry, EntrySource, Revision, VersionedText
+from multimind.versions.models import Entry, EntrySource, VersionedText
 from multimind.versions.reading import load
 from multimind.versions.reverting import leave_out
-
-# Every store of texts lists these beside its own subclass of `VersionedText`.
-VERSION_MODELS = (VersionedText, Entry, EntrySource, Revision)
 
 
 class VersionedStore(Store):
@@ -34,8 +33,33 @@ class VersionedStore(Store):
         return super().erase(scope)
 
 
+class TextStore(VersionedStore):
+    """The store of one kind of text. The first of its `models` is that text's, and has an `agent`."""
+
+    entry_kind: ClassVar[str]
+
+    def search(self, user: User, topic: Topic) -> Iterator[Match]:
+        """Finds the entries of every revision."""
+        entries = Entry.objects.filter(user=user, **{f"{self._text}__isnull": False})
+        return topic.matches(self.entry_kind, entries, "name", "text", agent=f"{self._text}__agent")
+
+    def origins(self, scope: Scope) -> Iterable[Origin]:
+        return earliest(entries_to_erase(self.entry_kind, self.models[0], scope), f"{self._text}__agent")
+
+    @property
+    def _text(self) -> str:
+        """The lookup from an entry to its text."""
+        return f"versioned__{self.models[0]._meta.model_name}"
+
+
+def entry_kinds() -> dict[type[VersionedText], str]:
+    """For each model of text, the kind under which its entries are erased."""
+    own = [store for store in stores() if isinstance(store, TextStore)]
+    return {model: store.entry_kind for store in own for model in store.models if VersionedText in model.__bases__}
+
+
 def entries_to_erase(
-    kind: str, model: type[VersionedText], scope: Scope, *, derived: bool = True, kept: Q = NOTHING
+    kind: str, model: type[Model], scope: Scope, *, derived: bool = True, kept: Q = NOTHING
 ) -> QuerySet[Entry]:
     """The entries in this kind of text that the person picked or, if `derived`, came from forgotten turns.
 
@@ -48,7 +72,7 @@ def entries_to_erase(
     return Entry.objects.filter(going, versioned__in=model._default_manager.values("id"))
 
 
-def ties(model: type[VersionedText], scope: Scope) -> QuerySet[EntrySource]:
+def ties(model: type[Model], scope: Scope) -> QuerySet[EntrySource]:
     """What ties the entries in this kind of text to the scope's turns. An entry that is kept loses its tie."""
     texts = model._default_manager.values("id")
     return EntrySource.objects.filter(source__in=scope.forgotten_turns, entry__versioned__in=texts)
@@ -69,21 +93,20 @@ def versioned_holdings(
     yield ErasableRows("", whole)
 
 
-def entry_origins(kind: str, model: type[VersionedText], scope: Scope) -> Iterable[Origin]:
-    """The origins of the entries that go, for texts whose model has an `agent`."""
-    return earliest(entries_to_erase(kind, model, scope), f"versioned__{model._meta.model_name}__agent")
+def emptied(lines: QuerySet[Entry]) -> set[UUID]:
+    """The texts that have no words in any revision without these lines. They go whole, names and all."""
+    touched = set(lines.values_list("versioned", flat=True))
+    surviving = Entry.objects.filter(versioned__in=touched, text__regex=r"\S").exclude(pk__in=lines)
+    return touched - set(surviving.values_list("versioned", flat=True))
 
 
-def entry_matches(kind: str, model: type[VersionedText], user: User, topic: Topic) -> Iterator[Match]:
-    """Matches in every revision of texts whose model has an `agent`."""
-    path = f"versioned__{model._meta.model_name}"
-    entries = Entry.objects.filter(user=user, **{f"{path}__isnull": False}).annotate(agent_id=F(f"{path}__agent"))
-    for entry in topic.among(entries, "name", "text"):
-        yield Match(kind, entry.id, topic.quote(str(entry)), entry.agent_id, entry.created_at)
+def texts_file(path: str, texts: Iterable[VersionedText], user: User, *fields: str) -> ExportFile:
+    """The texts for an export, each with these fields and its history."""
+    return json_lines(path, ({name: getattr(text, name) for name in fields} | _history(text, user) for text in texts))
 
 
-def exported(versioned: VersionedText, user: User) -> dict[str, Any]:
-    """A text with its whole history, less the lines that other people wrote."""
+def _history(versioned: VersionedText, user: User) -> dict[str, Any]:
+    """A text's whole history, less the lines that other people wrote."""
     entries = versioned.entries.filter(user=user).order_by("created_at", "id").prefetch_related("sources")
     rows = {
         entry.id: {

@@ -21,15 +21,13 @@ from identities.agents import files, lorebooks, paths
 from identities.models import AgentFile, Profile, ProfileTemplate
 from identities.profiles.fields import check_limits, label_of
 from identities.profiles.services import profile_of
-from identities.stores import FILE, FILE_LINE, PROFILE_VALUE, TEMPLATE
+from identities.stores import FILE, TEMPLATE
 from memory import blocks, notes
 from memory.models import Block, Notebook
-from memory.stores.texts import BLOCK_LINE
 from multimind.versions.models import Author, Revision, VersionedText
 from multimind.versions.reading import fill
+from multimind.versions.stores import entry_kinds
 from multimind.versions.writing import Value, Writer, copies, lock, revise
-
-_ENTRY_KINDS = (PROFILE_VALUE, FILE_LINE, BLOCK_LINE, notes.NOTE, canvases.CANVAS_LINE)
 
 
 @dataclass(frozen=True)
@@ -151,7 +149,8 @@ def _restore(
     """
     check_not_erased(tally, row.get("id"), FILE, TEMPLATE, canvases.CANVAS)
     lock(versioned)
-    entries = [entry for entry in objects(row.get("entries")) if not was_erased(tally, entry.get("id"), *_ENTRY_KINDS)]
+    kinds = entry_kinds().values()
+    entries = [entry for entry in objects(row.get("entries")) if not was_erased(tally, entry.get("id"), *kinds)]
     gone = len(objects(row.get("entries"))) - len(entries)
     if gone and not entries:
         raise LeftOut(SkipReason.ERASED, count=gone)

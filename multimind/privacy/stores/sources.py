@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Iterator
 
 from multimind.accounts.models import User
-from multimind.privacy.export import json_lines
+from multimind.privacy.export import json_lines, table_file
 from multimind.privacy.models import Choice, DeletionRequest, Erasure, Exclusion, Kept, Source
 from multimind.privacy.receipts import Timeline
 from multimind.privacy.registry import ErasableRows, ExportFile, Origin, Store, earliest, register
@@ -27,14 +27,10 @@ class SourceStore(Store):
         return earliest(scope.forgotten_turns)
 
     def export(self, user: User) -> Iterator[ExportFile]:
-        sources = Source.objects.filter(user=user).order_by("created_at")
-        yield json_lines(
-            "sources.jsonl", sources.values("id", "agent_id", "exclusion", "kept_local", "created_at").iterator()
-        )
+        sources = Source.objects.filter(user=user)
+        yield table_file("sources.jsonl", sources, "id", "agent_id", "exclusion", "kept_local", "created_at")
         receipts = Erasure.objects.filter(person_id=user.pk).order_by("created_at")
         yield json_lines("receipts.jsonl", map(Timeline().receipt, receipts.defer("items", "taken").iterator()))
-        choices = Choice.objects.filter(person_id=user.pk).order_by("created_at")
-        yield json_lines("choices.jsonl", choices.values("name", "arguments", "created_at").iterator())
-        requests = DeletionRequest.objects.filter(person_id=user.pk).order_by("created_at")
+        yield table_file("choices.jsonl", Choice.objects.filter(person_id=user.pk), "name", "arguments", "created_at")
         fields = ("id", "scope", "agent_id", "status", "keep_agent", "by_administrator", "created_at", "due_at")
-        yield json_lines("deletion-requests.jsonl", requests.values(*fields))
+        yield table_file("deletion-requests.jsonl", DeletionRequest.objects.filter(person_id=user.pk), *fields)
