@@ -72,7 +72,7 @@ _MONTHS = _numbered(
 _WEEKDAYS = _numbered("monday/一 tuesday/二 wednesday/三 thursday/四 friday/五 saturday/六 sunday/日/天", 0)
 _COUNTS = _numbered("one/a/an/一 two/couple/二/两 three/few/三/几 four/四 five/五 six/六 seven/七 eight/八 nine/九 ten")
 _SEASONS = _numbered("spring/春 summer/夏 autumn/fall/秋 winter/冬")
-_UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
+UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 _STEPS_BACK = _numbered("this/这/本/今/today/tonight last/past/上/去/昨/yesterday 上上/前/before 大前", 0)
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
@@ -94,13 +94,13 @@ _ZH_NUMBER = r"\d{1,3}|[一二两三四五六七八九十几]{1,3}"
 _ZH_YEAR = rf"(?:{_YEAR}|(?P<back>[今去前]))\s*年\s*"
 _ZH_UNIT = r"个?(?P<unit>天|周|星期|礼拜|月|年)"
 _ZH_BACK = r"(?<![晚早马加以网路身])(?P<back>上上|上|这|本)个?"
-_ZH_WEEK = "(?:周|星期|礼拜)"
+ZH_WEEK = "(?:周|星期|礼拜)"
 
 
-def _number(word: str) -> int:
+def number_of(word: str) -> int:
     tens, ten, ones = word.partition("十")
     if ten:
-        return 10 * _number(tens or "一") + _number(ones or "0")
+        return 10 * number_of(tens or "一") + number_of(ones or "0")
     return _MONTHS.get(word) or _COUNTS.get(word[0] if not word.isascii() else word) or int(word)
 
 
@@ -110,17 +110,17 @@ def _months(year: int, month: int, count: int = 1) -> Period:
     return Period(date(first_year, first + 1, 1), date(last_year, last + 1, monthrange(last_year, last + 1)[1]))
 
 
-def _step_back(today: date, unit: str, steps: int) -> Period:
-    """The calendar day, week, month or year that many before the present one."""
-    unit = _UNITS.get(unit, unit)
+def period_from(today: date, unit: str, steps: int) -> Period:
+    """The calendar day, week, month or year that many after the present one, or before it if `steps` is negative."""
+    unit = UNITS.get(unit, unit)
     if unit == "year":
-        return _months(today.year - steps, 1, 12)
+        return _months(today.year + steps, 1, 12)
     if unit == "month":
-        return _months(today.year, today.month - steps)
+        return _months(today.year, today.month + steps)
     if unit == "week":
-        monday = today - timedelta(today.weekday() + 7 * steps)
+        monday = today + timedelta(7 * steps - today.weekday())
         return Period(monday, monday + timedelta(6))
-    return Period(today - timedelta(steps), today - timedelta(steps))
+    return Period(today + timedelta(steps), today + timedelta(steps))
 
 
 def _years(match: re.Match[str], today: date) -> Iterator[int]:
@@ -140,7 +140,7 @@ def _years(match: re.Match[str], today: date) -> Iterator[int]:
     rf"(?:{_ZH_YEAR})?(?P<month>{_ZH_NUMBER})\s*月\s*(?P<day>{_ZH_NUMBER})\s*[日号]",
 )
 def _day(match: re.Match[str], today: date) -> list[Period]:
-    month, day = _number(match["month"]), _number(match["day"])
+    month, day = number_of(match["month"]), number_of(match["day"])
     days = [date(year, month, day) for year in _years(match, today) if day <= monthrange(year, month)[1]]
     return [Period(day, day) for day in days]
 
@@ -155,7 +155,7 @@ def _day(match: re.Match[str], today: date) -> list[Period]:
     rf"(?:{_ZH_YEAR})?(?P<month>{_ZH_NUMBER})\s*月",
 )
 def _month(match: re.Match[str], today: date) -> list[Period]:
-    month = _number(match["month"])
+    month = number_of(match["month"])
     return [_months(year, month) for year in _years(match, today) if 1 <= month <= 12]
 
 
@@ -181,30 +181,30 @@ def _year(match: re.Match[str], today: date) -> list[Period]:
     rf"(?:最近|过去|这|前)(?P<count>{_ZH_NUMBER}){_ZH_UNIT}",
 )
 def _recent(match: re.Match[str], today: date) -> list[Period]:
-    return [Period(_step_back(today, match["unit"], _number(match["count"])).first, today)]
+    return [Period(period_from(today, match["unit"], -number_of(match["count"])).first, today)]
 
 
 @_reads(rf"\b{_COUNT} {_UNIT} ago\b", rf"(?P<count>{_ZH_NUMBER})\s*{_ZH_UNIT}[以之]?前")
 def _ago(match: re.Match[str], today: date) -> list[Period]:
-    steps, leeway = _number(match["count"]), match["count"] in ("few", "couple", "几")
-    earliest, latest = (_step_back(today, match["unit"], steps + step) for step in (leeway, -leeway))
+    steps, leeway = number_of(match["count"]), match["count"] in ("few", "couple", "几")
+    earliest, latest = (period_from(today, match["unit"], step - steps) for step in (-leeway, leeway))
     return [Period(earliest.first, latest.last)]
 
 
-@_reads(rf"{_ZH_BACK}{_ZH_WEEK}(?P<weekday>[一二三四五六日天])")
+@_reads(rf"{_ZH_BACK}{ZH_WEEK}(?P<weekday>[一二三四五六日天])")
 def _day_of_week(match: re.Match[str], today: date) -> list[Period]:
-    day = _step_back(today, "week", _STEPS_BACK[match["back"]]).first + timedelta(_WEEKDAYS[match["weekday"]])
+    day = period_from(today, "week", -_STEPS_BACK[match["back"]]).first + timedelta(_WEEKDAYS[match["weekday"]])
     return [Period(day, day)]
 
 
 @_reads(rf"\b(?:last|past|on) {_WEEKDAY}\b")
 def _last_weekday(match: re.Match[str], today: date) -> list[Period]:
-    return [_step_back(today, "day", (today.weekday() - _WEEKDAYS[match["weekday"]]) % 7 or 7)]
+    return [period_from(today, "day", (_WEEKDAYS[match["weekday"]] - today.weekday()) % 7 - 7)]
 
 
 @_reads(r"\b(?:last|past|over the) weekend\b", "上个?周末")
 def _last_weekend(match: re.Match[str], today: date) -> list[Period]:
-    sunday = _step_back(today, "week", 1).last
+    sunday = period_from(today, "week", -1).last
     return [Period(sunday - timedelta(1), sunday)]
 
 
@@ -218,4 +218,4 @@ def _last_weekend(match: re.Match[str], today: date) -> list[Period]:
     r"(?<![过出回])(?P<back>去)(?P<unit>年)",
 )
 def _relative(match: re.Match[str], today: date) -> list[Period]:
-    return [_step_back(today, match.groupdict().get("unit") or "day", _STEPS_BACK[match["back"]])]
+    return [period_from(today, match.groupdict().get("unit") or "day", -_STEPS_BACK[match["back"]])]

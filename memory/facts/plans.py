@@ -5,10 +5,9 @@ does. `memory.dates` looks backwards, for recall.
 """
 
 import re
-from calendar import monthrange
 from datetime import date, timedelta
 
-from memory.dates import Period, without_dates
+from memory.dates import UNITS, ZH_WEEK, Period, number_of, period_from, without_dates
 from memory.facts.questions import ProposedFact
 from memory.models import Subject
 from multimind.text import fold
@@ -17,23 +16,19 @@ HORIZON = timedelta(days=3660)
 LAST_YEAR = 8000  # an import can claim any date, and counting from it must stay within the calendar
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_COUNTS = {word: n for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1)}
-_COUNTS |= {word: n for n, word in enumerate("一二三四五六七八九十", 1)} | {"a": 1, "两": 2}
 _DAYS_AHEAD = {"day after tomorrow": 2, "tomorrow": 1, "tonight": 0}
 _DAYS_AHEAD |= {"大后天": 3, "后天": 2, "明天": 1, "明晚": 1, "今晚": 0}
-_UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 
-_COUNT = rf"(\d{{1,3}}|{'|'.join(_COUNTS)})"
-_ZH_WEEK = "(?:周|星期|礼拜)"
+_COUNT = r"(\d{1,3}|one|two|three|four|five|six|seven|eight|a|[一二两三四五六七八九十])"
 _NAMED_DAY = re.compile("|".join(_DAYS_AHEAD))
 _WEEKDAY = re.compile(rf"\b(?:(next|last) )?({'|'.join(_WEEKDAYS)})\b")
-_ZH_WEEKDAY = re.compile(rf"(上|下*)个?{_ZH_WEEK}([一二三四五六日天末])")
-_AFTER = re.compile(rf"\bin {_COUNT} (day|week|month|year)s?|(?<![十几]){_COUNT}个?(天|{_ZH_WEEK}|月|年)[以之]?后")
-_NEXT = re.compile(rf"\bnext (week|month|year)|(?<![一楼线])下个?({_ZH_WEEK}|月)|明(年)")
-_AHEAD = re.compile(rf"tomorrow|\bnext (?:week|month|year|{'|'.join(_WEEKDAYS)})|明天|后天|明年|下个?(?:{_ZH_WEEK}|月)")
+_ZH_WEEKDAY = re.compile(rf"(上|下*)个?{ZH_WEEK}([一二三四五六日天末])")
+_AFTER = re.compile(rf"\bin {_COUNT} (day|week|month|year)s?|(?<![十几]){_COUNT}个?(天|{ZH_WEEK}|月|年)[以之]?后")
+_NEXT = re.compile(rf"\bnext (week|month|year)|(?<![一楼线])下个?({ZH_WEEK}|月)|明(年)")
+_AHEAD = re.compile(rf"tomorrow|\bnext (?:week|month|year|{'|'.join(_WEEKDAYS)})|明天|后天|明年|下个?(?:{ZH_WEEK}|月)")
 _LASTING = re.compile(
     rf"\bfor (?:another |the next )?{_COUNT} (?:more )?(day|week|month)s?\b"
-    rf"|(?:还要|还得|需要|要|得)[^，。\d]{{0,4}}?(?<![十几]){_COUNT}个?(天|{_ZH_WEEK}|月)(?![以之]?[前后])"
+    rf"|(?:还要|还得|需要|要|得)[^，。\d]{{0,4}}?(?<![十几]){_COUNT}个?(天|{ZH_WEEK}|月)(?![以之]?[前后])"
 )
 _SO_FAR = re.compile(r"\b(?:been|had|was|were|since|ago|already|now)\b|\b(?:have|has|\w+'ve) \w+ed\b|已经|了")
 _STARTS = re.compile(r"\b(?:start|begin|beg[au]n|from\b|since\b)|开始|起")
@@ -78,7 +73,7 @@ def _end_of_state(proposal: ProposedFact, words: str, said_on: date) -> date | N
     if lasting and (until or proposal.subject == Subject.HEALTH) and not _SO_FAR.search(words):
         count, unit = filter(None, lasting.groups())
         if not _OF_TIME.search(without_dates(_LASTING.sub(" ", words), said_on)[0]) and not _days_named(words, said_on):
-            return said_on + timedelta((_COUNTS.get(count) or int(count)) * _DAYS_IN[_UNITS.get(unit, unit)])
+            return said_on + timedelta(number_of(count) * _DAYS_IN[UNITS.get(unit, unit)])
     return until
 
 
@@ -125,14 +120,14 @@ def _written_out(words: str, said_on: date) -> list[Period]:
 
 def _counted(words: str, said_on: date) -> Period | None:
     if match := _NAMED_DAY.search(words):
-        return _ahead(said_on, "day", _DAYS_AHEAD[match[0]])
+        return period_from(said_on, "day", _DAYS_AHEAD[match[0]])
     if match := _WEEKDAY.search(words):
         weekday = _WEEKDAYS.index(match[2])
         if match[1] == "last":
             return None
         if "next week" in words:
-            return _ahead(said_on, "day", 7 + weekday - said_on.weekday())
-        coming = _ahead(said_on, "day", (weekday - said_on.weekday() - 1) % 7 + 1)
+            return period_from(said_on, "day", 7 + weekday - said_on.weekday())
+        coming = period_from(said_on, "day", (weekday - said_on.weekday() - 1) % 7 + 1)
         # "Next Friday" is this week's to some people and next week's to others.
         last = said_on + timedelta(7 + weekday - said_on.weekday()) if match[1] else coming.last
         return Period(coming.first, last)
@@ -140,24 +135,10 @@ def _counted(words: str, said_on: date) -> Period | None:
         if match[1] == "上":
             return None
         days = min("一二三四五六日天末".index(match[2]), 6) - said_on.weekday()
-        return _ahead(said_on, "day", days + 7 * len(match[1]) if match[1] else days % 7)
+        return period_from(said_on, "day", days + 7 * len(match[1]) if match[1] else days % 7)
     if match := _AFTER.search(words):
         count, unit = filter(None, match.groups())
-        return _ahead(said_on, unit, _COUNTS.get(count) or int(count))
+        return period_from(said_on, unit, number_of(count))
     if match := _NEXT.search(words):
-        return _ahead(said_on, next(filter(None, match.groups())), 1)
+        return period_from(said_on, next(filter(None, match.groups())), 1)
     return None
-
-
-def _ahead(said_on: date, unit: str, steps: int) -> Period:
-    """The calendar day, week, month or year that many after the present one."""
-    match _UNITS.get(unit, unit):
-        case "year":
-            return Period(date(said_on.year + steps, 1, 1), date(said_on.year + steps, 12, 31))
-        case "month":
-            year, month = divmod(said_on.year * 12 + said_on.month - 1 + steps, 12)
-            return Period(date(year, month + 1, 1), date(year, month + 1, monthrange(year, month + 1)[1]))
-        case "week":
-            monday = said_on + timedelta(7 * steps - said_on.weekday())
-            return Period(monday, monday + timedelta(6))
-    return Period(said_on + timedelta(steps), said_on + timedelta(steps))
