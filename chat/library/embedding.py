@@ -1,13 +1,12 @@
 """The vectors of passages."""
 
-from functools import partial
-
 from django.db.models import F, QuerySet
 
 from chat.library.models import Document, Passage
-from memory.embedding.backlog import Backlog, Batch, Vectors, register
+from memory.embedding.backlog import Backlog, register
 from memory.embedding.calls import embeddable
 from memory.index.vectors import MAIN, sketch
+from multimind.database.locks import writing
 from multimind.llm.embedders import Embedder
 
 BATCH = 32
@@ -30,16 +29,19 @@ class PassageBacklog(Backlog):
         done = {"embedder": embedder.key, "embedded": F("passage_count")}
         return embeddable(Document.objects.filter(passage_count__gt=0, read_again=False).exclude(**done), embedder)
 
-    def next_batch(self, embedder: Embedder) -> Batch | None:
+    def embed_next(self, embedder: Embedder) -> bool:
         if not (waiting := list(self.owners(embedder).filter(user=self.user, agent=self.agent).reverse()[:2])):
-            return None
+            return False
         document = waiting[0]
         start = embedded_count(document, embedder)
         passages = list(document.passages.defer("vector").filter(number__gte=start).order_by("number")[:BATCH])
-        is_last = len(waiting) == 1 and start + BATCH >= document.passage_count
-        return Batch(
-            [document], list(map(_text, passages)), partial(_save, document, start, passages, embedder.key), is_last
-        )
+        vectors = self.vectors_of(embedder, [document], map(_text, passages))
+        for passage in passages:
+            vector = vectors[_text(passage)]
+            passage.vector = vector if vector.any() and not _is_far_row(passage) else None
+        with writing(self.user.pk):
+            _save(document, start, passages, embedder.key)
+        return len(waiting) > 1 or start + BATCH < document.passage_count
 
 
 def _text(passage: Passage) -> str:
@@ -53,10 +55,7 @@ def _is_far_row(passage: Passage) -> bool:
     return bool(passage.header) and passage.number >= MAX_ROW_PASSAGES
 
 
-def _save(document: Document, start: int, passages: list[Passage], embedder: int, vectors: Vectors) -> None:
-    for passage in passages:
-        vector = vectors[_text(passage)]
-        passage.vector = vector if vector.any() and not _is_far_row(passage) else None
+def _save(document: Document, start: int, passages: list[Passage], embedder: int) -> None:
     sketches = b"".join(sketch(each.number, MAIN, each.vector) for each in passages if each.vector is not None)
     unchanged = Document.objects.filter(pk=document.pk, embedder=document.embedder, embedded=document.embedded)
     for earlier in unchanged.select_for_update(no_key=True).values_list("sketches", flat=True):

@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 from uuid import UUID
@@ -15,25 +15,12 @@ from identities.models import Agent
 from memory.embedding.calls import embed_texts, embedder_for
 from multimind.accounts.models import User
 from multimind.database.jobs import Priority, enqueue
-from multimind.database.locks import writing
 from multimind.llm import embedders
 from multimind.llm.embedders import Embedder, EmbedderError
 
 EMBED_JOB = "memory.tasks.embed_backlogs"
 
-Vectors = Mapping[str, np.ndarray]  # by text
-
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Batch:
-    """About a second's work for the local model, which is as long as other jobs wait behind a bulk load."""
-
-    rows: Sequence[Model]
-    texts: list[str]
-    save: Callable[[Vectors], None]  # runs under the person's lock, and leaves out what changed while the model worked
-    is_last: bool
 
 
 @dataclass
@@ -52,7 +39,17 @@ class Backlog(ABC):
         """Rows with a `user` and an `agent`, for all who have such a backlog."""
 
     @abstractmethod
-    def next_batch(self, embedder: Embedder) -> Batch | None: ...
+    def embed_next(self, embedder: Embedder) -> bool:
+        """Embeds about a second's work for the local model, and returns whether more is left.
+
+        It saves inside `writing`, and leaves out what changed while the model worked.
+        """
+
+    def vectors_of(self, embedder: Embedder, rows: Iterable[Model], texts: Iterable[str]) -> dict[str, np.ndarray]:
+        """Sends the texts of these rows to the embedder."""
+        self.held.clear()
+        self.held.update(rows)
+        return embed_texts(embedder, texts)
 
     def embedder(self) -> Embedder | None:
         """The embedder that these texts may go to now."""
@@ -62,21 +59,13 @@ class Backlog(ABC):
 
     def embed_batch(self) -> bool:
         """Embeds the next batch. Returns whether more is left, for which it has queued a job."""
-        embedder = self.embedder()
         try:
-            if not (embedder and (batch := self.next_batch(embedder))):
-                return False
-            self.held.clear()
-            self.held.update(batch.rows)
-            vectors = embed_texts(embedder, batch.texts)
+            if (embedder := self.embedder()) and self.embed_next(embedder):
+                embedding_start(self.user.pk, self.agent.pk)
+                return True
         except EmbedderError as error:
             logger.warning("Embedding is put off. %s", error)
-            return False
-        with writing(self.user.pk):
-            batch.save(vectors)
-            if not batch.is_last:
-                embedding_start(self.user.pk, self.agent.pk)
-        return not batch.is_last
+        return False
 
 
 Kind = TypeVar("Kind", bound=type[Backlog])

@@ -2,20 +2,20 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
 from uuid import UUID
 
 import numpy as np
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from identities.models import Agent
-from memory.embedding.backlog import Backlog, Batch, Vectors, register
+from memory.embedding.backlog import Backlog, register
 from memory.embedding.calls import embeddable, embedder_for
 from memory.events import catalogue
 from memory.index.sentences import sentences
 from memory.index.vectors import sketch
 from memory.models import Chunk, Event, EventIndex
 from multimind.accounts.models import User
+from multimind.database.locks import writing
 from multimind.llm import embedders
 from multimind.llm.embedders import Embedder, Span
 
@@ -53,25 +53,27 @@ class EventBacklog(Backlog):
         lacking = Event.objects.filter(index=OuterRef("pk")).lacking_vectors(embedder.key)
         return EventIndex.objects.filter(Exists(embeddable(lacking, embedder)))
 
-    def next_batch(self, embedder: Embedder) -> Batch | None:
+    def embed_next(self, embedder: Embedder) -> bool:
         index = EventIndex.objects.filter(user=self.user, agent=self.agent).values("pk")[:1]
         lacking = Event.objects.filter(Q(pk__in=self.only) if self.only else Q(), index=index)
-        lacking = embeddable(lacking.lacking_vectors(embedder.key), embedder).annotate(read_before=_read_before())
+        # A new event has no chunks, and knowing that saves two statements on each turn.
+        has_chunks = Exists(Chunk.objects.filter(event=OuterRef("pk")))
+        lacking = embeddable(lacking.lacking_vectors(embedder.key), embedder).annotate(read_before=has_chunks)
         if not (waiting := list(lacking.order_by("-slot")[:BATCH_EVENTS])):
-            return None
+            return False
         events = _first_batch(waiting)
         read_before = [event for event in events if event.read_before]  # type: ignore[attr-defined]
-        known = _known_vectors(read_before, embedder.key)
+        vectors = _known_vectors(read_before, embedder.key)
         embedder.fetch()  # splitting takes its tokenizer
         chunks = [chunk for event in events for chunk in _chunks(event, embedder)]
-        texts = [text for chunk in chunks if (text := _text(chunk.event, chunk)) not in known]
-        save = partial(_save, events, read_before, chunks, embedder.key, known)
-        return Batch(events, texts, save, is_last=len(events) == len(waiting) < BATCH_EVENTS)
-
-
-def _read_before() -> Exists:
-    """Whether an event has chunks. A new one has none, which saves two statements on each turn."""
-    return Exists(Chunk.objects.filter(event=OuterRef("pk")))
+        texts = [text for chunk in chunks if (text := _text(chunk.event, chunk)) not in vectors]
+        vectors |= self.vectors_of(embedder, events, texts)
+        for chunk in chunks:
+            chunk.vector = vectors[_text(chunk.event, chunk)]
+            chunk.sketch = sketch(chunk.slot, chunk.side, chunk.vector)
+        with writing(self.user.pk):
+            _save(events, read_before, chunks, embedder.key)
+        return len(events) < len(waiting) or len(waiting) == BATCH_EVENTS
 
 
 def _first_batch(events: Iterable[Event]) -> list[Event]:
@@ -83,7 +85,7 @@ def _first_batch(events: Iterable[Event]) -> list[Event]:
     return batch
 
 
-def _known_vectors(events: list[Event], embedder: int) -> Vectors:
+def _known_vectors(events: list[Event], embedder: int) -> dict[str, np.ndarray]:
     """What this embedder made of these events before, so that no text is embedded twice."""
     by_id = {event.pk: event for event in events}
     kept = Chunk.objects.filter(event__in=events, embedder=embedder)
@@ -115,10 +117,8 @@ def _text(event: Event, chunk: Chunk) -> str:
     return whole[chunk.start : chunk.end].strip()
 
 
-def _save(
-    events: list[Event], read_before: list[Event], chunks: list[Chunk], embedder: int, known: Vectors, new: Vectors
-) -> None:
-    index_id, vectors = events[0].index_id, {**known, **new}
+def _save(events: list[Event], read_before: list[Event], chunks: list[Chunk], embedder: int) -> None:
+    index_id = events[0].index_id
     if not EventIndex.objects.select_for_update(no_key=True).filter(pk=index_id).exists():
         return
     as_read = {(event.pk, event.archived_at, event.embedder) for event in events}
@@ -126,9 +126,6 @@ def _save(
     unchanged = {id for id, *_state in as_read.intersection(present)}
     outdated = [event for event in read_before if event.pk in unchanged]
     Chunk.objects.filter(event__in=outdated).delete()
-    for chunk in chunks:
-        chunk.vector = vectors[_text(chunk.event, chunk)]
-        chunk.sketch = sketch(chunk.slot, chunk.side, chunk.vector)
     Chunk.objects.bulk_create(chunk for chunk in chunks if chunk.event_id in unchanged and chunk.vector.any())
     Event.objects.filter(pk__in=unchanged).update(embedder=embedder)
     catalogue.refresh(index_id, (event.slot for event in events), embedder)

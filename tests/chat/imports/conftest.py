@@ -8,7 +8,7 @@ from tests.jobs import run_jobs
 
 @pytest.fixture(autouse=True)
 def no_vectors(monkeypatch):
-    monkeypatch.setattr("memory.events.embedding.EventBacklog.next_batch", lambda backlog, embedder: None)
+    monkeypatch.setattr("memory.events.embedding.EventBacklog.embed_next", lambda backlog, embedder: False)
 
 
 @pytest.fixture
