@@ -15,7 +15,7 @@ from multimind.errors import Conflict
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
-from multimind.text import storable
+from multimind.text import one_line, storable
 from multimind.versions.models import Entry, Revision
 from multimind.versions.reading import load, revision_at
 from multimind.versions.writing import Value, Writer, lock, revise, writing_as
@@ -77,7 +77,7 @@ def _editing(by: Writer, agent: Agent, version: int | None = None) -> Iterator[N
 
 
 def _cleaned(notes: Mapping[str, str]) -> dict[str, str]:
-    cleaned = {" ".join(storable(key).split()): storable(value).strip() for key, value in notes.items()}
+    cleaned = {one_line(key): storable(value).strip() for key, value in notes.items()}
     if not all(0 < len(key) <= MAX_KEY for key in cleaned):
         raise ValidationError({"key": _("A note's key needs 1 to %(limit)d characters.") % {"limit": MAX_KEY}})
     if any(len(value) > MAX_VALUE for value in cleaned.values()):

@@ -71,7 +71,7 @@ def _in_conversations(user: User, topic: Topic) -> Iterator[UUID]:
 def _recalled(context: TurnContext, message: str) -> Iterator[UUID]:
     user, agent = context.user, context.agent
     facts = [known.fact for known in known_facts(context)]
-    near = nearness.nearest(user, agent, message, facts, least=nearness.RELEVANT, local_only=True)
+    near = nearness.called_for(user, agent, message, facts, local_only=True, if_sensitive=nearness.RELEVANT)
     yield from (fact.id for fact in near)
     lineages = {fact.lineage for fact in near}
     for recalled in recall(user, agent, message, called_for=lineages, local_only=True, is_personal=True):

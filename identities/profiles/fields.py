@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from multimind.text import storable
+from multimind.text import one_line, storable
 
 MAX_FIELDS = 200
 MAX_NAME = 100
@@ -74,7 +74,7 @@ def flatten(fields: Mapping[str, Any], *, keep_empty: bool = False) -> dict[str,
 
 def _leaves(group: Mapping[str, Any], group_name: str, depth: int) -> Iterator[tuple[str, str, str]]:
     for key, value in group.items():
-        name = " ".join(storable(str(key)).split())
+        name = one_line(str(key))
         members = list(_members(value, depth))
         if not any(isinstance(member, Mapping) for member in members) or any(map(_text, members)):
             yield group_name, name, ", ".join(filter(None, map(_text, members)))

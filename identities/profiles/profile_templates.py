@@ -16,7 +16,7 @@ from multimind.database.locks import erasing, writing
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
-from multimind.text import storable
+from multimind.text import one_line
 from multimind.versions.models import Revision
 from multimind.versions.reading import load
 from multimind.versions.writing import Writer, copies, lock, revise
@@ -66,8 +66,7 @@ def template_of(user: User, id: UUID) -> ProfileTemplate:
 
 def template_save(*, user: User, name: str, origin: Agent | None) -> ProfileTemplate:
     """Keeps a profile's fields under a new name. What an agent wrote there still goes with its turn."""
-    name = " ".join(storable(name).split())
-    if not 0 < len(name) <= MAX_NAME:
+    if not 0 < len(name := one_line(name)) <= MAX_NAME:
         raise ValidationError(gettext("A template's name needs 1 to %(limit)d characters.") % {"limit": MAX_NAME})
     with writing(user.pk):
         values = copies(profile_of(user, origin).current.entries)

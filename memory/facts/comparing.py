@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from memory.facts import nearness, questions
-from memory.index.terms import is_telling, terms
+from memory.facts.nearness import telling_terms
 from memory.learning.asking import Asker
 from memory.models import Fact, FactReader, Subject
 from multimind.text import count_tokens
@@ -59,18 +59,14 @@ def _least_score(new: Fact, old: Fact) -> float:
     return -1 if old.subject == new.subject in BROAD else nearness.RELEVANT
 
 
-def _terms(text: str) -> set[str]:
-    return set(filter(is_telling, terms(text)))
-
-
 def _is_alike(new: Fact, old: Fact) -> bool:
-    ours = _terms(new.text)
-    return len(ours & _terms(old.searched_text)) >= LIKE_A_REPEAT * max(len(ours), 1)
+    ours = telling_terms(new.text)
+    return len(ours & telling_terms(old.searched_text)) >= LIKE_A_REPEAT * max(len(ours), 1)
 
 
 def _amends(new: Fact, old: Fact) -> bool:
     """Whether it names one item of a list, as "Carlos left" does of four colleagues. Both then stand."""
-    items, ours = _ITEM.split(old.text), _terms(new.text)
-    named = [item for item in items if ours & _terms(item)]
+    items, ours = _ITEM.split(old.text), telling_terms(new.text)
+    named = [item for item in items if ours & telling_terms(item)]
     is_list = len(items) >= LIST_ITEMS and len(_ITEM.split(new.text)) < LIST_ITEMS
     return is_list and 0 < len(named) < len(items)

@@ -20,24 +20,18 @@ CLOSE = 0.42  # for a sensitive fact, which one chance word must not call up
 QUERY_CHARACTERS = 1000
 
 
-def called_for(user: User, agent: Agent, text: str, facts: Sequence[Fact], *, local_only: bool = False) -> list[Fact]:
-    """Those of the facts that bear on a message, best first."""
-    found = scores(user, agent, text, facts, local_only=local_only) if _subject_of(text) else {}
-    return [fact for fact, score in found.items() if score >= (CLOSE if fact.sensitive else RELEVANT)]
-
-
-def nearest(
-    user: User, agent: Agent, text: str, facts: Sequence[Fact], *, least: float = -1, local_only: bool = False
+def called_for(
+    user: User, agent: Agent, text: str, facts: Sequence[Fact], *, local_only: bool, if_sensitive: float = CLOSE
 ) -> list[Fact]:
-    """Those of the facts that score at least that much, best first. Without an embedder it goes by words alone."""
-    if least > 0 and not _subject_of(text):  # small talk lies near anything
+    """Those of the facts that bear on a message, best first. A sensitive one must score `if_sensitive`."""
+    if not telling_terms(text[:QUERY_CHARACTERS]):  # small talk lies near anything
         return []
     found = scores(user, agent, text, facts, local_only=local_only)
-    return [fact for fact, score in found.items() if score >= least]
+    return [fact for fact, score in found.items() if score >= (if_sensitive if fact.sensitive else RELEVANT)]
 
 
-def _subject_of(text: str) -> set[str]:
-    return set(filter(is_telling, terms(text[:QUERY_CHARACTERS])))
+def telling_terms(text: str) -> set[str]:
+    return set(filter(is_telling, terms(text)))
 
 
 def scores(user: User, agent: Agent, text: str, facts: Sequence[Fact], *, local_only: bool) -> dict[Fact, float]:
@@ -48,7 +42,7 @@ def scores(user: User, agent: Agent, text: str, facts: Sequence[Fact], *, local_
     embedder = embedder_for(user, agent, local_only=local_only)
     if embedder and (vector := embed_query(embedder, text[:QUERY_CHARACTERS])()) is not None:
         cosines.update(cosines_with(facts, embedder.key, vector))
-    totals, wanted = {fact: cosines.get(fact.pk, 0.0) for fact in facts}, _subject_of(text)
+    totals, wanted = {fact: cosines.get(fact.pk, 0.0) for fact in facts}, telling_terms(text[:QUERY_CHARACTERS])
     shared = {fact: wanted.intersection(terms(fact.searched_text)) for fact in facts}
     for term in wanted:
         for fact in (holders := [fact for fact, held in shared.items() if term in held]):

@@ -15,8 +15,8 @@ from django.utils.text import capfirst
 
 from memory.facts.quotes import is_question
 from memory.learning.questions import TEXT, Question, items_of, list_schema, quoted
-from memory.learning.wording import one_line
 from memory.models import MAX_FACT_LENGTH, Subject
+from multimind.text import one_line
 
 MAX_PROPOSALS = 30
 

@@ -39,7 +39,7 @@ def turns_queue(*, user: User, agent: Agent, source_ids: Collection[UUID]) -> No
     is_new = Q(created_at__gte=timezone.now() - NEW_FOR) | Exists(FactTurn.objects.filter(pk=OuterRef("pk")))
     if events := dict(readable(user, agent).filter(is_new, pk__in=source_ids).values_list("pk", "conversation_id")):
         waiting = Q(conversation_id__in=set(events.values()), state=State.QUEUED, history=False)
-        _add(reader_lock(user, agent), events, history=False, delay=IDLE, along=waiting)
+        _add(reader_lock(user, agent), events, history=False, along=waiting)
 
 
 def history_of(user: User, agent: Agent) -> QuerySet[Event]:
@@ -52,19 +52,12 @@ def history_queue(reader: FactReader) -> None:
     _add(reader, dict(history_of(reader.user, reader.agent).values_list("pk", "conversation_id")), history=True)
 
 
-def _add(
-    reader: FactReader,
-    conversations: Mapping[UUID, UUID],
-    *,
-    history: bool,
-    delay: timedelta = timedelta(),
-    along: Q = NOTHING,
-) -> None:
+def _add(reader: FactReader, conversations: Mapping[UUID, UUID], *, history: bool, along: Q = NOTHING) -> None:
     """Queues these turns, given with their conversations, unless they have been read or excluded.
 
-    The queued turns that match `along` fall due with them.
+    History is due at once. The queued turns that match `along` fall due with them.
     """
-    queued = {"state": State.QUEUED, "history": history, "due_at": timezone.now() + delay}
+    queued = {"state": State.QUEUED, "history": history, "due_at": timezone.now() + (timedelta() if history else IDLE)}
     turns = (
         FactTurn(source_id=id, reader=reader, conversation_id=conversation_id, **queued)
         for id, conversation_id in conversations.items()

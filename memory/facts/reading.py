@@ -36,12 +36,8 @@ def facts_read(reader: FactReader) -> None:
             batch = _batch(turns, asker.room(BATCH_TOKENS), reader)
             asked = _asked(asker, batch)
             facts = _read(reader, asker, batch, {turn: question for turn, (_before, question) in asked.items()})
-            _save(
-                reader,
-                batch,
-                {*batch, *(before for before, _question in asked.values())},
-                _compare(reader, batch, facts),
-            )
+            shown = {*batch, *(before for before, _question in asked.values())}
+            _save(reader, batch, shown, _compare(reader, batch, facts))
     except Stopped as stop:
         if not (stop.outcome == Outcome.NO_MODEL and _put_off_local_turns(reader)):
             if stop.outcome:
@@ -72,7 +68,7 @@ def _put_off_local_turns(reader: FactReader) -> bool:
     """Lets the turns that are kept local wait for a fit model, and the others pass them. Returns whether any may."""
     due = queue.due_turns().filter(reader=reader)
     with writing(reader.user_id):
-        local = due.filter(is_local_turn("source"))
+        local = due.filter(is_local_turn())
         return due.exclude(pk__in=local).exists() and bool(
             local.update(due_at=timezone.now() + queue.PAUSE_AFTER_FAILURE)
         )

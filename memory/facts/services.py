@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db.models import OuterRef, Prefetch, Subquery
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -14,7 +15,6 @@ from identities.models import Agent
 from memory.embedding.backlog import embedding_start
 from memory.facts.queue import reader_lock
 from memory.facts.replacement import view_update
-from memory.learning import wording
 from memory.models import MAX_FACT_LENGTH, Event, Fact, FactQuerySet, GroupLoan, Loan, Subject
 from multimind.accounts.models import User
 from multimind.database.choices import lasting
@@ -22,6 +22,7 @@ from multimind.database.locks import writing
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
+from multimind.text import one_line
 
 FACT = "fact"
 NEWS_LASTS = timedelta(days=7)
@@ -128,4 +129,7 @@ def _days(subject: str, day: date | None) -> dict[str, date | None]:
 
 
 def _cleaned(text: str) -> str:
-    return wording.checked(text, MAX_FACT_LENGTH, _("A fact needs between 1 and %(limit)d characters."))
+    if not 0 < len(text := one_line(text)) <= MAX_FACT_LENGTH:
+        message = _("A fact needs between 1 and %(limit)d characters.")
+        raise ValidationError({"text": message % {"limit": MAX_FACT_LENGTH}})
+    return text

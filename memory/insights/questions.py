@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from memory.learning.questions import NUMBER, TEXT, Question, items_of, list_schema, numbered
-from memory.learning.wording import one_line
 from memory.models import MAX_INSIGHTS, Confidence
+from multimind.text import one_line
 
 MAX_INSIGHT_LENGTH = 500
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from procrastinate.contrib.django.models import ProcrastinateJob
@@ -12,13 +14,13 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from identities.models import Agent
 from memory.insights import upkeep
 from memory.insights.questions import MAX_INSIGHT_LENGTH
-from memory.learning import wording
 from memory.models import Confidence, Event, EventIndex, Evidence, Insight
 from multimind.accounts.models import User
 from multimind.database.locks import writing
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
+from multimind.text import one_line
 
 INSIGHT = "insight"  # the kind of item, for erasure
 MAX_EVIDENCE_SHOWN = 5
@@ -47,24 +49,18 @@ def run_status(user: User, agent: Agent) -> RunStatus:
 
 def evidence_for(insights: Iterable[Insight]) -> dict[UUID, list[Event]]:
     """A few events for each insight, newest first: those that the model cited or, failing that, was shown."""
-    found: dict[UUID, list[Event]] = {insight.pk: [] for insight in insights}
-    rows = list(Evidence.objects.filter(insight__in=found))
-    citing = {row.insight_id for row in rows if row.cited}
-    rows = [row for row in rows if row.cited or row.insight_id not in citing]
-    events = Event.objects.in_bulk({row.source_id for row in rows})
-    for row in rows:
-        if event := events.get(row.source_id):
-            found[row.insight_id].append(event)
-    return {
-        id: sorted(own, key=lambda event: event.created_at, reverse=True)[:MAX_EVIDENCE_SHOWN]
-        for id, own in found.items()
-    }
+    ids = [insight.pk for insight in insights]
+    evidence = Evidence.objects.filter(insight__in=ids)
+    rows = evidence.filter(Q(cited=True) | ~Q(insight__in=evidence.filter(cited=True).values("insight")))
+    pairs = set(rows.values_list("insight", "source"))
+    events = Event.objects.filter(pk__in=rows.values("source")).order_by("-created_at")
+    return {id: [event for event in events if (id, event.pk) in pairs][:MAX_EVIDENCE_SHOWN] for id in ids}
 
 
 def insights_refresh(*, user: User, agent: Agent) -> None:
     """Queues a run now, however few the new turns."""
     if index := EventIndex.objects.filter(user=user, agent=agent).first():
-        upkeep.analysis_start(index, requested=True)
+        upkeep.analysis_start(index, requested=True, delay=0)
 
 
 def insight_pin(*, user: User, agent: Agent, insight_id: UUID, pinned: bool) -> Insight:
@@ -75,7 +71,9 @@ def insight_pin(*, user: User, agent: Agent, insight_id: UUID, pinned: bool) -> 
 
 def insight_correct(*, user: User, agent: Agent, insight_id: UUID, text: str) -> Insight:
     """Returns the person's own wording, as a new and pinned insight."""
-    text = wording.checked(text, MAX_INSIGHT_LENGTH, _("An insight needs between 1 and %(limit)d characters."))
+    if not 0 < len(text := one_line(text)) <= MAX_INSIGHT_LENGTH:
+        message = _("An insight needs between 1 and %(limit)d characters.")
+        raise ValidationError({"text": message % {"limit": MAX_INSIGHT_LENGTH}})
     with writing(user.pk):
         insight = _standing(user, agent, insight_id)
         if text == insight.text:

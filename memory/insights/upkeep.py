@@ -11,7 +11,6 @@ from django.utils import timezone
 from memory.models import Confidence, Event, EventIndex, Evidence, Insight
 from multimind.database.jobs import Priority, enqueue
 from multimind.database.locks import writing
-from multimind.llm.priority import RETRY_SECONDS
 
 ANALYSE_JOB = "memory.tasks.analyse"
 ENOUGH_NEW_TURNS = 20
@@ -22,15 +21,6 @@ ONE_STEP_LOWER: dict[str, str] = {Confidence.HIGH: Confidence.MEDIUM, Confidence
 
 
 def analysis_start(index: EventIndex, *, requested: bool = False, delay: int = SETTLING_SECONDS) -> None:
-    _queue(index, requested, 0 if requested else delay)
-
-
-def analysis_postpone(index: EventIndex, *, requested: bool) -> None:
-    """Queues a run again that gave way to someone's reply."""
-    _queue(index, requested, RETRY_SECONDS)
-
-
-def _queue(index: EventIndex, requested: bool, delay: int) -> None:
     enqueue(
         ANALYSE_JOB,
         priority=Priority.NORMAL if requested else Priority.BULK,

@@ -15,32 +15,3 @@ from memory.models.facts import (
 from memory.models.insights import MAX_INSIGHTS, Confidence, Evidence, Insight, InsightQuerySet
 from memory.models.statements import Statement, StatementQuerySet
 from memory.models.texts import Block, Notebook
-
-__all__ = [
-    "MAX_FACT_LENGTH",
-    "MAX_INSIGHTS",
-    "Block",
-    "Chunk",
-    "Confidence",
-    "Event",
-    "EventIndex",
-    "EventQuerySet",
-    "Evidence",
-    "Fact",
-    "FactQuerySet",
-    "FactReader",
-    "FactSource",
-    "FactTurn",
-    "FactVector",
-    "GroupLoan",
-    "IndexBlock",
-    "Insight",
-    "InsightQuerySet",
-    "Keyword",
-    "Loan",
-    "LoanOffer",
-    "Notebook",
-    "Statement",
-    "StatementQuerySet",
-    "Subject",
-]

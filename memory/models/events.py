@@ -86,7 +86,7 @@ class Event(models.Model):
 
     @classproperty
     def KEPT_LOCAL(cls) -> models.Q:
-        return is_local_turn("source")
+        return is_local_turn()
 
     @property
     def id(self) -> UUID:

@@ -137,10 +137,10 @@ class Fact(Statement):
         return self.ends_on is not None and self.ends_on < today
 
 
-def is_local_turn(source: str) -> Q:
-    """Whether the turn in that field is kept local, or holds the quote of a fact that the person keeps local."""
-    quoting = Fact.objects.filter(turn=OuterRef(source), kept_local=True)
-    return Q(**{f"{source}__kept_local": True}) | Q(Exists(quoting))
+def is_local_turn() -> Q:
+    """Whether a row's `source` is kept local, or holds the quote of a fact that the person keeps local."""
+    quoting = Fact.objects.filter(turn=OuterRef("source"), kept_local=True)
+    return Q(source__kept_local=True) | Q(Exists(quoting))
 
 
 def local_turn_ids(user: User, agent: Agent) -> list[models.QuerySet]:

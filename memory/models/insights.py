@@ -44,7 +44,7 @@ class Insight(Statement):
 
     @classproperty
     def KEPT_LOCAL(cls) -> models.Exists:
-        return models.Exists(Evidence.objects.filter(is_local_turn("source"), insight=models.OuterRef("pk")))
+        return models.Exists(Evidence.objects.filter(is_local_turn(), insight=models.OuterRef("pk")))
 
 
 class Evidence(ShownTurn):

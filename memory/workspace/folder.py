@@ -103,8 +103,6 @@ def _day(user: User, agent: Agent, iso_date: str) -> str:
         raise Http404 from None
     end = start + timedelta(days=1)
     noted = {e.name: e.text for e in notes.notes_of(user, agent).entries if start <= e.created_at < end}
-    events = (
-        Event.objects.of(user, agent).filter(created_at__gte=start, created_at__lt=end).order_by("created_at", "slot")
-    )
+    events = Event.objects.of(user, agent).within(start, end).reverse()
     turns = (f"\n## {event.created_at.astimezone(user.zone):%H:%M}\n\n{event.text}\n" for event in events)
     return memory_md.render(noted, iso_date) + "".join(turns)

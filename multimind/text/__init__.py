@@ -29,6 +29,11 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("", text).replace("\r\n", "\n")
 
 
+def one_line(text: str) -> str:
+    """The text as it can be stored, with single spaces between its words."""
+    return " ".join(storable(text).split())
+
+
 def listed(names: Iterable[str]) -> str:
     """Names in a row, for a sentence in the active language."""
     return pgettext("between the names in a list", ", ").join(names)
