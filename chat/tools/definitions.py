@@ -14,7 +14,7 @@ from chat.prompt import parts
 from chat.reminders.schedule import Repeat
 from chat.reminders.services import reminder_set, time_from
 from chat.tools import canvases, documents
-from chat.tools.registry import TOOLS, Result, Tool, in_tool_thread, tool
+from chat.tools.registry import TOOLS, Result, in_tool_thread, tool
 from identities.agents import capabilities, files, paths
 from identities.profiles import services
 from memory import blocks, notes
@@ -28,7 +28,7 @@ from multimind.privacy.topics import Topic
 from multimind.versions.models import Revision
 from multimind.versions.writing import Writer
 
-__all__ = ["TOOLS", "Result", "Tool", "tool"]
+__all__ = ["TOOLS"]
 
 SEARCH_RESULTS = 8
 
@@ -70,15 +70,15 @@ def _written(revision: Revision) -> Result:
     return Result("Done." if revision.is_new else "Nothing changed: it was like that already.", revision)
 
 
-@tool(allowed=lambda s: s.learns_profile, writes=True, offered_as={"fields": _PROFILE_FIELDS}, fields="object")
-def update_profile(context: TurnContext, by: Writer, fields: dict[str, Any]) -> Result:
+@tool(allowed=lambda context: context.learns_profile, writes=True, offered_as={"fields": _PROFILE_FIELDS})
+def update_profile(context: TurnContext, by: Writer, fields: dict) -> Result:
     """Change the user's profile when they tell you something new about themselves. Give only the fields that change,
     under any names. Never guess. An empty value removes a field."""
     _check_on_record(context)
     return _written(services.profile_update(by=by, agent=context.agent, fields=fields))
 
 
-@tool(allowed=lambda s: s.is_lasting_and_private, query="string")
+@tool(allowed=lambda context: context.is_lasting_and_private)
 def propose_forgetting(context: TurnContext, by: Writer, query: str) -> Result:
     """Forget a topic, when the user asks you to forget it. The query is one or two of their words."""
     Topic.parse(query)
@@ -88,23 +88,19 @@ def propose_forgetting(context: TurnContext, by: Writer, query: str) -> Result:
     )
 
 
-_DOCUMENT_TOOL: dict[str, Any] = {"allowed": lambda context: True, "folders": (documents.DOCUMENTS,)}
-_PAGES: dict[str, Any] = {"name": "string", "first_page": "integer", "last_page": "integer"}
-
-
-@tool(allowed=lambda context: True, folders=(documents.TABLES,), keeps_result=True, name="string", sql="string")
+@tool(allowed=lambda context: True, folders=(documents.TABLES,), keeps_result=True)
 async def query_table(context: TurnContext, by: Writer, name: str, sql: str) -> Result:
     """Run a SQLite SELECT on all rows of the named file's tables: t, t2 and so on. Use it for totals and counts."""
     return await documents.queried(context, name, sql)
 
 
-@tool(**_DOCUMENT_TOOL, query="string")
+@tool(allowed=lambda context: True, folders=(documents.DOCUMENTS,))
 def search_documents(context: TurnContext, by: Writer, query: str) -> Result:
     """Search the documents and attached files for more passages."""
     return documents.searched(context, query)
 
 
-@tool(**_DOCUMENT_TOOL, optional=["first_page", "last_page", "start"], **_PAGES, start="integer")
+@tool(allowed=lambda context: True, folders=(documents.DOCUMENTS,))
 def read_document(
     context: TurnContext, by: Writer, name: str, first_page: int = 1, last_page: int | None = None, start: int = 0
 ) -> Result:
@@ -112,7 +108,7 @@ def read_document(
     return documents.pages_read(context, name, first_page, last_page, start)
 
 
-@tool(**_DOCUMENT_TOOL, optional=["first_page", "last_page", "focus"], **_PAGES, focus="string")
+@tool(allowed=lambda context: True, folders=(documents.DOCUMENTS,))
 async def summarise_document(
     context: TurnContext, by: Writer, name: str, first_page: int = 1, last_page: int | None = None, focus: str = ""
 ) -> Result:
@@ -120,7 +116,7 @@ async def summarise_document(
     return await documents.summarised(context, name, first_page, last_page, focus)
 
 
-@tool(allowed=lambda s: s.remembers, writes=True, name="string", content="string")
+@tool(allowed=lambda context: context.remembers, writes=True)
 def canvas_write(context: TurnContext, by: Writer, name: str, content: str) -> Result:
     """Write or replace a named text that the user will revise, in Markdown, or as code under a file name. It opens
     beside the chat, so do not repeat it."""
@@ -128,23 +124,20 @@ def canvas_write(context: TurnContext, by: Writer, name: str, content: str) -> R
     return _written(canvases.written(context, by, name, content))
 
 
-_CANVAS_TOOL: dict[str, Any] = {"allowed": lambda s: s.remembers, "folders": (canvases.CANVASES,), "name": "string"}
-
-
-@tool(**_CANVAS_TOOL, writes=True, old="string", new="string")
+@tool(allowed=lambda context: context.remembers, folders=(canvases.CANVASES,), writes=True)
 def canvas_edit(context: TurnContext, by: Writer, name: str, old: str, new: str) -> Result:
     """Replace exact text in a canvas."""
     _check_on_record(context)
     return _written(canvases.edited(context, by, name, old, new))
 
 
-@tool(**_CANVAS_TOOL, optional=["start"], start="integer")
+@tool(allowed=lambda context: context.remembers, folders=(canvases.CANVASES,))
 def canvas_read(context: TurnContext, by: Writer, name: str, start: int = 1) -> Result:
     """Open a listed canvas."""
     return canvases.read(context, name, start)
 
 
-@tool(allowed=lambda s: s.may_edit_agent, needs_approval=_is_shared, writes=True, path="string", content="string")
+@tool(allowed=lambda context: context.may_edit_agent, needs_approval=_is_shared, writes=True)
 def write_file(context: TurnContext, by: Writer, path: str, content: str) -> Result:
     """Replace a file of yours: IDENTITY.md, SOUL.md, or a draft skill as prompts/NAME.md. No facts about the user."""
     _check_on_record(context)
@@ -155,7 +148,7 @@ def write_file(context: TurnContext, by: Writer, path: str, content: str) -> Res
     return _written(revision) if stood else Result(revision=revision)
 
 
-@tool(allowed=lambda s: True, folders=("prompts/", "skills/"), name="string")
+@tool(allowed=lambda context: True, folders=("prompts/", "skills/"))
 def use_skill(context: TurnContext, by: Writer, name: str) -> Result:
     """Load a listed skill or text when it suits the task."""
     for file in context.texts.files:
@@ -168,7 +161,7 @@ def use_skill(context: TurnContext, by: Writer, name: str) -> Result:
     raise ValidationError(_("There is no such skill."))
 
 
-@tool(allowed=lambda s: s.remembers, query="string")
+@tool(allowed=lambda context: context.remembers)
 def search_memory(context: TurnContext, by: Writer, query: str) -> Result:
     """Search your earlier conversations with the user, by words or a date such as 2025-03-14."""
     found = look_up(context.user, context.agent, query, limit=SEARCH_RESULTS, local_only=context.stays_local)
@@ -176,7 +169,7 @@ def search_memory(context: TurnContext, by: Writer, query: str) -> Result:
     return Result(parts.MEMORY_LEAD if memories else "Nothing was found.", parts=memories)
 
 
-@tool(allowed=lambda s: s.remembers, writes=True, key="string", value="string")
+@tool(allowed=lambda context: context.remembers, writes=True)
 def memory_write(context: TurnContext, by: Writer, key: str, value: str) -> Result:
     """Keep a note for later conversations, under a short key."""
     _check_on_record(context)
@@ -184,16 +177,12 @@ def memory_write(context: TurnContext, by: Writer, key: str, value: str) -> Resu
 
 
 @tool(
-    allowed=lambda s: s.is_lasting_and_private,
+    allowed=lambda context: context.is_lasting_and_private,
     writes=True,
-    optional=["repeat"],
     offered_as={
         "at": {"type": "string", "description": "Local time, as YYYY-MM-DDTHH:MM"},
         "repeat": {"type": "string", "enum": Repeat.values},
     },
-    at="string",
-    message="string",
-    repeat="string",
 )
 def set_reminder(context: TurnContext, by: Writer, at: str, message: str, repeat: str = "") -> Result:
     """Set a reminder, when the user asks for one."""
@@ -212,7 +201,7 @@ def set_reminder(context: TurnContext, by: Writer, at: str, message: str, repeat
     )
 
 
-@tool(allowed=lambda s: s.remembers, key="string")
+@tool(allowed=lambda context: context.remembers)
 def memory_read(context: TurnContext, by: Writer, key: str) -> Result:
     """Read a note."""
     kept = notes.notes_of(context.user, context.agent)
@@ -221,16 +210,13 @@ def memory_read(context: TurnContext, by: Writer, key: str) -> Result:
 
 
 @tool(
-    allowed=lambda s: s.is_owners,
+    allowed=lambda context: context.is_owners,
     needs_approval=_always,
     folders=("capabilities/",),
-    optional=["input"],
     offered_as={"input": _ANY_OBJECT},
     keeps_result=True,
-    name="string",
-    input="object",
 )
-async def run_capability(context: TurnContext, by: Writer, name: str, input: dict[str, Any] | None = None) -> Result:
+async def run_capability(context: TurnContext, by: Writer, name: str, input: dict | None = None) -> Result:
     """Run a listed capability, once the user approves."""
     capability = await in_tool_thread(_capability, context, name)
     return Result(await asyncio.to_thread(capabilities.run, capability, input or {}))
@@ -244,21 +230,13 @@ def _capability(context: TurnContext, name: str) -> capabilities.Capability:
     return capability
 
 
-_BLOCK_TOOL: dict[str, Any] = {
-    "allowed": lambda context: context.writable_blocks,
-    "needs_approval": _is_shared_persona,
-    "writes": True,
-    "block": "string",
-}
-
-
-@tool(**_BLOCK_TOOL, content="string")
+@tool(allowed=lambda context: context.writable_blocks, needs_approval=_is_shared_persona, writes=True)
 def core_memory_append(context: TurnContext, by: Writer, block: str, content: str) -> Result:
     """Add a line to a block that you always see: human (the user), persona (you) or working_context (this chat)."""
     return _written(blocks.block_append(by=by, content=content, **_block(context, block)))
 
 
-@tool(**_BLOCK_TOOL, old="string", new="string")
+@tool(allowed=lambda context: context.writable_blocks, needs_approval=_is_shared_persona, writes=True)
 def core_memory_replace(context: TurnContext, by: Writer, block: str, old: str, new: str) -> Result:
     """Replace exact text in a block."""
     return _written(blocks.block_replace(by=by, old=old, new=new, **_block(context, block)))
@@ -274,11 +252,10 @@ def _block(context: TurnContext, name: str) -> dict[str, Any]:
 
 
 @tool(
-    allowed=lambda s: s.may_edit_agent,
+    allowed=lambda context: context.may_edit_agent,
     needs_approval=_always,
     asks_again=_replaces_a_skill,
     folders=("prompts/",),
-    name="string",
 )
 def promote_prompt(context: TurnContext, by: Writer, name: str) -> Result:
     """Turn a useful draft into a skill that is always in force, once the user approves."""

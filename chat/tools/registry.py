@@ -15,6 +15,8 @@ from multimind.versions.writing import Writer, writing_as
 F = TypeVar("F", bound=Callable[..., Any])
 Condition = Callable[[TurnContext, dict[str, Any]], bool]
 
+_JSON_TYPES = {str: "string", int: "integer", int | None: "integer", dict: "object", dict | None: "object"}
+
 in_tool_thread = DatabaseThreads(2)  # apart from those that start and save replies
 
 
@@ -62,19 +64,8 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(
-    *,
-    allowed: Callable[[TurnContext], Any],
-    needs_approval: Condition = _never,
-    writes: bool = False,
-    optional: Sequence[str] = (),
-    asks_again: Condition = _never,
-    folders: tuple[str, ...] = (),
-    offered_as: Mapping[str, dict[str, Any]] | None = None,
-    keeps_result: bool = False,
-    **parameters: str,
-) -> Callable[[F], F]:
-    """Declares a function as a tool, which its docstring describes to the model.
+def tool(*, writes: bool = False, **options: Any) -> Callable[[F], F]:
+    """Declares a function as a `Tool` with these options. Its docstring and signature describe it to the model.
 
     A coroutine runs on the background loop, and may wait for as long as it needs. A plain function is for quick work
     on the database, and runs in a thread that is kept for tools.
@@ -82,18 +73,14 @@ def tool(
 
     def register(function: F) -> F:
         is_async = inspect.iscoroutinefunction(function)
+        _context, _by, *parameters = inspect.signature(function).parameters.values()
         TOOLS[function.__name__] = Tool(
             run=function if is_async else partial(in_tool_thread, partial(_write, function) if writes else function),
             description=" ".join((function.__doc__ or "").split()),
-            parameters=parameters,
-            allowed=allowed,
-            needs_approval=needs_approval,
+            parameters={each.name: _JSON_TYPES[each.annotation] for each in parameters},
+            optional=[each.name for each in parameters if each.default is not each.empty],
             writes=writes,
-            optional=optional,
-            asks_again=asks_again,
-            folders=folders,
-            offered_as=offered_as or {},
-            keeps_result=keeps_result,
+            **options,
         )
         return function
 
