@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from identities.models import Agent
 from multimind.accounts.models import User
-from multimind.llm.capabilities import Feature
+from multimind.llm.events import Feature
 from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.models import Record
 from multimind.privacy.models import Source

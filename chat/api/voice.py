@@ -100,7 +100,7 @@ class Speech(APIView):
         if (part := validated(PartSerializer, request.data)["part"]) >= len(parts):
             raise serializers.ValidationError({"part": [_("The message has no such part.")]})
         with _calling_provider():
-            return HttpResponse(voice.read_aloud(envelope, parts[part]), content_type="audio/mpeg")
+            return HttpResponse(audio.speak(envelope, parts[part]), content_type="audio/mpeg")
 
     def _script(self, request: Request, id: UUID) -> tuple[Envelope, list[str]]:
         message = visible_message(request.user, id)

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from chat.conversations.context import TurnContext
 from chat.models import Message
 from multimind.errors import TooLarge
-from multimind.llm.models import Provider
 from multimind.outbound import audio
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.models import Purpose
@@ -38,18 +37,4 @@ def dictate(context: TurnContext, recording: UploadedFile) -> str:
         raise TooLarge(
             {"file": _("A recording can be at most %(limit)d MB.") % {"limit": MAX_RECORDING_BYTES // 10**6}}
         )
-    envelope = dictation_of(context)
-    return audio.transcribe(envelope, _required(envelope, audio.transcriber(envelope)), recording.read(), suffix)
-
-
-def read_aloud(envelope: Envelope, text: str) -> bytes:
-    """The text as MP3. Raises `ModelError` if the provider fails."""
-    return audio.speak(envelope, _required(envelope, audio.speaker(envelope)), text)
-
-
-def _required(envelope: Envelope, provider: Provider | None) -> Provider:
-    if provider:
-        return provider
-    if audio.stays_local(envelope):
-        raise ValidationError(_("These words are kept local, and no local provider has a model for this."))
-    raise ValidationError(_("No provider has a model for this. An administrator can name one in the admin console."))
+    return audio.transcribe(dictation_of(context), recording.read(), suffix)

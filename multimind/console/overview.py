@@ -18,8 +18,8 @@ from multimind.console import queue, upkeep
 from multimind.console.chart import Chart, daily_chart
 from multimind.console.reports import UsageRow, usage_report
 from multimind.llm import refusals, targets
-from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ModelError
+from multimind.llm.events import Feature
 from multimind.llm.models import ChatModel, Provider
 from multimind.outbound.budgets import WARNING_SHARE, calls_since, this_month
 from multimind.privacy.models import DeletionRequest

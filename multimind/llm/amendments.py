@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from multimind.llm import lessons, overflow, schemas
-from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ContextOverflow, ModelError
+from multimind.llm.events import Feature
 from multimind.llm.failures import NO_GRAMMAR
 from multimind.llm.presets import LengthParameter, Protocol
 from multimind.llm.servers import Server

@@ -24,7 +24,7 @@ class ModelError(Exception):
     def __init__(self, sentence: "StrOrPromise | Advice", *, said: str = "", **values: object) -> None:
         super().__init__()
         self.advice = sentence if isinstance(sentence, Advice) else Advice(sentence, sentence)
-        self.sentence, self.said, self.values = self.advice.anyone, said, values
+        self.said, self.values = said, values
 
     def __str__(self) -> str:
         return self._filled(self.advice.anyone)

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
-from multimind.llm.capabilities import Feature
+from multimind.llm.events import Feature
 from multimind.llm.presets import JSONMode, LengthParameter, ReasoningEffort
 from multimind.llm.prices import DIGITS, PLACES, Prices
 from multimind.models import Record

@@ -1,10 +1,9 @@
 """What administrators do with providers and their models."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -25,8 +24,6 @@ from multimind.llm.prices import UNKNOWN
 from multimind.llm.targets import server_of, target_of
 from multimind.llm.trials import Trial
 from multimind.text import excerpt, storable
-
-T = TypeVar("T")
 
 MAX_KEY_LENGTH = 4096
 BRIEF_SECONDS = 3
@@ -79,8 +76,8 @@ def model_save(*, model: ChatModel) -> ChatModel:
 def _is_forwarded(model: ChatModel) -> bool:
     if not model.provider.is_local:
         return False
-    with suppress(ModelError, TimeoutError):
-        listings = loop.wait(asyncio.wait_for(catalogue.list_models(server_of(model.provider)), BRIEF_SECONDS))
+    with suppress(ModelError):
+        listings = provider_listings(provider=model.provider, patience=BRIEF_SECONDS)
         if any(each.forwarded and each.name in (model.name, f"{model.name}:latest") for each in listings):
             return True
     return catalogue.is_cloud_name(model.name)
@@ -133,8 +130,11 @@ def prices_update(*, by: User, provider: Provider, models: Iterable[ChatModel]) 
     return priced
 
 
-def provider_listings(*, provider: Provider) -> list[Listing]:
-    return _patiently(provider, catalogue.list_models(server_of(provider)))
+def provider_listings(*, provider: Provider, patience: float | None = None) -> list[Listing]:
+    try:
+        return loop.wait(asyncio.wait_for(catalogue.list_models(server_of(provider)), patience or PATIENCE_SECONDS))
+    except TimeoutError:
+        raise ModelError(failures.SILENT, provider=provider.name) from None
 
 
 def provider_test(*, provider: Provider) -> Verdict:
@@ -195,10 +195,3 @@ def diagnosis(error: ModelError) -> str:
         "error": error.for_administrator(),
         "said": excerpt(storable(error.said), []),
     }
-
-
-def _patiently(provider: Provider, call: Coroutine[Any, Any, T]) -> T:
-    try:
-        return loop.wait(asyncio.wait_for(call, PATIENCE_SECONDS))
-    except TimeoutError:
-        raise ModelError(failures.SILENT, provider=provider.name) from None

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from multimind.llm import lessons
-from multimind.llm.capabilities import Feature
+from multimind.llm.events import Feature
 from multimind.llm.models import Refusal
 
 SHOWN_FOR = timedelta(days=3)

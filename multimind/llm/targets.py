@@ -220,8 +220,8 @@ def starter_target() -> Target | None:
         is_starter=True,
         reads_facts=False,
         model=running.model or "starter",
-        context_tokens=running.context_tokens,
-        reply_tokens=FALLBACK_REPLY_TOKENS if is_smallest else reply_tokens_for(running.context_tokens),
+        context_tokens=starter.CONTEXT_TOKENS,
+        reply_tokens=FALLBACK_REPLY_TOKENS if is_smallest else reply_tokens_for(starter.CONTEXT_TOKENS),
         supports_tools=running.supports_tools or not starter.state().ready,
     )
 

@@ -6,9 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from multimind.llm import client, failures, lessons, wire
-from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ModelError
-from multimind.llm.events import Done
+from multimind.llm.events import Done, Feature
 from multimind.llm.json_answers import read_json
 from multimind.llm.targets import Target
 

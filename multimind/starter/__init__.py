@@ -59,15 +59,6 @@ class StarterState:
     error: str = ""
 
 
-@dataclass(frozen=True)
-class StarterConnection:
-    base_url: str
-    api_key: str
-    model: str
-    context_tokens: int
-    supports_tools: bool
-
-
 def llama_prefix() -> Path:
     return settings.CACHE_DIR / "llama.cpp"
 
@@ -115,11 +106,9 @@ def slowness() -> str:
     return str(SLOWNESS[report.slow]) if report and report.slow and state().ready else ""
 
 
-def connection() -> StarterConnection:
+def connection() -> files.Report:
     """Where the model listens. It means something only once `state()` is ready."""
-    report = files.read(settings.DATA_DIR) or files.Report(SetupStep.LOAD)
-    base_url = f"http://127.0.0.1:{report.port}/v1"
-    return StarterConnection(base_url, report.api_key, report.model, CONTEXT_TOKENS, report.supports_tools)
+    return files.read(settings.DATA_DIR) or files.Report(SetupStep.LOAD)
 
 
 def _failure(error: object) -> StarterState:

@@ -33,7 +33,7 @@ class Report:
     step: str
     progress: float | None = None
     failed: bool = False
-    port: int = 0
+    base_url: str = ""
     api_key: str = ""
     model: str = ""
     supports_tools: bool = False

@@ -31,7 +31,8 @@ class LlamaServer:
 
     def __init__(self, program: Path, weights: StarterWeights) -> None:
         self.program, self.weights = program, weights
-        self.port, self.key, self.model = _free_port(), secrets.token_hex(32), weights.file.stem
+        self.port, self.key, self.model = free_port(), secrets.token_hex(32), weights.file.stem
+        self.base_url = f"http://127.0.0.1:{self.port}/v1"
         options = ["--host", "127.0.0.1", "--port", str(self.port), "--alias", self.model, "--jinja", "--log-disable"]
         options += ["--ctx-size", str(starter.CONTEXT_TOKENS), "--parallel", "1", *weights.sampling]
         # Its output is dropped because its errors quote prompts.
@@ -78,6 +79,6 @@ class LlamaServer:
             return None
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

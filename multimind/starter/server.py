@@ -117,5 +117,5 @@ def _build() -> None:
 def _report_ready(server: LlamaServer, slow: str = "") -> None:
     if slow:
         logger.warning(str(starter.SLOWNESS[slow]))
-    details: dict[str, Any] = {"port": server.port, "api_key": server.key, "model": server.model}
+    details: dict[str, Any] = {"base_url": server.base_url, "api_key": server.key, "model": server.model}
     _report(SetupStep.READY, **details, supports_tools=server.weights.supports_tools, slow=slow)

@@ -16,7 +16,7 @@ from chat.turn.stale import fail_stale_replies
 from memory.models import Event
 from memory.notes import notes_of
 from multimind.errors import Conflict
-from multimind.llm.capabilities import Feature
+from multimind.llm.events import Feature
 from tests.chat.conftest import events_of
 from tests.fake_model import ALWAYS, delta, ending, event
 from tests.jobs import run_jobs

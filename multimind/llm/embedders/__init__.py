@@ -2,13 +2,11 @@
 
 import logging
 from functools import cache
-from importlib.util import find_spec
 
 from django.conf import settings
 
 from multimind.llm.embedders.base import Embedder, EmbedderError, Span, TextRefused
 from multimind.llm.embedders.local import LocalEmbedder
-from multimind.llm.embedders.missing import MissingEmbedder
 from multimind.llm.embedders.remote import Disclose, RemoteEmbedder
 
 __all__ = ["Embedder", "EmbedderError", "Span", "TextRefused", "current", "fetch", "warm_up"]
@@ -16,6 +14,7 @@ __all__ = ["Embedder", "EmbedderError", "Span", "TextRefused", "current", "fetch
 PROVIDER_PREFIX = "provider:"
 
 logger = logging.getLogger(__name__)
+_local = cache(LocalEmbedder)
 
 
 def current(disclose: Disclose | None = None) -> Embedder:
@@ -24,11 +23,6 @@ def current(disclose: Disclose | None = None) -> Embedder:
     if name.startswith(PROVIDER_PREFIX):
         return RemoteEmbedder(name.removeprefix(PROVIDER_PREFIX), disclose)
     return _local(name)
-
-
-@cache
-def _local(name: str) -> Embedder:
-    return LocalEmbedder(name) if find_spec("onnxruntime") else MissingEmbedder(name)
 
 
 def fetch() -> None:

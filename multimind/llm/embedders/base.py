@@ -20,9 +20,7 @@ class TextRefused(EmbedderError):
 class Embedder:
     """Vectors have unit length, so their dot product is their cosine."""
 
-    @property
-    def name(self) -> str:
-        raise NotImplementedError
+    name: str
 
     @property
     def key(self) -> int:

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -56,10 +57,10 @@ class LocalEmbedder(Embedder):
     def __init__(self, source: str) -> None:
         """`source` is a folder or a name on the Hugging Face hub."""
         weights = Path(source).expanduser() / "model.safetensors"
-        self._name = self._source = source
+        self.name = self._source = source
         if weights.is_file():
             self._source = str(weights.parent)
-            self._name = f"{weights.parent.resolve().name}@{_fingerprint(weights)}"
+            self.name = f"{weights.parent.resolve().name}@{_fingerprint(weights)}"
         self._folder = settings.CACHE_DIR / "embedders" / slugify(self.name.replace("/", " ").replace("@", " "))
         self._loading = threading.Lock()
         self._loaded: Model | None = None
@@ -67,11 +68,8 @@ class LocalEmbedder(Embedder):
         self._kept = False
         self._idle: threading.Timer | None = None
 
-    @property
-    def name(self) -> str:
-        return self._name
-
     def fetch(self) -> None:
+        _check_runtime()
         if self._folder.exists():
             return
         if time.monotonic() < self._next_fetch:
@@ -97,6 +95,7 @@ class LocalEmbedder(Embedder):
     def _model(self) -> Model:
         with self._loading:
             if self._loaded is None:
+                _check_runtime()
                 if not self._folder.exists():
                     raise EmbedderError(f"The embedding model {self._source} has not been fetched yet.")
                 try:
@@ -136,6 +135,14 @@ class LocalEmbedder(Embedder):
 
     def begin_query(self, text: str) -> Callable[[], np.ndarray]:
         return cores.any_core.submit(self.embed_query, text).result
+
+
+def _check_runtime() -> None:
+    if not find_spec("onnxruntime"):
+        raise EmbedderError(
+            "onnxruntime is not installed; it has no build for Intel Macs or Alpine. "
+            "For recall by meaning, set MULTIMIND_EMBEDDING_MODEL=provider:NAME."
+        )
 
 
 def _give_memory_back() -> None:

@@ -1,27 +1,37 @@
 """The default provider's embeddings."""
 
+import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from multimind.llm import remote_embeddings
+from multimind.database import loop
+from multimind.llm import failures, transport
 from multimind.llm.embedders.base import Embedder, EmbedderError, Span, TextRefused, unit, windows
 from multimind.llm.errors import ContextOverflow, ModelError, Rejected
-from multimind.llm.targets import Server
+from multimind.llm.models import ChatModel
+from multimind.llm.targets import Server, environment_target, server_of
 
 # The provider's tokenizer is unknown. Pieces of three bytes are a Chinese character or less than an English
 # token, so this many stay within the 512 tokens that small models read.
 WINDOW = 400
 BYTES_PER_TOKEN = 3
 QUERY_SECONDS = 4
-
-_callers = ThreadPoolExecutor(32, thread_name_prefix="embeddings")
-
+BATCH_SIZE = 10  # DashScope's cap, the lowest known
 
 # Given the server, the model and the texts, it records the request and returns what to send, or raises `EmbedderError`.
 Disclose = Callable[[Server, str, list[str]], list[str]]
+
+
+def default_server() -> Server | None:
+    """The default provider, if there is one that can be used."""
+    with suppress(ModelError):
+        default = ChatModel.objects.offered().filter(is_default=True).first()
+        return server_of(default.provider) if default else environment_target()
+    return None
 
 
 class RemoteEmbedder(Embedder):
@@ -35,12 +45,9 @@ class RemoteEmbedder(Embedder):
 
     @cached_property
     def _server(self) -> Server | None:
-        try:
-            return remote_embeddings.embedding_target()
-        except ModelError:
-            return None
+        return default_server()
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self._model}@{self._server and self._server.base_url}"
 
@@ -64,9 +71,7 @@ class RemoteEmbedder(Embedder):
         if not self._disclose:
             raise EmbedderError("Nothing goes to a provider's embedder without a record.")
         texts = self._disclose(server, self._model, texts)
-        call = _callers.submit(
-            remote_embeddings.embed, server.base_url, server.api_key, self._model, texts, is_local=server.is_local
-        )
+        call = loop.spawn(embed(server, self._model, texts))
         try:
             return unit(np.array(call.result(patience))).astype(np.float32)
         except TimeoutError:
@@ -76,3 +81,23 @@ class RemoteEmbedder(Embedder):
             raise TextRefused(str(error)) from None
         except ModelError as error:
             raise EmbedderError(str(error)) from None
+
+
+async def embed(server: Server, model: str, texts: list[str]) -> list[list[float]]:
+    """One vector for each text, in order, of whatever length the server makes them."""
+    vectors: list[Any] = []
+    for start in range(0, len(texts), BATCH_SIZE):
+        batch = [text or " " for text in texts[start : start + BATCH_SIZE]]  # OpenAI refuses empty strings
+        body = {"model": model, "input": batch, "encoding_format": "float"}
+        rows = await transport.fetch_rows(server, "/embeddings", body)
+        rows.sort(key=lambda row: index if isinstance(index := row.get("index"), int) else 0)
+        vectors += [row.get("embedding") for row in rows]
+        if len(rows) != len(batch) or not all(_is_like(vectors[0], vector) for vector in vectors[start:]):
+            raise ModelError(failures.UNREADABLE, provider=server.provider)
+    return vectors
+
+
+def _is_like(first: Any, vector: Any) -> bool:
+    if not isinstance(vector, list) or not vector or len(vector) != len(first):
+        return False
+    return all(isinstance(number, int | float) and math.isfinite(number) for number in vector)

@@ -1,18 +1,12 @@
-"""The two ways in which a model's folder may cut text into tokens."""
+"""The two ways in which a model's folder may cut text into tokens.
+
+Each gives a text's token `ids`, with the markers that open and close it, and the character where each token `starts`.
+"""
 
 import re
 from pathlib import Path
-from typing import Protocol
 
 _WORDS = re.compile(r"[A-Za-z0-9]{1,40}|\S")
-
-
-class Tokenizer(Protocol):
-    def ids(self, text: str) -> list[int]:
-        """A text's token ids, with the markers that open and close it."""
-
-    def starts(self, text: str) -> list[int]:
-        """The character at which each token begins."""
 
 
 class SentencePieces:
@@ -51,6 +45,6 @@ class HubTokenizer:
         return [w.start() for w in words for _id in self._tokenizer.encode(w[0], add_special_tokens=False).ids]
 
 
-def load(folder: Path) -> Tokenizer:
+def load(folder: Path) -> SentencePieces | HubTokenizer:
     pieces = folder / "sentencepiece.bpe.model"
     return SentencePieces(pieces) if pieces.exists() else HubTokenizer(folder / "tokenizer.json")

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from multimind.llm import providers, refusals
-from multimind.llm.capabilities import Feature
+from multimind.llm.events import Feature
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.targets import choose, server_of
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ContextOverflow, ModelError
-from multimind.llm.events import Reasoning, Text
+from multimind.llm.events import Feature, Reasoning, Text
 from tests.fake_model import ALWAYS, delta, ending
 
 TOOLS = [

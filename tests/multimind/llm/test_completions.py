@@ -7,9 +7,10 @@ from django.db import connection
 
 from multimind.database import loop
 from multimind.llm import client
+from multimind.llm.embedders import remote
 from multimind.llm.errors import ModelError
 from multimind.llm.json_answers import read_json
-from multimind.llm.remote_embeddings import embed, embedding_target
+from multimind.llm.servers import Server
 from tests.multimind.llm.conftest import HELLO
 
 SCHEMA = {"type": "object", "required": ["insights"]}
@@ -78,8 +79,12 @@ def test_what_is_not_whole_json_is_none(text):
     assert read_json(text) is None
 
 
+def embed(model, texts):
+    return loop.wait(remote.embed(Server(provider="fake", base_url=model.url), "e", texts))
+
+
 def test_embeddings_go_in_tens_as_floats_without_empty_strings_or_dimensions(model):
-    assert len(embed(model.url, "", "e", ["", *"abcdefghijklmnopqrstuv"])) == 23
+    assert len(embed(model, ["", *"abcdefghijklmnopqrstuv"])) == 23
     assert [len(body["input"]) for body in model.embedded] == [10, 10, 3]
     assert model.embedded[0] == {"model": "e", "input": [" ", *"abcdefghi"], "encoding_format": "float"}
 
@@ -87,18 +92,18 @@ def test_embeddings_go_in_tens_as_floats_without_empty_strings_or_dimensions(mod
 def test_vectors_come_in_order_at_the_length_that_the_server_chose(model):
     model.raw(b"{}", status=429, path="/embeddings")
     model.raw(b'{"data":[{"index":1,"embedding":[4,5,6]},{"index":0,"embedding":[1,2,3]}]}', path="/embeddings")
-    assert embed(model.url, "", "e", ["a", "b"]) == [[1, 2, 3], [4, 5, 6]]
+    assert embed(model, ["a", "b"]) == [[1, 2, 3], [4, 5, 6]]
 
 
 @pytest.mark.parametrize("second", [b"", b',{"embedding":[1]}', b',{"embedding":[NaN,1]}', b',{"embedding":"AA=="}'])
 def test_missing_or_malformed_vectors_are_refused(model, second):
     model.raw(b'{"data":[{"embedding":[1,2]}%s]}' % second, path="/embeddings")
     with pytest.raises(ModelError, match="could not be read"):
-        embed(model.url, "", "e", ["a", "b"])
+        embed(model, ["a", "b"])
 
 
 def test_embeddings_come_from_the_default_provider(offer):
-    assert not embedding_target().is_local
+    assert not remote.default_server().is_local
     offer("near", local=True, api_key="k", is_default=True)
-    server = embedding_target()
+    server = remote.default_server()
     assert (server.provider, server.api_key, server.is_local) == ("near server", "k", True)

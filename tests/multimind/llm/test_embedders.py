@@ -138,7 +138,7 @@ def test_windows_cover_the_text_within_both_limits(token_lengths, size):
 
 def test_without_onnxruntime_nothing_is_downloaded_and_the_operator_is_told(settings, monkeypatch, caplog):
     settings.EMBEDDING_MODEL = "someone/on-an-intel-mac"
-    monkeypatch.setattr(embedders, "find_spec", lambda name: None)
+    monkeypatch.setattr(local, "find_spec", lambda name: None)
     with pytest.raises(EmbedderError, match="onnxruntime is not installed"):
         embedders.fetch()
     with pytest.raises(EmbedderError):

@@ -9,9 +9,8 @@ from pydantic import TypeAdapter
 
 from multimind.database import loop
 from multimind.llm import catalogue, presets
-from multimind.llm.capabilities import Feature
 from multimind.llm.errors import ContextOverflow, ModelError
-from multimind.llm.events import Reasoning, Text, ToolRequest
+from multimind.llm.events import Feature, Reasoning, Text, ToolRequest
 from tests.fake_model import ALWAYS, delta, ending, event
 
 LOOK = {"type": "function", "function": {"name": "look", "parameters": {"type": "object", "properties": {}}}}

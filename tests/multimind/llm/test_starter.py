@@ -7,7 +7,8 @@ from multimind.llm import client
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Status, Text
 from multimind.llm.targets import STARTER_PROVIDER, choose, providers_in_use
-from multimind.starter import StarterConnection, StarterState
+from multimind.starter import StarterState
+from multimind.starter.files import Report, SetupStep
 from tests.multimind.llm.test_requests import TOOLS
 
 
@@ -22,7 +23,7 @@ def states(db, model, monkeypatch):
         return states.pop(0) if states else StarterState(True, "")
 
     def connection():
-        return StarterConnection(model.url if asked and not states else "", "k", "tiny", 4096, False)
+        return Report(SetupStep.READY, base_url=model.url if asked and not states else "", api_key="k", model="tiny")
 
     monkeypatch.setattr(client, "STARTER_POLL_SECONDS", 0)
     monkeypatch.setattr(starter, "available", lambda: True)
