@@ -227,11 +227,13 @@ class Attachment(Record):
     text = models.TextField(blank=True)
     unread = models.JSONField(default=dict, db_default={})  # as `multimind.parsing.layout.unread_in` finds in the text
     quoted = models.ForeignKey(Message, models.DO_NOTHING, null=True, related_name="+")  # whose words it passes on
+    read_again = models.BooleanField(default=False, db_default=False)  # until then its text may hold what is hidden
 
     KEPT_LOCAL = Q(message__source__kept_local=True)
 
     class Meta:
         ordering = ["created_at", "id"]
+        indexes = [models.Index(fields=["created_at"], condition=Q(read_again=True), name="attachment_to_read")]
 
     @property
     def is_picture(self) -> bool:

@@ -52,7 +52,7 @@ def _clear(document: Document, cuts: list[Cut]) -> None:
     for model in (PassageKeyword, Passage):
         model._default_manager.filter(document=document).delete()
     document.read_again, document.embedded, document.sketches = False, 0, b""
-    document.save(update_fields=["read_again", "embedded", "sketches"])
+    document.save(update_fields=["read_again", "media_type", "embedded", "sketches"])
 
 
 def _enter(document: Document, start: int, cuts: list[Cut]) -> bytes:
@@ -89,15 +89,15 @@ def long_attachments_index(files: Iterable[Attachment]) -> None:
 
 
 def _document_of(file: Attachment) -> Document | None:
-    present = Attachment.objects.filter(pk=file.pk).values_list("message__user", "message__conversation__agent")
-    for user_id, agent_id in present:
+    present = Attachment.objects.filter(pk=file.pk)
+    for user_id, agent_id in present.values_list("message__user", "message__conversation__agent"):
         with writing(user_id):
-            hold_id(file.pk)
-            if not present.all().exists():
+            hold_id(file.file_id)
+            if (text := present.values_list("text", flat=True).first()) is None:  # it may have been read again
                 return None
             fields = {"user_id": user_id, "agent_id": agent_id, "name": file.name, "media_type": file.media_type}
             document, is_new = Document.objects.get_or_create(attachment=file, file_id=file.file_id, defaults=fields)
             if is_new:
-                document_index(document, file.text)
+                document_index(document, text)
             return document
     return None

@@ -29,11 +29,12 @@ def citations_move(document: Document, old: Sequence[Passage], new: Sequence[Cut
 
 
 def _moved(document: Document, ref: dict[str, Any], cited: int, find: Finder) -> dict[str, Any]:
-    run = [number for number in map(find, range(ref["start"], ref["start"] + ref["count"])) if number is not None]
+    start, count = ref.get("start", cited), ref.get("count", 1)  # a pointer into a whole file has neither
+    run = [number for number in map(find, range(start, start + count)) if number is not None]
     if not run:
         return {CITED: str(uuid4())}
     number = run[0] if (found := find(cited)) is None else found
-    near = [each for each in run if abs(each - number) <= ref["count"]]
+    near = [each for each in run if abs(each - number) <= count]
     return {CITED: str(document.passage_id(number)), "start": min(near), "count": max(near) - min(near) + 1}
 
 

@@ -1,19 +1,25 @@
-"""Reading a document again from its file, because an earlier reader took in what the file hides."""
+"""Reading documents and attachments again, because an earlier reader took in what their files hide."""
 
 import io
+from contextlib import suppress
 from functools import partial
 
 from django.core.exceptions import ValidationError
 
+from chat.conversations.attachments import attachment_from
+from chat.library.indexing import document_index
 from chat.library.models import Document, DocumentQuerySet
 from chat.library.scans import text_take
+from chat.models import Attachment
 from multimind.database.jobs import Priority, enqueue
-from multimind.database.locks import writing
+from multimind.database.locks import hold_id, writing
 from multimind.errors import explain
 from multimind.parsing.contents import contents_of
+from multimind.parsing.layout import unread_in
 from multimind.parsing.pool import parse
 
 READ_JOB = "chat.library.tasks.read_again"
+ATTACHMENT_JOB = "chat.library.tasks.read_attachment_again"
 QUEUED_AT_ONCE = 100
 
 
@@ -26,6 +32,10 @@ def rereading_resume() -> None:
     for id, user_id in _waiting().order_by("-shared", "-created_at").values_list("pk", "user")[:QUEUED_AT_ONCE]:
         key = f"reread:{id}"
         enqueue(READ_JOB, priority=Priority.BULK, lock=key, once=key, user_id=user_id, document_id=id)
+    attachments = Attachment.objects.filter(read_again=True).reverse()
+    for id, user_id in attachments.values_list("pk", "message__user")[:QUEUED_AT_ONCE]:
+        key = f"reread:{id}"
+        enqueue(ATTACHMENT_JOB, priority=Priority.BULK, lock=key, once=key, user_id=user_id, attachment_id=id)
 
 
 def document_reread(document: Document) -> None:
@@ -42,3 +52,17 @@ def document_reread(document: Document) -> None:
                 text_take(document, contents.text)
     except ValidationError as error:
         waiting.update(problem=explain(error))
+
+
+def attachment_reread(attachment: Attachment) -> None:
+    """Gives it and its copies the text that an upload would get now. If the file is refused, they keep the old one."""
+    user, copies = attachment.message.user, Attachment.objects.filter(file=attachment.file_id)
+    with suppress(ValidationError):
+        read = attachment_from(attachment.name, bytes(attachment.file.data), user)
+        with writing(user.pk):
+            hold_id(attachment.file_id)
+            copies.update(text=read.text, media_type=read.media_type, unread=unread_in(read.text))
+            for index in Document.objects.filter(attachment__in=copies).select_for_update(no_key=True):
+                index.read_again, index.media_type = True, read.media_type
+                document_index(index, read.text)
+    copies.update(read_again=False)

@@ -18,16 +18,10 @@ READ_JOB = "chat.library.tasks.read_scan"
 
 
 def text_take(document: Document, text: str, known: Sequence[str] = ()) -> None:
-    """Indexes a saved document's text, once any scanned pages in it have been read."""
-    if scanned(pages := pages_of(text)):
-        _scan_begin(document, pages, known)
-    else:
+    """Indexes a saved document's text, once any scanned pages that are not `known` from an export have been read."""
+    if not scanned(pages := pages_of(text)):
         document_index(document, text)
-
-
-def _scan_begin(document: Document, pages: Sequence[str], known: Sequence[str]) -> None:
-    """Starts on a saved document's scanned pages, less those that are `known` from an export."""
-    pages = list(pages)
+        return
     for at in scanned(pages[: len(known)]):
         pages[at] = storable(known[at])
     document.pages = len(pages)

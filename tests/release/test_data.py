@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from chat.library.models import Document, Passage
 from chat.library.tasks import resume_rereading
+from chat.models import Attachment
 from memory.tasks import resume_embedding
 from multimind.llm.models import Provider
 from multimind.privacy.export import export_zip
@@ -79,7 +80,7 @@ def test_a_site_of_the_release_reads_back_whole_and_goes_on(release, upgraded, m
     resume_embedding(0)
     resume_rereading(0)
     run_jobs()
-    assert not Document.objects.filter(read_again=True).exists()
+    assert not any(model.objects.filter(read_again=True).exists() for model in (Document, Attachment))
     assert set(Passage.objects.values_list("pk", "page")) == passages
     progress = answer(ann, f"agents/{pip}/memories/embedding/")
     assert progress["embedded"] == progress["total"] > 0

@@ -1,4 +1,4 @@
-"""Documents whose text was read by release 2.0, which took in hidden sheets."""
+"""Documents and attachments whose text was read by release 2.0, which took in hidden sheets."""
 
 import io
 from importlib import import_module
@@ -7,19 +7,24 @@ import pytest
 import xlsxwriter
 from django.db import connection
 
+from chat.conversations import attachments
 from chat.library import services
 from chat.library.models import Document
 from chat.library.tasks import resume_rereading
+from chat.models import Attachment
 from identities.agents.services import agent_update
+from multimind.parsing import pool
 from multimind.parsing.contents import Contents
 from multimind.parsing.formats import Format
 from multimind.parsing.layout import paged
+from tests.chat.library.conftest import attach
 from tests.jobs import run_jobs
 from tests.multimind import office_files
 from tests.multimind.privacy.traces import tables_with
 
 SALARIES = "# Salaries\n\n| Who | Salary |\n|---|---|\n| Quillon | 91234 |"
 ROTA = "# Rota\n\n| Day | Chore |\n|---|---|\n| Monday | Sweep the boathouse |"
+LONG_AGO = "2020-01-01T00:00Z"
 
 
 def workbook():
@@ -50,6 +55,23 @@ def add_old(ann, pip, add, monkeypatch):
 def upgrade():
     with connection.cursor() as cursor:
         cursor.execute(import_module("chat.library.migrations.0006_read_again").MARK)
+
+
+def upgrade_attachments():
+    with connection.cursor() as cursor:
+        cursor.execute(import_module("chat.migrations.0014_attachments_read_again").MARK)
+
+
+@pytest.fixture
+def attach_old(chat, monkeypatch):
+    def attach_old(name, data, text):
+        with monkeypatch.context() as old:
+            old.setattr(attachments, "parse", lambda *_: Contents(Format.XLSX, text))
+            attach(chat, name, data, "When is the boathouse swept?")
+        Attachment.objects.update(created_at=LONG_AGO)
+        run_jobs()
+
+    return attach_old
 
 
 def catch_up():
@@ -103,3 +125,31 @@ def test_plain_text_is_left_as_it_is(add):
     add("page.html", "<p>Bees.</p>")
     upgrade()
     assert [each.name for each in Document.objects.filter(read_again=True)] == ["page.html"]
+
+
+def test_an_attachment_loses_its_hidden_sheet_and_is_still_cited(chat, attach_old):
+    attach_old("staff.xlsx", workbook(), paged([SALARIES, ROTA]))
+    reply = chat.messages()[-1]
+    assert tables_with("91234") and "boathouse" in cited(chat, reply)
+    upgrade_attachments()
+    catch_up()
+    assert not tables_with("91234") and "boathouse" in cited(chat, reply)
+    assert "Sweep the boathouse" in chat.hear("Which chore is on Monday?")
+    assert not Attachment.objects.get().read_again
+
+
+def test_an_attachment_that_is_refused_now_keeps_its_text_and_is_not_tried_again(attach_old, monkeypatch):
+    monkeypatch.setattr(attachments, "parse", pool.parse)
+    attach_old("staff.xlsx", b"PK\x03\x04 broken", paged([ROTA]))
+    upgrade_attachments()
+    catch_up()
+    assert list(Attachment.objects.values_list("text", "read_again")) == [(paged([ROTA]), False)]
+
+
+def test_only_attachments_that_an_earlier_release_may_have_misread_are_marked(chat):
+    attach(chat, "notes.txt", b"Bees.")
+    attach(chat, "old.html", b"<p>Bees.</p>")
+    Attachment.objects.update(created_at=LONG_AGO)
+    attach(chat, "new.html", b"<p>Bees.</p>")
+    upgrade_attachments()
+    assert [each.name for each in Attachment.objects.filter(read_again=True)] == ["old.html"]
