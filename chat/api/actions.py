@@ -1,22 +1,19 @@
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_call, own_conversation
 from chat.api.serializers import ToolCallSerializer
 from chat.callers import actions
 from chat.conversations.context import TurnContext
 from chat.library.tables import result_download
+from chat.models import ToolCall
 from chat.outside.allowing import tools_withdraw
 from chat.tools.wording import allowed_in
 from chat.turn.follow import wait_for
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
 
 
 class ApprovalSerializer(serializers.Serializer):
@@ -31,67 +28,50 @@ class AllowedToolSerializer(serializers.Serializer):
     server = serializers.CharField()
 
 
-class Actions(GenericAPIView):
-    @extend_schema(responses=ToolCallSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class ActionRoutes(Routes):
+    @Route("GET", "actions/", lists=ToolCallSerializer)
+    def pending(self) -> QuerySet[ToolCall]:
         """The tool calls that wait for the caller."""
-        return listed(request, actions.pending_for(caller(request)), ToolCallSerializer)
+        return actions.pending_for(self.user)
 
-
-class Approve(APIView):
-    @extend_schema(request=ApprovalSerializer, responses=ToolCallSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "actions/<uuid:id>/approve/", body=ApprovalSerializer, answer=ToolCallSerializer)
+    def approve(self, id: UUID) -> ToolCall:
         """Run the call, and wait for its reply to go on."""
-        call = own_call(request.user, id)
-        running = actions.action_approve(user=caller(request), call=call, **validated(ApprovalSerializer, request.data))
-        wait_for(running.result())
-        return Response(ToolCallSerializer(call).data)
+        call = own_call(self.user, id)
+        wait_for(actions.action_approve(user=self.user, call=call, **self.given).result())
+        return call
 
-
-class Reject(APIView):
-    @extend_schema(request=None, responses=ToolCallSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "actions/<uuid:id>/reject/", answer=ToolCallSerializer)
+    def reject(self, id: UUID) -> ToolCall:
         """Refuse the call."""
-        call = own_call(request.user, id)
-        actions.action_reject(user=caller(request), call=call)
-        return Response(ToolCallSerializer(call).data)
+        call = own_call(self.user, id)
+        actions.action_reject(user=self.user, call=call)
+        return call
 
-
-class QueryResult(APIView):
-    @extend_schema(responses={(200, "text/csv"): str})
-    def get(self, request: Request, id: UUID) -> HttpResponse:
+    @Route("GET", "actions/<uuid:id>/result/", responses={(200, "text/csv"): str})
+    def result(self, id: UUID) -> HttpResponse:
         """The result of a call to `query_table`, as CSV."""
-        return result_download(own_call(request.user, id))
+        return result_download(own_call(self.user, id))
 
-
-class StopAction(APIView):
-    @extend_schema(request=None, responses=ToolCallSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "actions/<uuid:id>/stop/", answer=ToolCallSerializer)
+    def stop(self, id: UUID) -> ToolCall:
         """Stop a running call. Its server is told, but may have acted already."""
-        actions.action_stop(call=(call := own_call(request.user, id)))
-        return Response(ToolCallSerializer(call).data)
+        actions.action_stop(call=(call := own_call(self.user, id)))
+        return call
 
-
-class AllowedTools(GenericAPIView):
-    @extend_schema(responses=AllowedToolSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
-        """The tools that the caller lets run in this conversation without asking."""
-        context = TurnContext(caller(request), own_conversation(request.user, id))
-        return listed(request, allowed_in(context), AllowedToolSerializer)
-
-
-class AllowedTool(APIView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, tool: str) -> Response:
-        """Have the tool ask again."""
-        tools_withdraw(context=TurnContext(caller(request), own_conversation(request.user, id)), tools=[tool])
-        return Response(status=204)
-
-
-class Undo(APIView):
-    @extend_schema(request=None, responses=ToolCallSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "actions/<uuid:id>/undo/", answer=ToolCallSerializer)
+    def undo(self, id: UUID) -> ToolCall:
         """Take back what a call to `update_profile` changed."""
-        call = own_call(request.user, id)
-        actions.call_undo(user=caller(request), call=call)
-        return Response(ToolCallSerializer(call).data)
+        call = own_call(self.user, id)
+        actions.call_undo(user=self.user, call=call)
+        return call
+
+    @Route("GET", "conversations/<uuid:id>/allowed-tools/", lists=AllowedToolSerializer)
+    def allowed(self, id: UUID) -> list[dict[str, str]]:
+        """The tools that the caller lets run in this conversation without asking."""
+        return allowed_in(TurnContext(self.user, own_conversation(self.user, id)))
+
+    @Route("DELETE", "conversations/<uuid:id>/allowed-tools/<slug:tool>/")
+    def withdraw(self, id: UUID, tool: str) -> None:
+        """Have the tool ask again."""
+        tools_withdraw(context=TurnContext(self.user, own_conversation(self.user, id)), tools=[tool])

@@ -1,15 +1,13 @@
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404, StreamingHttpResponse
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_conversation, own_folder
 from chat.callers import turns
@@ -20,15 +18,17 @@ from chat.models import ChatRole, Conversation
 from chat.outside.web.searching import check_may_search, search_switch
 from identities.access import usable_agent
 from memory import blocks
-from memory.api.blocks import BlockSerializer, block_response
+from memory.api.blocks import BlockSerializer, block_shown
 from memory.models import Block
+from multimind.accounts.models import User
 from multimind.database.locks import writing
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer
 from multimind.versions.serializers import TextSerializer
 from multimind.versions.writing import Writer
-from multimind.web.api import caller, listed, validated
-from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
+from multimind.web.api import validated
+from multimind.web.idempotency import key_of
+from multimind.web.routes import Route, Routes
 
 MAX_PAST_MESSAGES = 50_000
 
@@ -97,33 +97,30 @@ class KeepAgentSerializer(serializers.Serializer):
     )
 
 
-def conversation_response(request: Request, id: UUID, status: int = 200) -> Response:
-    return Response(ConversationSerializer(own_conversation(request.user, id)).data, status)
+def with_folder(user: User, given: dict[str, Any]) -> dict[str, Any]:
+    """The given fields, with one of the person's folders in place of its id."""
+    if "folder_id" in given:
+        folder_id = given.pop("folder_id")
+        given["folder"] = folder_id and own_folder(user, folder_id)
+    return given
 
 
-def with_folder(request: Request, given: dict[str, Any]) -> dict[str, Any]:
-    """The given fields, with one of the caller's folders in place of its id."""
-    if folder_id := given.get("folder_id"):
-        given["folder"] = own_folder(request.user, folder_id)
-    elif "folder_id" in given:
-        given["folder"] = None
-    return {name: value for name, value in given.items() if name != "folder_id"}
+class ConversationRoutes(Routes):
+    @cached_property
+    def query(self) -> dict[str, Any]:
+        """Reads the query as plain data. As a form, a switch that is left out would count as off."""
+        return validated(self.route.query, self.request.query_params.dict())
 
-
-class Conversations(GenericAPIView):
-    @extend_schema(parameters=[ConversationFilter], responses=ConversationSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", query=ConversationFilter, lists=ConversationSerializer)
+    def search(self) -> QuerySet[Conversation]:
         """The caller's conversations: pinned ones first, then the most recent."""
-        wanted = validated(ConversationFilter, request.query_params.dict())
-        own = services.conversations_mentioning(Conversation.objects.for_user(caller(request)), wanted.pop("q", ""))
-        return listed(request, own.filter(**wanted), ConversationSerializer)
+        own = services.conversations_mentioning(Conversation.objects.for_user(self.user), self.query.pop("q", ""))
+        return own.filter(**self.query)
 
-    @extend_schema(
-        request=NewConversationSerializer, responses={201: ConversationSerializer}, parameters=[IDEMPOTENCY_KEY]
-    )
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=NewConversationSerializer, answer=ConversationSerializer, status=201, idempotent=True)
+    def create(self) -> Conversation:
         """Start a conversation."""
-        user, given = caller(request), with_folder(request, validated(NewConversationSerializer, request.data))
+        user, given = self.user, with_folder(self.user, self.given)
         agent = usable_agent(user, given.pop("agent"))
         if given.get("web_search"):
             check_may_search(TurnContext(user, Conversation(agent=agent, group=given.get("group", False))))
@@ -133,75 +130,64 @@ class Conversations(GenericAPIView):
         ):
             raise serializers.ValidationError({"greeting": _("This agent has no greeting with that number.")})
         past = [services.PastMessage(**message) for message in given.pop("messages", ())]
-        conversation = services.conversation_create(user=user, agent=agent, past=past, key=key_of(request), **given)
-        return conversation_response(request, conversation.pk, 201)
+        made = services.conversation_create(user=user, agent=agent, past=past, key=key_of(self.request), **given)
+        return own_conversation(user, made.pk)
 
-
-class OneConversation(APIView):
-    @extend_schema(responses=ConversationSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/", answer=ConversationSerializer)
+    def read(self, id: UUID) -> Conversation:
         """One conversation."""
-        return conversation_response(request, id)
+        return own_conversation(self.user, id)
 
-    @extend_schema(request=ConversationChangeSerializer, responses=ConversationSerializer)
-    def patch(self, request: Request, id: UUID) -> Response:
+    @Route("PATCH", "<uuid:id>/", body=ConversationChangeSerializer, answer=ConversationSerializer)
+    def change(self, id: UUID) -> Conversation:
         """Rename, pin, file or archive a conversation, choose its model, or change how a group works."""
-        conversation = own_conversation(request.user, id)
-        changes = with_folder(request, validated(ConversationChangeSerializer, request.data, partial=True))
-        with writing(caller(request).pk):
+        conversation, changes = own_conversation(self.user, id), with_folder(self.user, self.changes)
+        with writing(self.user.pk):
             if "model_id" in changes:
-                model_choose(user=caller(request), conversation=conversation, model_id=changes.pop("model_id"))
+                model_choose(user=self.user, conversation=conversation, model_id=changes.pop("model_id"))
             if "web_search" in changes:
-                search_switch(context=TurnContext(caller(request), conversation), on=changes.pop("web_search"))
-            services.conversation_update(user=caller(request), conversation=conversation, **changes)
-        return conversation_response(request, id)
+                search_switch(context=TurnContext(self.user, conversation), on=changes.pop("web_search"))
+            services.conversation_update(user=self.user, conversation=conversation, **changes)
+        return own_conversation(self.user, id)
 
-    @extend_schema(parameters=[KeepAgentSerializer], responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "<uuid:id>/", query=KeepAgentSerializer)
+    def erase(self, id: UUID) -> None:
         """Erase a conversation and what came from it. From a group, the caller leaves and takes their words."""
-        conversation = own_conversation(request.user, id)
-        keep = _keeps_agent(request, conversation)
-        services.conversation_delete(user=caller(request), conversation=conversation, keep_agent=keep)
-        return Response(status=204)
+        conversation = own_conversation(self.user, id)
+        keep = self._keeps_agent(conversation)
+        services.conversation_delete(user=self.user, conversation=conversation, keep_agent=keep)
 
-
-class DeletionPreview(GenericAPIView):
-    @extend_schema(parameters=[KeepAgentSerializer, *PAGING], responses=PreviewSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/deletion-preview/", query=KeepAgentSerializer, answer=PreviewSerializer, parameters=PAGING)
+    def preview(self, id: UUID) -> Response:
         """What deleting this conversation would erase."""
-        conversation = own_conversation(request.user, id)
-        scope = services.conversations_scope(caller(request), [conversation.pk])
-        return preview_response(request, scope.keeping_agent(_keeps_agent(request, conversation)))
+        keep = self._keeps_agent(own_conversation(self.user, id))
+        return preview_response(self.request, services.conversations_scope(self.user, [id]).keeping_agent(keep))
 
-
-def _keeps_agent(request: Request, conversation: Conversation) -> bool:
-    return validated(KeepAgentSerializer, request.query_params.dict()).get("keep_agent", conversation.agent.published)
-
-
-class Markdown(APIView):
-    @extend_schema(responses={(200, "text/markdown"): str})
-    def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
+    @Route("GET", "<uuid:id>/markdown/", responses={(200, "text/markdown"): str})
+    def markdown(self, id: UUID) -> StreamingHttpResponse:
         """The current branch as Markdown."""
-        return transcript.markdown_download(caller(request), own_conversation(request.user, id))
+        return transcript.markdown_download(self.user, own_conversation(self.user, id))
 
-
-class OneBlock(APIView):
-    @extend_schema(responses=BlockSerializer)
-    def get(self, request: Request, id: UUID, name: str) -> Response:
+    @Route("GET", "<uuid:id>/blocks/<slug:name>/", answer=BlockSerializer)
+    def read_block(self, id: UUID, name: str) -> dict[str, Any]:
         """`persona`, `human` or `working_context`, as this conversation has it."""
-        block = blocks.block_of(name, user=caller(request), **self._place(request, id, name))
-        left_out = TurnContext(caller(request), own_conversation(request.user, id)).texts.left_out
-        return block_response(name, block.current.without(left_out))
+        context = self._context_with(id, name)
+        block = blocks.block_of(name, user=self.user, agent=context.agent, conversation_id=id)
+        return block_shown(name, block.current.without(context.texts.left_out))
 
-    @extend_schema(request=TextSerializer, responses=BlockSerializer)
-    def put(self, request: Request, id: UUID, name: str) -> Response:
+    @Route("PUT", "<uuid:id>/blocks/<slug:name>/", body=TextSerializer, answer=BlockSerializer)
+    def write_block(self, id: UUID, name: str) -> dict[str, Any]:
         """Replace a block."""
-        place, given = self._place(request, id, name), validated(TextSerializer, request.data)
-        return block_response(name, blocks.block_set(by=Writer(caller(request)), name=name, **place, **given))
+        agent = self._context_with(id, name).agent
+        saved = blocks.block_set(by=Writer(self.user), name=name, agent=agent, conversation_id=id, **self.given)
+        return block_shown(name, saved)
 
-    def _place(self, request: Request, id: UUID, name: str) -> dict[str, Any]:
-        conversation = own_conversation(request.user, id)
-        withdrawn = name == Block.Name.PERSONA and not TurnContext(caller(request), conversation).can_chat
-        if name not in blocks.LIMITS or withdrawn:
+    def _keeps_agent(self, conversation: Conversation) -> bool:
+        return self.query.get("keep_agent", conversation.agent.published)
+
+    def _context_with(self, id: UUID, block: str) -> TurnContext:
+        """The conversation's context, if it has that block. A withdrawn agent's persona is not found."""
+        context = TurnContext(self.user, own_conversation(self.user, id))
+        if block not in blocks.LIMITS or (block == Block.Name.PERSONA and not context.can_chat):
             raise Http404
-        return {"agent": conversation.agent, "conversation_id": conversation.pk}
+        return context

@@ -1,34 +1,25 @@
-from drf_spectacular.utils import extend_schema
+from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.api.conversations import ConversationSerializer
 from chat.conversations.expiry import expiring, expiry_scope
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
 
 
 class KeepDaysSerializer(serializers.Serializer):
     keep_days = serializers.IntegerField(min_value=1, max_value=32_767)
 
 
-def _days(request: Request) -> int:
-    return validated(KeepDaysSerializer, request.query_params)["keep_days"]
-
-
-class Expiring(GenericAPIView):
-    @extend_schema(parameters=[KeepDaysSerializer], responses=ConversationSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class ExpiryRoutes(Routes):
+    @Route("GET", "conversations/", query=KeepDaysSerializer, lists=ConversationSerializer)
+    def conversations(self) -> QuerySet:
         """The conversations that would be erased at once if `keep_days` were set to this under `me/`."""
-        return listed(request, expiring(caller(request), _days(request)), ConversationSerializer)
+        return expiring(self.user, self.query["keep_days"])
 
-
-class ExpiryPreview(GenericAPIView):
-    @extend_schema(parameters=[KeepDaysSerializer, *PAGING], responses=PreviewSerializer)
-    def get(self, request: Request) -> Response:
+    @Route("GET", "preview/", query=KeepDaysSerializer, answer=PreviewSerializer, parameters=PAGING)
+    def preview(self) -> Response:
         """What would go with those conversations. Nothing is erased."""
-        user = caller(request)
-        return preview_response(request, expiry_scope(user, expiring(user, _days(request))))
+        return preview_response(self.request, expiry_scope(self.user, expiring(self.user, self.query["keep_days"])))

@@ -2,19 +2,18 @@
 
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_conversations, own_folder
 from chat.api.conversations import KeepAgentSerializer, with_folder
 from chat.conversations import folders, services
+from chat.models import Folder
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer, ReceiptSerializer
-from multimind.web.api import caller, listed, validated
+from multimind.privacy.models import Erasure
+from multimind.web.routes import Route, Routes
 
 
 class FolderSerializer(serializers.Serializer):
@@ -40,69 +39,57 @@ class SelectionDeletedSerializer(serializers.Serializer):
     receipt = ReceiptSerializer()
 
 
-class Folders(GenericAPIView):
-    @extend_schema(responses=FolderSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class FolderRoutes(Routes):
+    @Route("GET", lists=FolderSerializer)
+    def all(self) -> QuerySet[Folder]:
         """The caller's folders, by name."""
-        return listed(request, folders.folders_of(caller(request)), FolderSerializer)
+        return folders.folders_of(self.user)
 
-    @extend_schema(request=FolderSerializer, responses={201: FolderSerializer})
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=FolderSerializer, answer=FolderSerializer, status=201)
+    def create(self) -> Folder:
         """Make a folder."""
-        folder = folders.folder_create(user=caller(request), **validated(FolderSerializer, request.data))
-        return Response(FolderSerializer(folder).data, 201)
+        return folders.folder_create(user=self.user, **self.given)
 
-
-class OneFolder(APIView):
-    @extend_schema(responses=FolderSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/", answer=FolderSerializer)
+    def read(self, id: UUID) -> Folder:
         """One folder. `conversations/?folder=` lists what it holds."""
-        return Response(FolderSerializer(own_folder(request.user, id)).data)
+        return own_folder(self.user, id)
 
-    @extend_schema(request=FolderSerializer, responses=FolderSerializer)
-    def patch(self, request: Request, id: UUID) -> Response:
+    @Route("PATCH", "<uuid:id>/", body=FolderSerializer, answer=FolderSerializer)
+    def rename(self, id: UUID) -> Folder:
         """Rename a folder."""
-        folder = own_folder(request.user, id)
-        if changes := validated(FolderSerializer, request.data, partial=True):
-            folders.folder_rename(folder=folder, **changes)
-        return Response(FolderSerializer(folder).data)
+        folder = own_folder(self.user, id)
+        return folders.folder_rename(folder=folder, **self.changes) if self.changes else folder
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "<uuid:id>/")
+    def remove(self, id: UUID) -> None:
         """Delete a folder. Its conversations stay."""
-        folders.folder_delete(folder=own_folder(request.user, id))
-        return Response(status=204)
+        folders.folder_delete(folder=own_folder(self.user, id))
 
 
-class SelectionChange(APIView):
-    @extend_schema(request=SelectionChangeSerializer, responses={204: None})
-    def post(self, request: Request) -> Response:
+class SelectionRoutes(Routes):
+    @Route("POST", "bulk-change/", body=SelectionChangeSerializer)
+    def change(self) -> None:
         """Move, archive or pin several conversations. If one is not the caller's, none changes."""
-        marks = with_folder(request, validated(SelectionChangeSerializer, request.data))
-        own_conversations(request.user, ids := marks.pop("ids"))
-        folders.conversations_mark(user=caller(request), ids=ids, **marks)
-        return Response(status=204)
+        marks = with_folder(self.user, self.given)
+        own_conversations(self.user, marks["ids"])
+        folders.conversations_mark(user=self.user, **marks)
 
-
-class SelectionDeletionPreview(GenericAPIView):
-    @extend_schema(request=SelectionDeletionSerializer, parameters=PAGING, responses=PreviewSerializer)
-    def post(self, request: Request) -> Response:
+    @Route(
+        "POST", "bulk-deletion-preview/", body=SelectionDeletionSerializer, answer=PreviewSerializer, parameters=PAGING
+    )
+    def preview(self) -> Response:
         """What deleting these conversations would erase."""
-        ids, kept_agents = _selected(request)
-        return preview_response(request, services.conversations_scope(caller(request), ids).keeping(kept_agents))
+        ids, kept_agents = self._selected()
+        return preview_response(self.request, services.conversations_scope(self.user, ids).keeping(kept_agents))
 
-
-class SelectionDeletion(APIView):
-    @extend_schema(request=SelectionDeletionSerializer, responses=SelectionDeletedSerializer)
-    def post(self, request: Request) -> Response:
+    @Route("POST", "bulk-delete/", body=SelectionDeletionSerializer, answer=SelectionDeletedSerializer)
+    def erase(self) -> dict[str, Erasure]:
         """Erase several conversations and what came from them, with one receipt."""
-        ids, kept_agents = _selected(request)
-        erasure = services.conversations_delete(user=caller(request), ids=ids, kept_agents=kept_agents)
-        return Response({"receipt": erasure.receipt})
+        ids, kept_agents = self._selected()
+        return {"receipt": services.conversations_delete(user=self.user, ids=ids, kept_agents=kept_agents)}
 
-
-def _selected(request: Request) -> tuple[list[UUID], set[UUID]]:
-    """The chosen conversations, and the agents that keep what they wrote into themselves there."""
-    given = validated(SelectionDeletionSerializer, request.data)
-    chosen = own_conversations(request.user, given["ids"])
-    return [c.pk for c in chosen], {c.agent_id for c in chosen if given.get("keep_agent", c.agent.published)}
+    def _selected(self) -> tuple[list[UUID], set[UUID]]:
+        """The chosen conversations, and the agents that keep what they wrote into themselves there."""
+        chosen = own_conversations(self.user, self.given["ids"])
+        return [c.pk for c in chosen], {c.agent_id for c in chosen if self.given.get("keep_agent", c.agent.published)}

@@ -4,11 +4,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.api import forgetting_serializers as serializers
 from chat.forgetting import places, subjects
@@ -19,10 +15,10 @@ from chat.forgetting.sorting import Sorting
 from identities.access import known_agent
 from multimind.accounts.models import User
 from multimind.privacy.api.previews import PAGING, preview_response
-from multimind.privacy.api.serializers import ReceiptSerializer
+from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import TURN, Scope
 from multimind.privacy.topics import Topic
-from multimind.web.api import caller, validated
+from multimind.web.routes import Route, Routes
 
 
 def _topic(user: User, asked: dict[str, Any]) -> Topic:
@@ -42,59 +38,48 @@ def _kept(user: User, choice: dict[str, Any]) -> Kept:
     return {item["id"]: stretches_of(user, item["id"], item["keep"]) for item in items}
 
 
-def _findings(found: Findings) -> Response:
-    return Response(serializers.FindingsSerializer({"results": found, "next": None, "capped": found.capped}).data)
+def _page(found: Findings) -> dict[str, Any]:
+    return {"results": found, "next": None, "capped": found.capped}
 
 
-class ForgettingSearch(APIView):
-    @extend_schema(request=serializers.SearchSerializer, responses=serializers.FindingsSerializer)
-    def post(self, request: Request) -> Response:
+class ForgettingRoutes(Routes):
+    @Route("POST", "search/", body=serializers.SearchSerializer, answer=serializers.FindingsSerializer)
+    def search(self) -> dict[str, Any]:
         """Everything of the caller's that mentions a topic, from every store, on one page."""
-        user, asked = caller(request), validated(serializers.SearchSerializer, request.data)
-        ticked = serializers.keys_of(asked["ticked"]) if "ticked" in asked else None
-        rings = {"weaker": asked["weaker"], "related": asked["related"]}
-        return _findings(subjects.search(user, _topic(user, asked), ticked=ticked, **rings))
+        ticked = serializers.keys_of(self.given["ticked"]) if "ticked" in self.given else None
+        rings = {"weaker": self.given["weaker"], "related": self.given["related"]}
+        return _page(subjects.search(self.user, _topic(self.user, self.given), ticked=ticked, **rings))
 
-
-class Check(APIView):
-    @extend_schema(request=serializers.TopicSerializer, responses=serializers.FindingsSerializer)
-    def post(self, request: Request) -> Response:
+    @Route("POST", "check/", body=serializers.TopicSerializer, answer=serializers.FindingsSerializer)
+    def check(self) -> dict[str, Any]:
         """What the caller's agents would be sent from memory if asked about a topic. No model is asked."""
-        user, asked = caller(request), validated(serializers.TopicSerializer, request.data)
-        return _findings(subjects.still_sent(user, _topic(user, asked)))
+        return _page(subjects.still_sent(self.user, _topic(self.user, self.given)))
 
-
-class ForgettingPreview(GenericAPIView):
-    @extend_schema(
-        request=serializers.ChoiceSerializer, responses=serializers.ChoicePreviewSerializer, parameters=PAGING
+    @Route(
+        "POST",
+        "preview/",
+        body=serializers.ChoiceSerializer,
+        answer=serializers.ChoicePreviewSerializer,
+        parameters=PAGING,
     )
-    def post(self, request: Request) -> Response:
+    def preview(self) -> Response:
         """What would go with these items. Nothing is erased."""
-        choice = validated(serializers.ChoiceSerializer, request.data)
-        scope = _chosen(caller(request), choice)
-        with as_if_kept(scope.user, _kept(scope.user, choice)):
-            response = preview_response(request, with_emptied(scope) if choice["remove_empty"] else scope)
+        scope = _chosen(self.user, self.given)
+        with as_if_kept(self.user, _kept(self.user, self.given)):
+            response = preview_response(self.request, with_emptied(scope) if self.given["remove_empty"] else scope)
             response.data["emptied"] = serializers.PlaceSerializer(places.emptied(scope), many=True).data
         return response
 
-
-class Forget(APIView):
-    @extend_schema(request=serializers.ForgetSerializer, responses=serializers.ForgottenSerializer)
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=serializers.ForgetSerializer, answer=serializers.ForgottenSerializer)
+    def erase(self) -> dict[str, Erasure]:
         """Erase these items, and what came from them."""
-        user, choice = caller(request), validated(serializers.ForgetSerializer, request.data)
-        topic = _topic(user, choice["search"]) if "search" in choice else None
-        scope, kept = _chosen(user, choice), _kept(user, choice)
-        erasure = forget(scope=scope, topic=topic, remove_empty=choice["remove_empty"], kept=kept)
-        return Response({"receipt": ReceiptSerializer(erasure).data})
+        topic = _topic(self.user, self.given["search"]) if "search" in self.given else None
+        scope, kept = _chosen(self.user, self.given), _kept(self.user, self.given)
+        return {"receipt": forget(scope=scope, topic=topic, remove_empty=self.given["remove_empty"], kept=kept)}
 
-
-class Sort(APIView):
-    @extend_schema(request=serializers.SortSerializer, responses=serializers.SortedSerializer)
-    def post(self, request: Request) -> Response:
+    @Route("POST", "sort/", body=serializers.SortSerializer, answer=serializers.SortedSerializer)
+    def sort(self) -> dict[str, Any]:
         """Ask each agent's model which of these items are about a topic. Nothing is erased."""
-        asked = validated(serializers.SortSerializer, request.data)
-        sorting = Sorting.plan(caller(request), Topic.parse(asked["query"]), serializers.keys_of(asked["items"]))
-        proposed = sorting.proposals() if asked["send"] else None
-        answer = {"providers": sorting.providers, "count": sorting.count, "proposed": proposed}
-        return Response(serializers.SortedSerializer(answer).data)
+        sorting = Sorting.plan(self.user, Topic.parse(self.given["query"]), serializers.keys_of(self.given["items"]))
+        proposed = sorting.proposals() if self.given["send"] else None
+        return {"providers": sorting.providers, "count": sorting.count, "proposed": proposed}

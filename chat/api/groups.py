@@ -1,18 +1,15 @@
+from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_conversation
-from chat.api.conversations import ConversationSerializer, conversation_response
+from chat.api.conversations import ConversationSerializer
 from chat.conversations import group_notices, groups
-from chat.models import GroupNotice
-from multimind.web.api import caller, listed, validated
+from chat.models import Conversation, GroupNotice, Membership
+from multimind.web.routes import Route, Routes
 
 
 class GroupInvitationSerializer(serializers.Serializer):
@@ -28,57 +25,9 @@ class MemberSerializer(serializers.Serializer):
     username = serializers.CharField(source="user.username")
 
 
-class GroupInvitations(APIView):
-    @extend_schema(request=None, responses={201: GroupInvitationSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
-        """Invite people to a group. The token lasts a week, or until a member is removed."""
-        token = groups.invitation_create(user=caller(request), conversation=own_conversation(request.user, id))
-        return Response({"token": token}, 201)
-
-
-class Accept(APIView):
-    @extend_schema(request=AcceptanceSerializer, responses=ConversationSerializer)
-    def post(self, request: Request, token: str) -> Response:
-        """Join a group."""
-        joined = groups.invitation_accept(
-            user=caller(request), token=token, **validated(AcceptanceSerializer, request.data)
-        )
-        return conversation_response(request, joined.pk)
-
-
-class Members(GenericAPIView):
-    @extend_schema(responses=MemberSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
-        """A conversation's members, its host first."""
-        return listed(request, own_conversation(request.user, id).memberships.select_related("user"), MemberSerializer)
-
-
-class OneMember(APIView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, member_id: UUID) -> Response:
-        """Leave a group or, as its host, remove a member. Their words stay."""
-        groups.member_remove(user=caller(request), conversation=own_conversation(request.user, id), member_id=member_id)
-        return Response(status=204)
-
-
 class KeptLinesSerializer(serializers.Serializer):
     lines = serializers.ListField(child=serializers.CharField(), read_only=True)
     until = serializers.DateTimeField(help_text="When the lines were read. Later ones stay left out.")
-
-
-class KeptLines(APIView):
-    @extend_schema(responses=KeptLinesSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
-        """For a private agent's owner: the lines that it wrote into itself, and that this group goes without."""
-        until, lines = timezone.now(), groups.lines_kept_from(caller(request), own_conversation(request.user, id))
-        return Response(KeptLinesSerializer({"lines": [line.text for line in lines], "until": until}).data)
-
-    @extend_schema(request=KeptLinesSerializer, responses={204: None})
-    def post(self, request: Request, id: UUID) -> Response:
-        """Let the group be told, and read, those lines."""
-        group = own_conversation(request.user, id)
-        groups.lines_allow(user=caller(request), group=group, **validated(KeptLinesSerializer, request.data))
-        return Response(status=204)
 
 
 class GroupNoticeSerializer(serializers.Serializer):
@@ -99,23 +48,50 @@ class RemovalSerializer(serializers.Serializer):
     created_at = serializers.DateTimeField()
 
 
-class Notices(GenericAPIView):
-    @extend_schema(responses=GroupNoticeSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class GroupRoutes(Routes):
+    @Route("POST", "conversations/<uuid:id>/invitations/", answer=GroupInvitationSerializer, status=201)
+    def invite(self, id: UUID) -> dict[str, str]:
+        """Invite people to a group. The token lasts a week, or until a member is removed."""
+        return {"token": groups.invitation_create(user=self.user, conversation=own_conversation(self.user, id))}
+
+    @Route("POST", "invitations/<str:token>/accept/", body=AcceptanceSerializer, answer=ConversationSerializer)
+    def accept(self, token: str) -> Conversation:
+        """Join a group."""
+        joined = groups.invitation_accept(user=self.user, token=token, **self.given)
+        return own_conversation(self.user, joined.pk)
+
+    @Route("GET", "conversations/<uuid:id>/members/", lists=MemberSerializer)
+    def members(self, id: UUID) -> QuerySet[Membership]:
+        """A conversation's members, its host first."""
+        return own_conversation(self.user, id).memberships.select_related("user")
+
+    @Route("DELETE", "conversations/<uuid:id>/members/<uuid:member_id>/")
+    def remove(self, id: UUID, member_id: UUID) -> None:
+        """Leave a group or, as its host, remove a member. Their words stay."""
+        groups.member_remove(user=self.user, conversation=own_conversation(self.user, id), member_id=member_id)
+
+    @Route("GET", "conversations/<uuid:id>/self-written/", answer=KeptLinesSerializer)
+    def kept_lines(self, id: UUID) -> dict[str, Any]:
+        """For a private agent's owner: the lines that it wrote into itself, and that this group goes without."""
+        until, lines = timezone.now(), groups.lines_kept_from(self.user, own_conversation(self.user, id))
+        return {"lines": [line.text for line in lines], "until": until}
+
+    @Route("POST", "conversations/<uuid:id>/self-written/", body=KeptLinesSerializer)
+    def allow_lines(self, id: UUID) -> None:
+        """Let the group be told, and read, those lines."""
+        groups.lines_allow(user=self.user, group=own_conversation(self.user, id), **self.given)
+
+    @Route("GET", "conversations/<uuid:id>/notices/", lists=GroupNoticeSerializer)
+    def notices(self, id: UUID) -> QuerySet[GroupNotice]:
         """What members did to a group, oldest first: who left, was removed, or hid others' messages."""
-        return listed(request, group_notices.notices_of(own_conversation(request.user, id)), GroupNoticeSerializer)
+        return group_notices.notices_of(own_conversation(self.user, id))
 
-
-class Removals(GenericAPIView):
-    @extend_schema(responses=RemovalSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", "removals/", lists=RemovalSerializer)
+    def removals(self) -> QuerySet[GroupNotice]:
         """The groups that the caller was removed from."""
-        return listed(request, group_notices.removals_of(caller(request)), RemovalSerializer)
+        return group_notices.removals_of(self.user)
 
-
-class OneRemoval(APIView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "removals/<uuid:id>/")
+    def dismiss(self, id: UUID) -> None:
         """Dismiss the news of a removal."""
-        group_notices.removal_dismiss(user=caller(request), id=id)
-        return Response(status=204)
+        group_notices.removal_dismiss(user=self.user, id=id)

@@ -1,11 +1,9 @@
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from multimind.outbound.standins.words import Origin, Word, word_erase, word_set, words_of
-from multimind.web.api import caller, listed, validated
+from multimind.web.api import validated
+from multimind.web.routes import Route, Routes
 
 
 class HiddenWordSerializer(serializers.Serializer):
@@ -16,21 +14,19 @@ class HiddenWordSerializer(serializers.Serializer):
     origin = serializers.ChoiceField(Origin.choices, read_only=True)
 
 
-class HiddenWordList(GenericAPIView):
-    @extend_schema(responses=HiddenWordSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class HiddenWordRoutes(Routes):
+    @Route("GET", lists=HiddenWordSerializer)
+    def all(self) -> list[Word]:
         """The words that get a stand-in at an outside provider, besides those found in each request."""
-        return listed(request, words_of(caller(request))[::-1], HiddenWordSerializer)
+        return words_of(self.user)[::-1]
 
-    @extend_schema(request=HiddenWordSerializer, responses={201: HiddenWordSerializer})
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=HiddenWordSerializer, answer=HiddenWordSerializer, status=201)
+    def add(self) -> Word:
         """Hide a word from outside providers, whichever agent sends it, or unhide one."""
-        row = word_set(user=caller(request), **validated(HiddenWordSerializer, request.data))
-        word = Word(row.text, Origin.LISTED if row.hidden else Origin.UNHIDDEN)
-        return Response(HiddenWordSerializer(word).data, status=201)
+        row = word_set(user=self.user, **self.given)
+        return Word(row.text, Origin.LISTED if row.hidden else Origin.UNHIDDEN)
 
-    @extend_schema(parameters=[OpenApiParameter("text", required=True)], responses={204: None})
-    def delete(self, request: Request) -> Response:
+    @Route("DELETE", parameters=[OpenApiParameter("text", required=True)])
+    def erase(self) -> None:
         """Erase a word from the list. It can be learnt again."""
-        word_erase(user=caller(request), text=validated(HiddenWordSerializer, request.query_params)["text"])
-        return Response(status=204)
+        word_erase(user=self.user, text=validated(HiddenWordSerializer, self.request.query_params)["text"])

@@ -1,12 +1,10 @@
+from collections.abc import Callable
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse, HttpResponseBase
-from drf_spectacular.utils import extend_schema
-from rest_framework.generics import GenericAPIView
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_context, own_conversation, own_message, visible_message
 from chat.api import serializers
@@ -18,126 +16,95 @@ from chat.conversations.citations import add_citations
 from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import would_hide
 from chat.conversations.offers import add_offers
+from chat.models import Message
 from chat.prompt.hidden import parts_as_sent, values_hidden
 from chat.prompt.sent import is_reworded
 from chat.turn.follow import reply_stop
-from multimind.web.api import JSONParser, caller, validated
-from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
-from multimind.web.pagination import Pagination
+from multimind.web.api import JSONParser
+from multimind.web.idempotency import key_of
+from multimind.web.routes import Route, Routes
 
 
-class Messages(GenericAPIView):
+class ThreadRoutes(Routes):
     parser_classes = [JSONParser, MultiPartParser]
 
-    @extend_schema(responses=serializers.MessageSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/messages/", lists=serializers.MessageSerializer)
+    def branch(self, id: UUID) -> Response:
         """The current branch, oldest first, with its notices."""
-        user, conversation, pagination = caller(request), own_conversation(request.user, id), Pagination()
-        page = pagination.paginate_queryset(transcript.shown(conversation.messages.branch()), request)
-        add_citations(user, page)
-        add_offers(user, page)
-        items = transcript.with_notices(TurnContext(user, conversation), page)
-        return pagination.get_paginated_response(
-            serializers.MessageSerializer(items, many=True, context={"reader": user}).data
-        )
+        conversation = own_conversation(self.user, id)
+        page = self.paginate_queryset(transcript.shown(conversation.messages.branch())) or []
+        add_citations(self.user, page)
+        add_offers(self.user, page)
+        items = transcript.with_notices(TurnContext(self.user, conversation), page)
+        shown = serializers.MessageSerializer(items, many=True, context={"reader": self.user})
+        return self.get_paginated_response(shown.data)
 
-    @extend_schema(request=serializers.NewMessageSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+    @Route("POST", "<uuid:id>/messages/", body=serializers.NewMessageSerializer, responses=RESPONSES, idempotent=True)
+    def send(self, id: UUID) -> HttpResponseBase:
         """Send a message and get the reply. Where the agent answers only when named, it may be the message itself."""
-        user, given = caller(request), validated(serializers.NewMessageSerializer, request.data)
-        context = own_context(user, id, given["model_id"])
-        files = attachments_from(given.get("files", ()), user)
-        newest = turns.message_send(
-            context=context, content=given["content"], files=files, key=key_of(request), as_written=given["as_written"]
-        )
-        return answer(user, newest, stream=given["stream"])
+        given = self.given
+        context = own_context(self.user, id, given.pop("model_id"))
+        stream, files = given.pop("stream"), attachments_from(given.pop("files", ()), self.user)
+        newest = turns.message_send(context=context, files=files, key=key_of(self.request), **given)
+        return answer(self.user, newest, stream=stream)
 
 
-class OneMessage(APIView):
-    @extend_schema(responses=serializers.MessageWithSiblingsSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+class MessageRoutes(Routes):
+    @Route("GET", "<uuid:id>/", answer=serializers.MessageWithSiblingsSerializer)
+    def read(self, id: UUID) -> Response:
         """A message on any branch."""
-        message = visible_message(request.user, id)
-        more = {"siblings": branches.siblings([message])[id], "would_hide": would_hide(caller(request), message)}
-        return Response((serialized(caller(request), id) or {}) | more)
+        message = visible_message(self.user, id)
+        more = {"siblings": branches.siblings([message])[id], "would_hide": would_hide(self.user, message)}
+        return Response((serialized(self.user, id) or {}) | more)
 
-
-class Events(APIView):
-    @extend_schema(responses={(200, "text/event-stream"): RESPONSES[201, "text/event-stream"]})
-    def get(self, request: Request, id: UUID) -> HttpResponseBase:
+    @Route("GET", "<uuid:id>/events/", responses={(200, "text/event-stream"): RESPONSES[201, "text/event-stream"]})
+    def follow(self, id: UUID) -> HttpResponseBase:
         """Follow a reply from its start, whichever process writes it."""
-        return answer(caller(request), own_message(request.user, id), stream=True, status=200)
+        return answer(self.user, own_message(self.user, id), stream=True, status=200)
 
-
-class Edit(APIView):
-    @extend_schema(request=serializers.ContentSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+    @Route("POST", "<uuid:id>/edit/", body=serializers.ContentSerializer, responses=RESPONSES, idempotent=True)
+    def edit(self, id: UUID) -> HttpResponseBase:
         """Start a new branch with other words. Editing a reply calls no model, and marks the new one as `edited`."""
-        message, given = own_message(request.user, id), validated(serializers.ContentSerializer, request.data)
-        newest = turns.message_edit(
-            user=caller(request),
-            message=message,
-            content=given["content"],
-            key=key_of(request),
-            model_id=given["model_id"],
-            as_written=given["as_written"],
-        )
-        return answer(caller(request), newest, stream=given["stream"])
+        return self._branch_off(id, turns.message_edit)
 
-
-class Regenerate(APIView):
-    @extend_schema(request=serializers.StreamSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+    @Route("POST", "<uuid:id>/regenerate/", body=serializers.StreamSerializer, responses=RESPONSES, idempotent=True)
+    def regenerate(self, id: UUID) -> HttpResponseBase:
         """Get a new reply in place of this one."""
-        message, given = own_message(request.user, id), validated(serializers.StreamSerializer, request.data)
-        reply = turns.reply_regenerate(
-            user=caller(request), message=message, key=key_of(request), model_id=given["model_id"]
-        )
-        return answer(caller(request), reply, stream=given["stream"])
+        return self._branch_off(id, turns.reply_regenerate)
 
-
-class Continue(APIView):
-    @extend_schema(request=serializers.StreamSerializer, responses=RESPONSES, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request, id: UUID) -> HttpResponseBase:
+    @Route("POST", "<uuid:id>/continue/", body=serializers.StreamSerializer, responses=RESPONSES, idempotent=True)
+    def extend(self, id: UUID) -> HttpResponseBase:
         """Get a new reply that starts with this one's text, and goes on from its end."""
-        message, given = own_message(request.user, id), validated(serializers.StreamSerializer, request.data)
-        reply = turns.reply_extend(
-            user=caller(request), message=message, key=key_of(request), model_id=given["model_id"]
-        )
-        return answer(caller(request), reply, stream=given["stream"])
+        return self._branch_off(id, turns.reply_extend)
 
-
-class StopReply(APIView):
-    @extend_schema(request=None, responses=serializers.MessageSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "<uuid:id>/stop/", answer=serializers.MessageSerializer)
+    def stop(self, id: UUID) -> Response:
         """End a running reply, keeping its text."""
-        reply_stop(message=own_message(request.user, id))
-        return Response(serialized(caller(request), id))
+        reply_stop(message=own_message(self.user, id))
+        return Response(serialized(self.user, id))
 
-
-class Switch(APIView):
-    @extend_schema(request=None, responses={204: None})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "<uuid:id>/switch/")
+    def switch(self, id: UUID) -> None:
         """Make the branch through this message the current one."""
-        turns.branch_switch(user=caller(request), message=visible_message(request.user, id))
-        return Response(status=204)
+        turns.branch_switch(user=self.user, message=visible_message(self.user, id))
 
-
-class Context(APIView):
-    @extend_schema(responses=serializers.ContextSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/context/", answer=serializers.ContextSerializer)
+    def sent(self, id: UUID) -> dict[str, Any]:
         """What was sent to the model for this reply, and what was left out for space."""
-        reply = own_message(request.user, id)
+        reply = own_message(self.user, id)
         parts, left_out = parts_as_sent(reply)
         where = {name: reply.sent.get(name) for name in ("provider", "model")} | {"reworded": is_reworded(reply)}
         hidden = values_hidden(reply.parent, reply.sent.get("hidden")) if reply.parent else []
-        return Response(
-            serializers.ContextSerializer({**where, "hidden": hidden, "parts": parts, "left_out": left_out}).data
-        )
+        return {**where, "hidden": hidden, "parts": parts, "left_out": left_out}
+
+    def _branch_off(self, id: UUID, service: Callable[..., Message]) -> HttpResponseBase:
+        message, stream = own_message(self.user, id), self.given.pop("stream")
+        newest = service(user=self.user, message=message, key=key_of(self.request), **self.given)
+        return answer(self.user, newest, stream=stream)
 
 
-class OneAttachment(APIView):
-    @extend_schema(responses={(200, "*/*"): bytes})
-    def get(self, request: Request, id: UUID) -> HttpResponse:
+class AttachmentRoutes(Routes):
+    @Route("GET", "<uuid:id>/", responses={(200, "*/*"): bytes})
+    def download(self, id: UUID) -> HttpResponse:
         """An attached file."""
-        return attachment_download(caller(request), id)
+        return attachment_download(self.user, id)

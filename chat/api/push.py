@@ -1,18 +1,15 @@
 from uuid import UUID
 
 from allauth.usersessions.models import UserSession
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.reminders import push
 from chat.reminders.models import PushSubscription
 from multimind.outbound.push import Browser, site_key
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
 
 
 class PushKeySerializer(serializers.Serializer):
@@ -43,42 +40,39 @@ class PushSubscriptionSerializer(PushWordsSerializer):
         return self.context["request"].COOKIES.get(push.COOKIE) == str(subscription.pk)
 
 
-class PushKey(APIView):
-    @extend_schema(responses=PushKeySerializer)
-    def get(self, request: Request) -> Response:
+class PushRoutes(Routes):
+    @Route("GET", "push-key/", answer=PushKeySerializer, name="push-key")
+    def key(self) -> dict[str, str]:
         """The site's public key for Web Push."""
-        return Response({"key": site_key()})
+        return {"key": site_key()}
 
-
-class PushSubscriptions(GenericAPIView):
-    @extend_schema(responses=PushSubscriptionSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", "push-subscriptions/", lists=PushSubscriptionSerializer, name="push-subscriptions")
+    def all(self) -> QuerySet[PushSubscription]:
         """The browsers that the caller's reminders are pushed to."""
-        return listed(request, push.subscriptions_of(caller(request)), PushSubscriptionSerializer)
+        return push.subscriptions_of(self.user)
 
-    @extend_schema(request=NewPushSubscriptionSerializer, responses={201: PushSubscriptionSerializer})
-    def post(self, request: Request) -> Response:
+    @Route(
+        "POST", "push-subscriptions/", body=NewPushSubscriptionSerializer, answer=PushSubscriptionSerializer, status=201
+    )
+    def subscribe(self) -> Response:
         """Push reminders to a browser, without their words. The body is the Push API's subscription, as JSON."""
-        given = validated(NewPushSubscriptionSerializer, request.data)
-        device = UserSession.objects.filter(user=caller(request), session_key=request.session.session_key).first()
-        made = push.subscribe(user=caller(request), browser=Browser(given["endpoint"], **given["keys"]), device=device)
-        response = Response(PushSubscriptionSerializer(made, context={"request": request}).data, 201)
-        push.browser_mark(request, response, made)
+        browser = Browser(self.given["endpoint"], **self.given["keys"])
+        device = UserSession.objects.filter(user=self.user, session_key=self.request.session.session_key).first()
+        made = push.subscribe(user=self.user, browser=browser, device=device)
+        response = self.respond(made)
+        push.browser_mark(self.request, response, made)
         return response
 
-
-class OnePushSubscription(APIView):
-    @extend_schema(request=PushWordsSerializer, responses=PushSubscriptionSerializer)
-    def patch(self, request: Request, id: UUID) -> Response:
+    @Route("PATCH", "push-subscriptions/<uuid:id>/", body=PushWordsSerializer, answer=PushSubscriptionSerializer)
+    def change(self, id: UUID) -> PushSubscription:
         """Let one browser's notifications show the reminders' words, or stop that."""
-        subscription = get_object_or_404(push.subscriptions_of(caller(request)), pk=id)
-        subscription.with_words = validated(PushWordsSerializer, request.data)["with_words"]
-        push.words_allow(person_id=subscription.user_id, subscription_id=id, allowed=subscription.with_words)
-        return Response(PushSubscriptionSerializer(subscription, context={"request": request}).data)
+        subscription = get_object_or_404(push.subscriptions_of(self.user), pk=id)
+        subscription.with_words = self.given["with_words"]
+        push.words_allow(person_id=self.user.pk, subscription_id=id, allowed=subscription.with_words)
+        return subscription
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "push-subscriptions/<uuid:id>/")
+    def unsubscribe(self, id: UUID) -> None:
         """Stop pushing to one browser."""
-        subscription = get_object_or_404(push.subscriptions_of(caller(request)), pk=id)
-        push.unsubscribe(person_id=subscription.user_id, subscription_id=id)
-        return Response(status=204)
+        subscription = get_object_or_404(push.subscriptions_of(self.user), pk=id)
+        push.unsubscribe(person_id=self.user.pk, subscription_id=subscription.pk)

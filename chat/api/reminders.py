@@ -1,18 +1,15 @@
 from typing import Any
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_reminder
 from chat.reminders.models import MAX_CHARACTERS, Reminder
 from chat.reminders.schedule import Repeat
 from chat.reminders.services import reminder_cancel, reminder_change
-from multimind.web.api import caller, listed, validated
+from multimind.web.api import validated
+from multimind.web.routes import Route, Routes
 
 
 class ReminderChangeSerializer(serializers.Serializer):
@@ -35,32 +32,28 @@ class ReminderFilter(serializers.Serializer):
     arrived_since = serializers.DateTimeField(required=False, help_text="Instead, those that have arrived since then.")
 
 
-class Reminders(GenericAPIView):
-    @extend_schema(parameters=[ReminderFilter], responses=ReminderSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class ReminderRoutes(Routes):
+    @Route("GET", query=ReminderFilter, lists=ReminderSerializer, name="reminders")
+    def all(self) -> QuerySet[Reminder]:
         """The reminders that are still to come, the soonest first. An agent sets them, when asked to."""
-        wanted = validated(ReminderFilter, request.query_params.dict())
-        own: Any = Reminder.objects.for_user(caller(request))
+        wanted = validated(ReminderFilter, self.request.query_params.dict())
+        own: Any = Reminder.objects.for_user(self.user)
         if since := wanted.get("arrived_since"):
-            return listed(request, own.filter(arrived_at__gt=since).order_by("-arrived_at"), ReminderSerializer)
-        return listed(request, own.waiting().filter(paused=wanted["paused"]), ReminderSerializer)
+            return own.filter(arrived_at__gt=since).order_by("-arrived_at")
+        return own.waiting().filter(paused=wanted["paused"])
 
-
-class OneReminder(APIView):
-    @extend_schema(responses=ReminderSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/", answer=ReminderSerializer)
+    def read(self, id: UUID) -> Reminder:
         """One reminder."""
-        return Response(ReminderSerializer(own_reminder(request.user, id)).data)
+        return own_reminder(self.user, id)
 
-    @extend_schema(request=ReminderChangeSerializer, responses=ReminderSerializer)
-    def patch(self, request: Request, id: UUID) -> Response:
+    @Route("PATCH", "<uuid:id>/", body=ReminderChangeSerializer, answer=ReminderSerializer)
+    def change(self, id: UUID) -> Reminder:
         """Change a reminder. A new `at` also sets again one that has arrived or was cancelled."""
-        reminder = own_reminder(request.user, id)
-        reminder_change(reminder=reminder, **validated(ReminderChangeSerializer, request.data, partial=True))
-        return self.get(request, id)
+        reminder_change(reminder=own_reminder(self.user, id), **self.changes)
+        return own_reminder(self.user, id)
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "<uuid:id>/")
+    def cancel(self, id: UUID) -> None:
         """Cancel a reminder. Its card stays in the conversation."""
-        reminder_cancel(reminder=own_reminder(request.user, id))
-        return Response(status=204)
+        reminder_cancel(reminder=own_reminder(self.user, id))

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.access import own_conversation, visible_message
 from chat.conversations import voice
@@ -23,7 +21,8 @@ from identities.access import usable_agent
 from multimind.llm.errors import ModelError
 from multimind.outbound import audio
 from multimind.outbound.envelope import Envelope
-from multimind.web.api import ProviderFailed, caller, validated
+from multimind.web.api import ProviderFailed
+from multimind.web.routes import Route, Routes
 
 
 class RecordingSerializer(serializers.Serializer):
@@ -56,54 +55,57 @@ def _calling_provider() -> Iterator[None]:
         raise ProviderFailed(str(error)) from None
 
 
-_transcribes = extend_schema(
-    request=RecordingSerializer, responses={200: TranscriptionSerializer, 502: ProviderFailureSerializer}
-)
+TRANSCRIBED = {200: TranscriptionSerializer, 502: ProviderFailureSerializer}
+SPOKEN = {(200, "audio/mpeg"): bytes, 502: ProviderFailureSerializer}
 
 
-class ConversationTranscriptions(APIView):
+class DictationRoutes(Routes):
     parser_classes = [MultiPartParser]
 
-    @_transcribes
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route(
+        "POST",
+        "conversations/<uuid:id>/transcriptions/",
+        body=RecordingSerializer,
+        responses=TRANSCRIBED,
+        name="transcriptions",
+    )
+    def in_conversation(self, id: UUID) -> Response:
         """Turn a recording into text for this conversation. Neither is stored."""
-        return _transcription(request, own_conversation(request.user, id))
+        return self._transcription(own_conversation(self.user, id))
 
-
-class AgentTranscriptions(APIView):
-    parser_classes = [MultiPartParser]
-
-    @_transcribes
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route(
+        "POST",
+        "agents/<uuid:id>/transcriptions/",
+        body=RecordingSerializer,
+        responses=TRANSCRIBED,
+        name="agent-transcriptions",
+    )
+    def before_start(self, id: UUID) -> Response:
         """Turn a recording into text for a first message to this agent. Neither is stored."""
-        return _transcription(request, Conversation(agent=usable_agent(caller(request), id)))
+        return self._transcription(Conversation(agent=usable_agent(self.user, id)))
+
+    def _transcription(self, conversation: Conversation) -> Response:
+        with _calling_provider():
+            return Response({"text": voice.dictate(TurnContext(self.user, conversation), self.given["file"])})
 
 
-def _transcription(request: Request, conversation: Conversation) -> Response:
-    recording = validated(RecordingSerializer, request.data)["file"]
-    with _calling_provider():
-        return Response({"text": voice.dictate(TurnContext(caller(request), conversation), recording)})
-
-
-class Speech(APIView):
-    @extend_schema(responses=ScriptSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+class SpeechRoutes(Routes):
+    @Route("GET", "messages/<uuid:id>/speech/", answer=ScriptSerializer, name="message-speech")
+    def script(self, id: UUID) -> dict[str, Any]:
         """A message as words to read aloud, in short parts."""
-        envelope, parts = self._script(request, id)
-        provider, local_only = audio.speaker(envelope), audio.stays_local(envelope)
-        return Response({"parts": parts, "provider": provider and provider.name, "local_only": local_only})
+        envelope, parts = self._script(id)
+        provider = audio.speaker(envelope)
+        return {"parts": parts, "provider": provider and provider.name, "local_only": audio.stays_local(envelope)}
 
-    @extend_schema(request=PartSerializer, responses={(200, "audio/mpeg"): bytes, 502: ProviderFailureSerializer})
-    def post(self, request: Request, id: UUID) -> HttpResponse:
+    @Route("POST", "messages/<uuid:id>/speech/", body=PartSerializer, responses=SPOKEN)
+    def sound(self, id: UUID) -> HttpResponse:
         """One of those parts as sound, which is not stored."""
-        envelope, parts = self._script(request, id)
-        if (part := validated(PartSerializer, request.data)["part"]) >= len(parts):
+        envelope, parts = self._script(id)
+        if self.given["part"] >= len(parts):
             raise serializers.ValidationError({"part": [_("The message has no such part.")]})
         with _calling_provider():
-            return HttpResponse(audio.speak(envelope, parts[part]), content_type="audio/mpeg")
+            return HttpResponse(audio.speak(envelope, parts[self.given["part"]]), content_type="audio/mpeg")
 
-    def _script(self, request: Request, id: UUID) -> tuple[Envelope, list[str]]:
-        message = visible_message(request.user, id)
-        return voice.speech_of(TurnContext(caller(request), message.conversation), message), spoken_parts(
-            html_of(message)
-        )
+    def _script(self, id: UUID) -> tuple[Envelope, list[str]]:
+        message = visible_message(self.user, id)
+        return voice.speech_of(TurnContext(self.user, message.conversation), message), spoken_parts(html_of(message))

@@ -1,22 +1,16 @@
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.urls import path
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.canvases import reading, services
 from chat.canvases.models import Canvas
-from identities.access import known_agent, usable_agent
+from identities.api.routes import OfAgent
+from multimind.versions.models import Revision
 from multimind.versions.reading import history, load
 from multimind.versions.serializers import TextRevisionSerializer, TextSerializer
 from multimind.versions.writing import Writer
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route
 
 
 class CanvasSerializer(serializers.Serializer):
@@ -37,73 +31,49 @@ class CanvasChangeSerializer(TextSerializer):
     name = serializers.CharField()
 
 
-def _canvas(request: Request, id: UUID, canvas_id: UUID) -> Canvas:
-    return reading.own_canvas(request.user, canvas_id, agent_id=id)
-
-
-class Canvases(GenericAPIView):
-    @extend_schema(responses=CanvasSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class CanvasRoutes(OfAgent):
+    @Route("GET", lists=CanvasSerializer)
+    def all(self) -> list[Canvas]:
         """The caller's canvases with this agent, the last changed first."""
-        canvases = reading.canvases_with(caller(request), known_agent(request.user, id))
-        return listed(request, load(canvases), CanvasSerializer)
+        return load(reading.canvases_with(self.user, self.agent))
 
-    @extend_schema(request=NewCanvasSerializer, responses={201: CanvasSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", body=NewCanvasSerializer, answer=CanvasSerializer, status=201)
+    def create(self) -> Canvas:
         """Start a canvas."""
-        agent, given = usable_agent(request.user, id), validated(NewCanvasSerializer, request.data)
-        canvas = services.canvas_create(by=Writer(caller(request)), agent=agent, **given)
-        return Response(CanvasSerializer(canvas).data, 201)
+        return services.canvas_create(by=Writer(self.user), agent=self.usable_agent, **self.given)
 
-
-class OneCanvas(APIView):
-    @extend_schema(responses=CanvasSerializer)
-    def get(self, request: Request, id: UUID, canvas_id: UUID) -> Response:
+    @Route("GET", "<uuid:canvas_id>/", answer=CanvasSerializer)
+    def read(self, canvas_id: UUID) -> Canvas:
         """A canvas as it is now."""
-        return Response(CanvasSerializer(_canvas(request, id, canvas_id)).data)
+        return self._canvas(canvas_id)
 
-    @extend_schema(request=CanvasChangeSerializer, responses=CanvasSerializer)
-    def patch(self, request: Request, id: UUID, canvas_id: UUID) -> Response:
+    @Route("PATCH", "<uuid:canvas_id>/", body=CanvasChangeSerializer, answer=CanvasSerializer)
+    def change(self, canvas_id: UUID) -> Canvas:
         """Change its text, its name or both."""
-        canvas, given = _canvas(request, id, canvas_id), validated(CanvasChangeSerializer, request.data, partial=True)
-        return Response(CanvasSerializer(services.canvas_save(by=Writer(caller(request)), canvas=canvas, **given)).data)
+        return services.canvas_save(by=Writer(self.user), canvas=self._canvas(canvas_id), **self.changes)
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, canvas_id: UUID) -> Response:
+    @Route("DELETE", "<uuid:canvas_id>/")
+    def erase(self, canvas_id: UUID) -> None:
         """Erase it, with every version."""
-        services.canvas_delete(user=caller(request), canvas=_canvas(request, id, canvas_id))
-        return Response(status=204)
+        services.canvas_delete(user=self.user, canvas=self._canvas(canvas_id))
 
-
-class CanvasVersions(GenericAPIView):
-    @extend_schema(responses=TextRevisionSerializer(many=True))
-    def get(self, request: Request, id: UUID, canvas_id: UUID) -> Response:
+    @Route("GET", "<uuid:canvas_id>/versions/", lists=TextRevisionSerializer)
+    def versions(self, canvas_id: UUID) -> list[Revision]:
         """Its versions, newest first."""
-        return listed(request, history(_canvas(request, id, canvas_id)), TextRevisionSerializer)
+        return history(self._canvas(canvas_id))
 
-
-class RestoreCanvas(APIView):
-    @extend_schema(request=None, responses=CanvasSerializer)
-    def post(self, request: Request, id: UUID, canvas_id: UUID, number: int) -> Response:
+    @Route("POST", "<uuid:canvas_id>/versions/<int:number>/restore/", answer=CanvasSerializer)
+    def restore(self, canvas_id: UUID, number: int) -> Canvas:
         """Add a version equal to this one."""
-        canvas = _canvas(request, id, canvas_id)
-        services.canvas_restore(by=Writer(caller(request)), canvas=canvas, number=number)
-        return Response(CanvasSerializer(canvas).data)
+        return services.canvas_restore(by=Writer(self.user), canvas=self._canvas(canvas_id), number=number)
 
-
-class CanvasDownload(APIView):
-    @extend_schema(responses={(200, "text/plain"): OpenApiTypes.STR})
-    def get(self, request: Request, id: UUID, canvas_id: UUID) -> HttpResponse:
+    @Route("GET", "<uuid:canvas_id>/download/", responses={(200, "text/plain"): str})
+    def download(self, canvas_id: UUID) -> HttpResponse:
         """Its text, as a file."""
-        return reading.canvas_download(_canvas(request, id, canvas_id))
+        return reading.canvas_download(self._canvas(canvas_id))
+
+    def _canvas(self, canvas_id: UUID) -> Canvas:
+        return reading.own_canvas(self.user, canvas_id, agent_id=self.kwargs["id"])
 
 
-_ONE = "agents/<uuid:id>/canvases/<uuid:canvas_id>/"
-
-urlpatterns = [
-    path("agents/<uuid:id>/canvases/", Canvases.as_view(), name="canvases"),
-    path(_ONE, OneCanvas.as_view(), name="canvas"),
-    path(f"{_ONE}versions/", CanvasVersions.as_view(), name="canvas-versions"),
-    path(f"{_ONE}versions/<int:number>/restore/", RestoreCanvas.as_view(), name="canvas-restore"),
-    path(f"{_ONE}download/", CanvasDownload.as_view(), name="canvas-download"),
-]
+urlpatterns = CanvasRoutes.under("agents/<uuid:id>/canvases/")

@@ -1,21 +1,17 @@
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.library import reading, services
-from chat.library.models import Document
+from chat.library.models import Document, Passage
 from chat.library.search import search
-from identities.access import known_agent, usable_agent
-from multimind.web.api import caller, listed, validated
+from identities.api.routes import OfAgent
+from multimind.accounts.models import User
+from multimind.web.routes import Route, Routes
 
 
 class DocumentSerializer(serializers.Serializer):
@@ -75,109 +71,86 @@ class PageFilterSerializer(serializers.Serializer):
     page = serializers.IntegerField(required=False, min_value=1, max_value=10**6)
 
 
-def _answer(request: Request, document: Document, status: int = 200) -> Response:
-    return Response(DocumentSerializer(reading.listing(caller(request), document.agent, [document])[0]).data, status)
+def _listed(user: User, document: Document) -> reading.Listed:
+    return reading.listing(user, document.agent, [document])[0]
 
 
-def _document(request: Request, id: UUID, document_id: UUID) -> Document:
-    return reading.library_document(request.user, known_agent(request.user, id), document_id)
-
-
-class Documents(GenericAPIView):
+class UploadRoutes(OfAgent):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses=DocumentSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "documents/", lists=DocumentSerializer)
+    def all(self) -> list[reading.Listed]:
         """The caller's documents with this agent and those that its owner shares, newest first."""
-        return listed(request, reading.listing(caller(request), known_agent(request.user, id)), DocumentSerializer)
+        return reading.listing(self.user, self.agent)
 
-    @extend_schema(request=NewDocumentSerializer, responses={201: DocumentSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "documents/", body=NewDocumentSerializer, answer=DocumentSerializer, status=201)
+    def add(self) -> reading.Listed:
         """Add a document. The same file again adds nothing."""
-        agent, given = usable_agent(request.user, id), validated(NewDocumentSerializer, request.data)
-        return _answer(request, services.document_add(user=caller(request), agent=agent, **given), 201)
+        return _listed(self.user, services.document_add(user=self.user, agent=self.usable_agent, **self.given))
 
-
-class OneDocument(APIView):
-    @extend_schema(responses=DocumentSerializer)
-    def get(self, request: Request, id: UUID, document_id: UUID) -> Response:
-        """A document, with how far the work on it has got."""
-        return _answer(request, _document(request, id, document_id))
-
-    @extend_schema(request=DocumentSharingSerializer, responses=DocumentSerializer)
-    def patch(self, request: Request, id: UUID, document_id: UUID) -> Response:
-        """Share a document with everyone who uses the agent, or stop sharing it."""
-        document = _document(request, id, document_id)
-        given = validated(DocumentSharingSerializer, request.data)
-        services.document_share(user=caller(request), document=document, **given)
-        return _answer(request, document)
-
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, document_id: UUID) -> Response:
-        """Erase a document, with its passages and citations."""
-        services.document_delete(user=caller(request), document=_document(request, id, document_id))
-        return Response(status=204)
-
-
-class Replace(APIView):
-    parser_classes = [MultiPartParser]
-
-    @extend_schema(request=DocumentFileSerializer, responses={201: DocumentSerializer})
-    def post(self, request: Request, id: UUID, document_id: UUID) -> Response:
+    @Route(
+        "POST",
+        "documents/<uuid:document_id>/replace/",
+        body=DocumentFileSerializer,
+        answer=DocumentSerializer,
+        status=201,
+    )
+    def replace(self, document_id: UUID) -> reading.Listed:
         """Put a new document, with a new id, in this one's place."""
-        old, given = _document(request, id, document_id), validated(DocumentFileSerializer, request.data)
-        return _answer(request, services.document_replace(user=caller(request), document=old, **given), 201)
+        old = reading.library_document(self.user, self.agent, document_id)
+        return _listed(self.user, services.document_replace(user=self.user, document=old, **self.given))
 
 
-class Keep(APIView):
-    @extend_schema(request=None, responses={201: DocumentSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
-        """Copy one of the caller's attachments into the agent's library."""
-        attachment = reading.own_attachment(request.user, id)
-        return _answer(request, services.attachment_keep(user=caller(request), attachment=attachment), 201)
+class LibraryRoutes(OfAgent):
+    @Route("GET", "documents/<uuid:document_id>/", answer=DocumentSerializer)
+    def read(self, document_id: UUID) -> reading.Listed:
+        """A document, with how far the work on it has got."""
+        return _listed(self.user, reading.library_document(self.user, self.agent, document_id))
 
+    @Route("PATCH", "documents/<uuid:document_id>/", body=DocumentSharingSerializer, answer=DocumentSerializer)
+    def share(self, document_id: UUID) -> reading.Listed:
+        """Share a document with everyone who uses the agent, or stop sharing it."""
+        document = reading.library_document(self.user, self.agent, document_id)
+        services.document_share(user=self.user, document=document, **self.given)
+        return _listed(self.user, document)
 
-class LibrarySearch(GenericAPIView):
-    @extend_schema(parameters=[PassageQuerySerializer], responses=PassageSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "documents/<uuid:document_id>/")
+    def erase(self, document_id: UUID) -> None:
+        """Erase a document, with its passages and citations."""
+        services.document_delete(user=self.user, document=reading.library_document(self.user, self.agent, document_id))
+
+    @Route("GET", "passages/", query=PassageQuerySerializer, lists=PassageSerializer)
+    def find(self) -> list[Passage]:
         """Search the library, best first."""
-        user, agent = caller(request), known_agent(request.user, id)
-        query = validated(PassageQuerySerializer, request.query_params)["q"]
-        found = search(user, agent, list(Document.objects.library_of(user, agent)), query, strict=False)
-        return listed(request, found, PassageSerializer)
+        documents = list(Document.objects.library_of(self.user, self.agent))
+        return search(self.user, self.agent, documents, self.query["q"], strict=False)
 
 
-class Passages(GenericAPIView):
-    @extend_schema(parameters=[PageFilterSerializer], responses=PassageSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class DocumentRoutes(Routes):
+    @Route("POST", "attachments/<uuid:id>/keep/", answer=DocumentSerializer, status=201)
+    def keep(self, id: UUID) -> reading.Listed:
+        """Copy one of the caller's attachments into the agent's library."""
+        attachment = reading.own_attachment(self.user, id)
+        return _listed(self.user, services.attachment_keep(user=self.user, attachment=attachment))
+
+    @Route("GET", "documents/<uuid:id>/passages/", query=PageFilterSerializer, lists=PassageSerializer)
+    def passages(self, id: UUID) -> QuerySet[Passage]:
         """A document's passages in order, or those of one page."""
-        passages = reading.passages_of(reading.visible_document(request.user, id))
-        return listed(
-            request, passages.filter(**validated(PageFilterSerializer, request.query_params)), PassageSerializer
-        )
+        return reading.passages_of(reading.visible_document(self.user, id)).filter(**self.query)
 
-
-class OnePassage(APIView):
-    @extend_schema(responses=PassageSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "passages/<uuid:id>/", answer=PassageSerializer)
+    def passage(self, id: UUID) -> Passage:
         """A passage that a reply cites."""
-        return Response(PassageSerializer(get_object_or_404(reading.visible_passages(request.user), pk=id)).data)
+        return get_object_or_404(reading.visible_passages(self.user), pk=id)
 
-
-class OriginalFile(APIView):
-    @extend_schema(responses={(200, "*/*"): bytes})
-    def get(self, request: Request, id: UUID) -> HttpResponse:
+    @Route("GET", "documents/<uuid:id>/original/", responses={(200, "*/*"): bytes})
+    def original(self, id: UUID) -> HttpResponse:
         """A document's file, as it was uploaded."""
-        return reading.original_download(reading.visible_document(request.user, id))
+        return reading.original_download(reading.visible_document(self.user, id))
 
 
 urlpatterns = [
-    path("agents/<uuid:id>/documents/", Documents.as_view(), name="documents"),
-    path("agents/<uuid:id>/documents/<uuid:document_id>/", OneDocument.as_view(), name="document"),
-    path("agents/<uuid:id>/documents/<uuid:document_id>/replace/", Replace.as_view(), name="document-replace"),
-    path("agents/<uuid:id>/passages/", LibrarySearch.as_view(), name="passage-search"),
-    path("attachments/<uuid:id>/keep/", Keep.as_view(), name="attachment-keep"),
-    path("documents/<uuid:id>/original/", OriginalFile.as_view(), name="document-original"),
-    path("documents/<uuid:id>/passages/", Passages.as_view(), name="document-passages"),
-    path("passages/<uuid:id>/", OnePassage.as_view(), name="passage"),
+    *UploadRoutes.under("agents/<uuid:id>/"),
+    *LibraryRoutes.under("agents/<uuid:id>/"),
+    *DocumentRoutes.under(),
 ]

@@ -1,20 +1,14 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Subquery
-from django.urls import path
-from drf_spectacular.utils import extend_schema
+from django.db.models import OuterRef, QuerySet, Subquery
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.conversations.kept_local import local_turns, turns_release
 from chat.local import marks
 from chat.models import Message
-from identities.access import known_agent
-from multimind.web.api import caller, listed, validated
+from identities.api.routes import OfAgent
+from multimind.web.routes import Route
 
 
 class LocalTurnSerializer(serializers.Serializer):
@@ -39,46 +33,31 @@ class MarkSerializer(serializers.Serializer):
     kept_local = serializers.BooleanField()
 
 
-class LocalTurns(GenericAPIView):
-    @extend_schema(responses=LocalTurnSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class KeptLocalRoutes(OfAgent):
+    @Route("GET", lists=LocalTurnSerializer)
+    def turns(self) -> QuerySet:
         """The turns that go only to local models, with all that came from them. Newest first."""
         first = Message.objects.filter(source=OuterRef("pk")).order_by("position", "-current")[:1]
         about: dict[str, Any] = {
             "conversation": Subquery(first.values("conversation")),
             "text": Subquery(first.values("content")),
         }
-        turns = local_turns(caller(request), known_agent(request.user, id)).annotate(**about)
-        return listed(request, turns.order_by("-created_at", "id"), LocalTurnSerializer)
+        return local_turns(self.user, self.agent).annotate(**about).order_by("-created_at", "id")
 
-
-class Release(APIView):
-    @extend_schema(request=ReleaseSerializer, responses=ReleasedSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "release/", body=ReleaseSerializer, answer=ReleasedSerializer)
+    def release(self) -> dict[str, int]:
         """Let outside providers be sent those turns. What the caller marked one by one stays local."""
-        agent, ids = known_agent(request.user, id), validated(ReleaseSerializer, request.data).get("turns")
-        return Response({"released": turns_release(user=caller(request), agent=agent, ids=ids)})
+        return {"released": turns_release(user=self.user, agent=self.agent, ids=self.given.get("turns"))}
 
-
-class Marks(GenericAPIView):
-    @extend_schema(responses=MarkSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "items/", lists=MarkSerializer)
+    def items(self) -> list[marks.Markable]:
         """The facts, profile fields and documents that the caller can keep local one by one."""
-        return listed(request, marks.choices_of(caller(request), known_agent(request.user, id)), MarkSerializer)
+        return marks.choices_of(self.user, self.agent)
 
-
-class OneMark(APIView):
-    @extend_schema(request=MarkSerializer, responses={204: None})
-    def put(self, request: Request, id: UUID, item_id: UUID) -> Response:
+    @Route("PUT", "items/<uuid:item_id>/", body=MarkSerializer)
+    def mark(self, item_id: UUID) -> None:
         """Keep one of them local, or lift that mark."""
-        agent, given = known_agent(request.user, id), validated(MarkSerializer, request.data)
-        marks.mark_set(user=caller(request), agent=agent, id=item_id, **given)
-        return Response(status=204)
+        marks.mark_set(user=self.user, agent=self.agent, id=item_id, **self.given)
 
 
-urlpatterns = [
-    path("agents/<uuid:id>/kept-local/", LocalTurns.as_view(), name="kept-local"),
-    path("agents/<uuid:id>/kept-local/release/", Release.as_view(), name="kept-local-release"),
-    path("agents/<uuid:id>/kept-local/items/", Marks.as_view(), name="kept-local-items"),
-    path("agents/<uuid:id>/kept-local/items/<uuid:item_id>/", OneMark.as_view(), name="kept-local-item"),
-]
+urlpatterns = KeptLocalRoutes.under("agents/<uuid:id>/kept-local/")

@@ -29,8 +29,7 @@ from multimind.outbound.told import recipients_of
 from multimind.text import storable
 
 
-def own_connection(user: User, agent_id: UUID, server_id: UUID) -> Connection:
-    agent = known_agent(user, agent_id)
+def own_connection(user: User, agent: Agent, server_id: UUID) -> Connection:
     return connections.connection_to(user, agent, get_object_or_404(connections.servers_for(user, agent), pk=server_id))
 
 
@@ -52,7 +51,7 @@ def tools(request: SignedInRequest, id: UUID) -> HttpResponse:
 @require_POST
 @sensitive_post_parameters("token")
 def connect(request: SignedInRequest, id: UUID, server_id: UUID) -> HttpResponse:
-    connection, given, error = own_connection(request.user, id, server_id), request.POST, ""
+    connection, given, error = own_connection(request.user, known_agent(request.user, id), server_id), request.POST, ""
     try:
         match given.get("action"):
             case "sign-in":

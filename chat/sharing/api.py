@@ -1,22 +1,17 @@
-from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from chat.access import own_message
-from chat.api.conversations import ConversationSerializer, conversation_response
+from chat.access import own_conversation, own_message
+from chat.api.conversations import ConversationSerializer
+from chat.models import Conversation
 from chat.sharing import links, quotations
 from chat.sharing.models import Share
 from multimind.accounts.people import shareable
-from multimind.web.api import caller, listed, validated
-from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
+from multimind.web.idempotency import key_of
+from multimind.web.routes import Route, Routes
 
 
 class NewShareSerializer(serializers.Serializer):
@@ -55,59 +50,55 @@ class ShareSerializer(serializers.Serializer):
         return next((each.message.conversation.agent.name for each in share.shown.all()), "")
 
 
-def _share_response(request: Request, share: Any, status: int = 200) -> Response:
-    if not share:
-        raise Http404
-    return Response(ShareSerializer(share, context={"request": request}).data, status)
-
-
-class Shares(GenericAPIView):
-    @extend_schema(responses=ShareSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        """The caller's links, newest first."""
-        return listed(request, links.shares_of(caller(request)), ShareSerializer)
-
-    @extend_schema(request=NewShareSerializer, responses={201: ShareSerializer})
-    def post(self, request: Request) -> Response:
-        """Make a link that shows the text of these messages, and nothing that went into them."""
-        given = validated(NewShareSerializer, request.data)
-        share = links.share_create(user=caller(request), ids=given["messages"], public=given["public"])
-        return _share_response(request, links.readable_share(request.user, share.pk), 201)
-
-
-class OneShare(APIView):
-    @extend_schema(responses=ShareSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
-        """What a link shows. Anyone on the site who has its id can read it."""
-        return _share_response(request, links.readable_share(request.user, id))
-
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
-        """Revoke one of the caller's links."""
-        links.share_revoke(user=caller(request), id=id)
-        return Response(status=204)
-
-
 class AskSerializer(serializers.Serializer):
     agent = serializers.UUIDField(source="agent_id", help_text="Another of the caller's agents.")
     content = serializers.CharField(default="", allow_blank=True, help_text="The caller's words to go with it.")
     with_question = serializers.BooleanField(default=False, help_text="For a reply: quote what it answers too.")
 
 
-class Ask(APIView):
-    @extend_schema(request=AskSerializer, parameters=[IDEMPOTENCY_KEY], responses={201: ConversationSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+class ShareRoutes(Routes):
+    @Route("GET", "shares/", lists=ShareSerializer)
+    def all(self) -> QuerySet[Share]:
+        """The caller's links, newest first."""
+        return links.shares_of(self.user)
+
+    @Route("POST", "shares/", body=NewShareSerializer, answer=ShareSerializer, status=201)
+    def create(self) -> Share:
+        """Make a link that shows the text of these messages, and nothing that went into them."""
+        made = links.share_create(user=self.user, ids=self.given["messages"], public=self.given["public"])
+        return self._readable(made.pk)
+
+    @Route("GET", "shares/<uuid:id>/", answer=ShareSerializer)
+    def read(self, id: UUID) -> Share:
+        """What a link shows. Anyone on the site who has its id can read it."""
+        return self._readable(id)
+
+    @Route("DELETE", "shares/<uuid:id>/")
+    def revoke(self, id: UUID) -> None:
+        """Revoke one of the caller's links."""
+        links.share_revoke(user=self.user, id=id)
+
+    @Route(
+        "POST",
+        "messages/<uuid:id>/ask/",
+        body=AskSerializer,
+        answer=ConversationSerializer,
+        status=201,
+        idempotent=True,
+    )
+    def ask(self, id: UUID) -> Conversation:
         """Quote this message to another agent, in a new conversation whose reply is then running.
 
         The quotation and that reply are erased with the message. 409 if it is kept local and that agent's model is not.
         """
-        message, given = own_message(request.user, id), validated(AskSerializer, request.data)
-        asked = quotations.agent_ask(user=caller(request), message=message, key=key_of(request), **given)
-        return conversation_response(request, asked.pk, 201)
+        message = own_message(self.user, id)
+        asked = quotations.agent_ask(user=self.user, message=message, key=key_of(self.request), **self.given)
+        return own_conversation(self.user, asked.pk)
+
+    def _readable(self, id: UUID) -> Share:
+        if share := links.readable_share(self.user, id):
+            return share
+        raise Http404
 
 
-urlpatterns = [
-    path("messages/<uuid:id>/ask/", Ask.as_view(), name="message-ask"),
-    path("shares/", Shares.as_view(), name="shares"),
-    path("shares/<uuid:id>/", OneShare.as_view(), name="share"),
-]
+urlpatterns = ShareRoutes.under()

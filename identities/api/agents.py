@@ -1,27 +1,26 @@
+from collections.abc import Sequence
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from identities import seeds
 from identities.access import known_agent, usable_agent
 from identities.agents import services
 from identities.agents.avatars import avatar_response, avatar_set
 from identities.agents.choices import CHOICES, agent_settings_of, agent_settings_update
+from identities.api.routes import OfAgent
 from identities.models import Agent, AgentSettings
 from multimind.llm.models import ChatModel
 from multimind.parsing import pictures
 from multimind.privacy.api.previews import PAGING, preview_response
 from multimind.privacy.api.serializers import PreviewSerializer
-from multimind.web.api import caller, listed, validated
-from multimind.web.idempotency import IDEMPOTENCY_KEY, key_of
+from multimind.web.idempotency import key_of
+from multimind.web.routes import Route, Routes
 
 
 class AgentInputSerializer(serializers.ModelSerializer):
@@ -90,118 +89,90 @@ class PictureSerializer(serializers.Serializer):
     file = serializers.FileField()
 
 
-def _shown(request: Request, agent: Agent, status: int = 200) -> Response:
-    prompts = services.prompts_of([agent] if agent.is_usable_by(caller(request)) else [])
-    return Response(AgentSerializer(agent, context={"request": request, "prompts": prompts}).data, status)
-
-
-class Agents(GenericAPIView):
-    @extend_schema(responses=AgentSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class AgentRoutes(Routes):
+    @Route("GET", "agents/", lists=AgentSerializer)
+    def all(self) -> Response:
         """The caller's own agents, and those published to the site."""
-        usable = Agent.objects.usable_by(caller(request))
-        return listed(request, usable, AgentSerializer, prompts=services.prompts_of(usable))
+        usable = Agent.objects.usable_by(self.user)
+        return self.respond(usable, prompts=services.prompts_of(usable))
 
-    @extend_schema(request=AgentInputSerializer, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request) -> Response:
+    @Route("POST", "agents/", body=AgentInputSerializer, answer=AgentSerializer, status=201, idempotent=True)
+    def create(self) -> Response:
         """Make an agent. Without a prompt, it starts with an onboarding talk."""
-        given = validated(AgentInputSerializer, request.data)
-        agent = services.agent_create(user=caller(request), idempotency_key=key_of(request), **given)
-        return _shown(request, agent, 201)
+        return self._shown(services.agent_create(user=self.user, idempotency_key=key_of(self.request), **self.given))
 
-
-class WithdrawnAgents(GenericAPIView):
-    @extend_schema(responses=AgentNameSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", "agents/withdrawn/", lists=AgentNameSerializer)
+    def withdrawn(self) -> QuerySet[Agent]:
         """Agents that the caller can no longer talk to, but still has data with."""
-        known, usable = Agent.objects.known_to(caller(request)), Agent.objects.usable_by(caller(request))
-        return listed(request, known.exclude(pk__in=usable), AgentNameSerializer)
+        return Agent.objects.known_to(self.user).exclude(pk__in=Agent.objects.usable_by(self.user))
 
-
-class OneAgent(APIView):
-    @extend_schema(responses=AgentSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "agents/<uuid:id>/", answer=AgentSerializer)
+    def read(self, id: UUID) -> Response:
         """One agent. Of a withdrawn one, only the name and emoji are left."""
-        agent = known_agent(request.user, id)
-        if not agent.is_usable_by(caller(request)):
+        agent = known_agent(self.user, id)
+        if not agent.is_usable_by(self.user):
             agent.description, agent.greeting, agent.model = "", "", None
-        return _shown(request, agent)
+        return self._shown(agent)
 
-    @extend_schema(request=AgentChangeSerializer, responses=AgentSerializer)
-    def patch(self, request: Request, id: UUID) -> Response:
+    @Route("PATCH", "agents/<uuid:id>/", body=AgentChangeSerializer, answer=AgentSerializer)
+    def change(self, id: UUID) -> Response:
         """Change or publish an agent."""
-        agent, changes = known_agent(request.user, id), validated(AgentChangeSerializer, request.data, partial=True)
-        return _shown(request, services.agent_update(user=caller(request), agent=agent, **changes))
+        return self._shown(services.agent_update(user=self.user, agent=known_agent(self.user, id), **self.changes))
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "agents/<uuid:id>/")
+    def erase(self, id: UUID) -> None:
         """Delete an agent, and all that the caller had with it. Other people keep their conversations."""
-        services.agent_delete(user=caller(request), agent=known_agent(request.user, id))
-        return Response(status=204)
+        services.agent_delete(user=self.user, agent=known_agent(self.user, id))
 
-
-class AgentDeletionPreview(GenericAPIView):
-    @extend_schema(responses=PreviewSerializer, parameters=PAGING)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "agents/<uuid:id>/deletion-preview/", answer=PreviewSerializer, parameters=PAGING)
+    def preview(self, id: UUID) -> Response:
         """What deleting this agent would erase."""
-        scope = services.agent_scope(caller(request), known_agent(request.user, id))
-        return preview_response(request, scope)
+        return preview_response(self.request, services.agent_scope(self.user, known_agent(self.user, id)))
 
-
-class Duplicate(APIView):
-    @extend_schema(request=None, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "agents/<uuid:id>/duplicate/", answer=AgentSerializer, status=201, idempotent=True)
+    def duplicate(self, id: UUID) -> Response:
         """Make a private copy of an agent's files."""
-        original = usable_agent(request.user, id)
-        copy = services.agent_duplicate(user=caller(request), agent=original, idempotency_key=key_of(request))
-        return _shown(request, copy, 201)
+        agent = usable_agent(self.user, id)
+        return self._shown(services.agent_duplicate(user=self.user, agent=agent, idempotency_key=key_of(self.request)))
+
+    @Route("GET", "agents/<uuid:id>/choices/", answer=ChoicesSerializer)
+    def choices(self, id: UUID) -> AgentSettings:
+        """What the caller allows this agent."""
+        return agent_settings_of(self.user, known_agent(self.user, id))
+
+    @Route("PATCH", "agents/<uuid:id>/choices/", body=ChoicesSerializer, answer=ChoicesSerializer)
+    def choose(self, id: UUID) -> AgentSettings:
+        """Switch memory, profile updates, "local models only" or heartbeats for this agent."""
+        return agent_settings_update(user=self.user, agent=known_agent(self.user, id), **self.changes)
+
+    @Route("GET", "starters/", lists=StarterSerializer)
+    def starters(self) -> Sequence[seeds.Starter]:
+        """The ready agents that a person can start from."""
+        return seeds.starters_for(self.user)
+
+    @Route("POST", "starters/<slug:key>/", answer=AgentSerializer, status=201, idempotent=True)
+    def from_starter(self, key: str) -> Response:
+        """Make an agent from a starter."""
+        return self._shown(services.agent_from_starter(user=self.user, key=key, idempotency_key=key_of(self.request)))
+
+    def _shown(self, agent: Agent) -> Response:
+        return self.respond(agent, prompts=services.prompts_of([agent] if agent.is_usable_by(self.user) else []))
 
 
-class AgentAvatar(APIView):
+class AvatarRoutes(OfAgent):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses={(200, "image/png"): bytes})
-    def get(self, request: Request, id: UUID) -> HttpResponse:
+    @Route("GET", responses={(200, "image/png"): bytes})
+    def read(self) -> HttpResponse:
         """The agent's picture."""
-        return avatar_response(known_agent(request.user, id))
+        return avatar_response(self.agent)
 
-    @extend_schema(request=PictureSerializer, responses={204: None})
-    def put(self, request: Request, id: UUID) -> Response:
+    @Route("PUT", body=PictureSerializer)
+    def replace(self) -> None:
         """Set the agent's picture."""
-        agent, upload = known_agent(request.user, id), validated(PictureSerializer, request.data)["file"]
-        avatar_set(user=caller(request), agent=agent, picture=upload.read(pictures.MAX_BYTES + 1))
-        return Response(status=204)
+        avatar_set(user=self.user, agent=self.agent, picture=self.given["file"].read(pictures.MAX_BYTES + 1))
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE")
+    def remove(self) -> None:
         """Remove the agent's picture."""
-        avatar_set(user=caller(request), agent=known_agent(request.user, id), picture=None)
-        return Response(status=204)
-
-
-class Choices(APIView):
-    serializer_class = ChoicesSerializer
-
-    def get(self, request: Request, id: UUID) -> Response:
-        """What the caller allows this agent."""
-        return Response(ChoicesSerializer(agent_settings_of(caller(request), known_agent(request.user, id))).data)
-
-    def patch(self, request: Request, id: UUID) -> Response:
-        """Switch memory, profile updates, "local models only" or heartbeats for this agent."""
-        agent, choices = known_agent(request.user, id), validated(ChoicesSerializer, request.data, partial=True)
-        return Response(ChoicesSerializer(agent_settings_update(user=caller(request), agent=agent, **choices)).data)
-
-
-class Starters(GenericAPIView):
-    @extend_schema(responses=StarterSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        """The ready agents that a person can start from."""
-        return listed(request, seeds.starters_for(caller(request)), StarterSerializer)
-
-
-class FromStarter(APIView):
-    @extend_schema(request=None, responses={201: AgentSerializer}, parameters=[IDEMPOTENCY_KEY])
-    def post(self, request: Request, key: str) -> Response:
-        """Make an agent from a starter."""
-        agent = services.agent_from_starter(user=caller(request), key=key, idempotency_key=key_of(request))
-        return _shown(request, agent, 201)
+        avatar_set(user=self.user, agent=self.agent, picture=None)

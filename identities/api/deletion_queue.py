@@ -11,11 +11,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from identities.api.deletions import agent_in_scope
+from identities.api.deletions import DeletionRequestSerializer, DeletionScopeSerializer, agent_in_scope
 from multimind.accounts.api.access import IsAdministrator
 from multimind.accounts.models import User
 from multimind.privacy import administration
-from multimind.privacy.api.serializers import DeletionRequestSerializer, DeletionScopeSerializer
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.web.api import caller, validated
 

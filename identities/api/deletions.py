@@ -4,23 +4,41 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
-from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from identities.access import known_agent
 from multimind.accounts.models import User
 from multimind.privacy import deletions
-from multimind.privacy.api import serializers
 from multimind.privacy.api.previews import PAGING, preview_response
+from multimind.privacy.api.serializers import PreviewSerializer, ReceiptSerializer
 from multimind.privacy.models import DeletionRequest, Level
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
+
+
+class DeletionScopeSerializer(serializers.Serializer):
+    scope = serializers.ChoiceField(Level.choices[1:])
+    agent = serializers.UUIDField(required=False, allow_null=True, help_text="For the scope `agent`.")
+    keep_agent = serializers.BooleanField(default=False, help_text="For that scope: keep the agent's name and files.")
+
+
+class NewDeletionRequestSerializer(DeletionScopeSerializer):
+    confirm = serializers.CharField(required=False, help_text="For the scope `account`: the username.")
+
+
+class DeletionRequestSerializer(serializers.ModelSerializer):
+    agent = serializers.UUIDField(source="agent_id", allow_null=True)
+    receipt = ReceiptSerializer(source="erasure", allow_null=True)
+
+    class Meta:
+        model = DeletionRequest
+        fields = ["id", "scope", "agent", "status", "created_at", "due_at", "receipt"]
 
 
 def agent_in_scope(user: User, asked: dict[str, Any]) -> UUID | None:
@@ -28,68 +46,57 @@ def agent_in_scope(user: User, asked: dict[str, Any]) -> UUID | None:
     return known_agent(user, asked["agent"]).pk if asked["scope"] == Level.AGENT and asked.get("agent") else None
 
 
-class DeletionRequests(GenericAPIView):
+class DeletionRoutes(Routes):
     allowed_when_locked = True
 
-    @extend_schema(responses=serializers.DeletionRequestSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", lists=DeletionRequestSerializer)
+    def all(self) -> QuerySet[DeletionRequest]:
         """The caller's deletion requests, newest first."""
-        own = DeletionRequest.objects.filter(person_id=caller(request).pk).select_related("erasure")
-        return listed(request, own.order_by("-created_at"), serializers.DeletionRequestSerializer)
+        return DeletionRequest.objects.filter(person_id=self.user.pk).select_related("erasure").order_by("-created_at")
 
-    @extend_schema(
-        request=serializers.NewDeletionRequestSerializer, responses={201: serializers.DeletionRequestSerializer}
-    )
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=NewDeletionRequestSerializer, answer=DeletionRequestSerializer, status=201)
+    def file(self) -> DeletionRequest:
         """Erase all memory, everything with one agent, or the account."""
-        user, asked = caller(request), validated(serializers.NewDeletionRequestSerializer, request.data)
-        if not request.auth:
+        user, asked = self.user, self.given
+        if not self.request.auth:
             raise PermissionDenied(_("Use an API key, or the privacy centre, which asks for your password."))
         if asked["scope"] == Level.ACCOUNT and asked.get("confirm") != user.username:
             raise ValidationError({"confirm": _("Type your username to confirm.")})
-        filed = deletions.deletion_request(
+        return deletions.deletion_request(
             user=user, scope=Level(asked["scope"]), agent_id=agent_in_scope(user, asked), keep_agent=asked["keep_agent"]
         )
-        return Response(serializers.DeletionRequestSerializer(filed).data, 201)
+
+    @Route("POST", "<uuid:id>/cancel/", answer=DeletionRequestSerializer)
+    def cancel(self, id: UUID) -> DeletionRequest:
+        """Cancel a request during the site's grace period."""
+        filed = get_object_or_404(DeletionRequest, pk=id, person_id=self.user.pk)
+        deletions.deletion_cancel(request=filed)
+        return filed
 
 
-class DeletionRequestPreview(GenericAPIView):
-    @extend_schema(
-        request=serializers.DeletionScopeSerializer, responses=serializers.PreviewSerializer, parameters=PAGING
-    )
-    def post(self, request: Request) -> Response:
+class DeletionPreviewRoutes(Routes):
+    @Route("POST", "preview/", body=DeletionScopeSerializer, answer=PreviewSerializer, parameters=PAGING)
+    def preview(self) -> Response:
         """What a deletion request would take, in counts. Nothing is erased."""
-        user, asked = caller(request), validated(serializers.DeletionScopeSerializer, request.data)
-        scope = deletions.deletion_scope(user, Level(asked["scope"]), agent_in_scope(user, asked))
-        return preview_response(request, scope.keeping_agent(asked["keep_agent"]), quotes=0)
+        scope = deletions.deletion_scope(self.user, Level(self.given["scope"]), agent_in_scope(self.user, self.given))
+        return preview_response(self.request, scope.keeping_agent(self.given["keep_agent"]), quotes=0)
 
 
-class OneDeletionRequest(APIView):
+class DeletionStatusRoutes(Routes):
     permission_classes = ()
     throttle_classes = ()
 
     def perform_authentication(self, request: Request) -> None:
         """Puts off authentication until it is needed, since the key of an erased account is no longer known."""
 
-    @extend_schema(responses=serializers.DeletionRequestSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/", answer=DeletionRequestSerializer)
+    def read(self, id: UUID) -> DeletionRequest:
         """A request's status and receipt. It needs no key once the account is gone."""
         try:
-            reader = request.user.pk
+            reader = self.request.user.pk
         except AuthenticationFailed:
             reader = None
         filed = get_object_or_404(DeletionRequest, pk=id)
         if not filed.is_readable_by(reader):
             raise Http404 if reader else NotAuthenticated
-        return Response(serializers.DeletionRequestSerializer(filed).data)
-
-
-class CancelDeletion(APIView):
-    allowed_when_locked = True
-
-    @extend_schema(request=None, responses=serializers.DeletionRequestSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
-        """Cancel a request during the site's grace period."""
-        filed = get_object_or_404(DeletionRequest, pk=id, person_id=caller(request).pk)
-        deletions.deletion_cancel(request=filed)
-        return Response(serializers.DeletionRequestSerializer(filed).data)
+        return filed

@@ -2,18 +2,13 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from identities.access import usable_agent
 from identities.agents.files import file_delete
 from identities.agents.lorebooks import MAX_BUDGET, MAX_SCAN_DEPTH, Book, Logic, LoreEntry, Settings
+from identities.api.routes import OfAgent
 from identities.lore import services
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route
 
 
 class LoreEntrySerializer(serializers.Serializer):
@@ -71,45 +66,37 @@ def _book(given: dict[str, Any], old: Book) -> Book:
     return Book(Settings(**vars(old.settings) | given.get("settings", {})), entries)
 
 
-class Books(GenericAPIView):
-    @extend_schema(responses=BookSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class LoreRoutes(OfAgent):
+    @Route("GET", lists=BookSerializer)
+    def all(self) -> list[services.StoredBook]:
         """The agent's lore books. `imports/` reads one from a World Info file."""
-        return listed(request, services.books_of(usable_agent(request.user, id)), BookSerializer)
+        return services.books_of(self.usable_agent)
 
-    @extend_schema(request=NewBookSerializer, responses={201: BookSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", body=NewBookSerializer, answer=BookSerializer, status=201)
+    def create(self) -> services.StoredBook:
         """Start a book."""
-        agent, given = usable_agent(request.user, id), validated(NewBookSerializer, request.data)
-        made = services.book_create(user=caller(request), agent=agent, name=given["name"], book=_book(given, Book()))
-        return Response(BookSerializer(made).data, 201)
+        agent, book = self.usable_agent, _book(self.given, Book())
+        return services.book_create(user=self.user, agent=agent, name=self.given["name"], book=book)
 
-
-class OneBook(APIView):
-    @extend_schema(responses=BookSerializer)
-    def get(self, request: Request, id: UUID, book_id: UUID) -> Response:
+    @Route("GET", "<uuid:book_id>/", answer=BookSerializer)
+    def read(self, book_id: UUID) -> services.StoredBook:
         """A book with its entries."""
-        return Response(BookSerializer(services.book_at(usable_agent(request.user, id), book_id)).data)
+        return services.book_at(self.usable_agent, book_id)
 
-    @extend_schema(request=ChangedBookSerializer, responses=BookSerializer)
-    def patch(self, request: Request, id: UUID, book_id: UUID) -> Response:
+    @Route("PATCH", "<uuid:book_id>/", body=ChangedBookSerializer, answer=BookSerializer)
+    def change(self, book_id: UUID) -> services.StoredBook:
         """Change a book's settings, or replace all its entries."""
-        stored = services.book_at(usable_agent(request.user, id), book_id)
-        given = validated(ChangedBookSerializer, request.data)
-        book, version = _book(given, stored.book), given.get("version")
-        saved = services.book_save(user=caller(request), stored=stored, book=book, version=version)
-        return Response(BookSerializer(saved).data)
+        stored = services.book_at(self.usable_agent, book_id)
+        book = _book(self.given, stored.book)
+        return services.book_save(user=self.user, stored=stored, book=book, version=self.given.get("version"))
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, book_id: UUID) -> Response:
+    @Route("DELETE", "<uuid:book_id>/")
+    def remove(self, book_id: UUID) -> None:
         """Delete a book. Like any of the agent's files, it can be restored."""
-        agent = usable_agent(request.user, id)
-        file_delete(user=caller(request), agent=agent, path=services.book_at(agent, book_id).file.path)
-        return Response(status=204)
+        stored = services.book_at(self.usable_agent, book_id)
+        file_delete(user=self.user, agent=self.usable_agent, path=stored.file.path)
 
-
-class WorldInfo(APIView):
-    @extend_schema(responses={(200, "application/json"): dict})
-    def get(self, request: Request, id: UUID, book_id: UUID) -> HttpResponse:
+    @Route("GET", "<uuid:book_id>/world-info/", responses={200: dict})
+    def world_info(self, book_id: UUID) -> HttpResponse:
         """A book as a SillyTavern World Info file."""
-        return services.book_download(services.book_at(usable_agent(request.user, id), book_id))
+        return services.book_download(services.book_at(self.usable_agent, book_id))

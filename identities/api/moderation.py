@@ -2,18 +2,14 @@
 
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from identities.agents.services import agents_unpublish, published_agents
 from identities.models import Agent
 from multimind.accounts.api.access import IsAdministrator
-from multimind.web.api import caller, listed
+from multimind.web.routes import Route, Routes
 
 
 class PublishedAgentSerializer(serializers.Serializer):
@@ -24,21 +20,16 @@ class PublishedAgentSerializer(serializers.Serializer):
     files = serializers.IntegerField(source="file_count")
 
 
-class PublishedAgents(GenericAPIView):
+class ModerationRoutes(Routes):
     permission_classes = [IsAdministrator]
 
-    @extend_schema(responses=PublishedAgentSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", lists=PublishedAgentSerializer)
+    def published(self) -> QuerySet[Agent]:
         """The agents that are published to the site."""
-        return listed(request, published_agents(), PublishedAgentSerializer)
+        return published_agents()
 
-
-class Unpublish(APIView):
-    permission_classes = [IsAdministrator]
-
-    @extend_schema(request=None, responses={204: None})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "<uuid:id>/unpublish/")
+    def unpublish(self, id: UUID) -> None:
         """Make an agent private to its owner again."""
-        if not agents_unpublish(administrator=caller(request), agents=Agent.objects.filter(pk=id)):
+        if not agents_unpublish(administrator=self.user, agents=Agent.objects.filter(pk=id)):
             raise Http404
-        return Response(status=204)

@@ -1,27 +1,23 @@
 """The same views serve a profile with one agent and, without an `id`, the shared profile."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
-from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from identities.access import agent_or_shared
-from identities.costs import profile_cost
+from identities.costs import Cost, profile_cost
 from identities.models import Agent
 from identities.profiles import services
 from identities.profiles.fields import MAX_FIELDS, MAX_NAME, flatten
+from identities.profiles.profile_templates import template_apply
 from identities.profiles.sharing import cleared_ticks
 from multimind.versions.models import Revision
 from multimind.versions.reading import history
 from multimind.versions.serializers import RevisionSerializer
 from multimind.versions.writing import Writer
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
 
 
 def _names(help_text: str) -> serializers.ListField:
@@ -71,69 +67,64 @@ class CostSerializer(serializers.Serializer):
     trimmed = serializers.ListField(child=serializers.CharField(), help_text="What does not fit when space is short.")
 
 
-def profile_response(revision: Revision, **more: Any) -> Response:
+class FillSerializer(serializers.Serializer):
+    template = serializers.UUIDField()
+
+
+def profile_shown(revision: Revision, cleared: Iterable[tuple[Agent, str]] = ()) -> dict[str, Any]:
     marks: dict[str, Any] = {"important": [], "inherit": []} | revision.marks
-    return Response(
-        {"fields": revision.fields if revision.number else None, **marks, "version": revision.number} | more
-    )
+    unshared = [{"agent": agent.pk, "name": name} for agent, name in cleared]
+    fields = revision.fields if revision.number else None
+    return {"fields": fields, **marks, "version": revision.number, "unshared": unshared}
 
 
-def _saved_response(revision: Revision, cleared: Iterable[tuple[Agent, str]]) -> Response:
-    return profile_response(revision, unshared=[{"agent": agent.pk, "name": name} for agent, name in cleared])
+class ProfileRoutes(Routes):
+    @cached_property
+    def agent(self) -> Agent | None:
+        return agent_or_shared(self.user, self.kwargs.get("id"))
 
-
-class OneProfile(APIView):
-    serializer_class = ProfileSerializer
-
-    def get(self, request: Request, id: UUID | None = None) -> Response:
+    @Route("GET", answer=ProfileSerializer)
+    def read(self) -> dict[str, Any]:
         """The profile. Its `fields` are null until first set."""
-        return profile_response(services.profile_of(caller(request), agent_or_shared(request.user, id)).current)
+        return profile_shown(services.profile_of(self.user, self.agent).current)
 
-    @extend_schema(responses=SavedProfileSerializer)
-    def put(self, request: Request, id: UUID | None = None) -> Response:
+    @Route("PUT", body=ProfileSerializer, answer=SavedProfileSerializer)
+    def save(self) -> dict[str, Any]:
         """Replace whichever of `fields`, `important` and `inherit` is given."""
-        agent, given = agent_or_shared(request.user, id), validated(ProfileSerializer, request.data)
-        with cleared_ticks(caller(request)) as cleared:
-            saved = services.profile_save(by=Writer(caller(request)), agent=agent, **given)
-        return _saved_response(saved, cleared)
+        with cleared_ticks(self.user) as cleared:
+            saved = services.profile_save(by=Writer(self.user), agent=self.agent, **self.given)
+        return profile_shown(saved, cleared)
 
-
-class Versions(GenericAPIView):
-    @extend_schema(responses=ProfileVersionSerializer(many=True))
-    def get(self, request: Request, id: UUID | None = None) -> Response:
+    @Route("GET", "versions/", lists=ProfileVersionSerializer)
+    def versions(self) -> list[Revision]:
         """The profile's versions, newest first."""
-        profile = services.profile_of(caller(request), agent_or_shared(request.user, id))
-        return listed(request, history(profile), ProfileVersionSerializer)
+        return history(services.profile_of(self.user, self.agent))
 
-
-class Restore(APIView):
-    @extend_schema(request=None, responses=SavedProfileSerializer)
-    def post(self, request: Request, number: int, id: UUID | None = None) -> Response:
+    @Route("POST", "versions/<int:number>/restore/", answer=SavedProfileSerializer)
+    def restore(self, number: int) -> dict[str, Any]:
         """Add a version equal to this one."""
-        agent = agent_or_shared(request.user, id)
-        with cleared_ticks(caller(request)) as cleared:
-            restored = services.profile_restore(by=Writer(caller(request)), agent=agent, number=number)
-        return _saved_response(restored, cleared)
+        with cleared_ticks(self.user) as cleared:
+            restored = services.profile_restore(by=Writer(self.user), agent=self.agent, number=number)
+        return profile_shown(restored, cleared)
 
-
-class Copy(APIView):
-    @extend_schema(request=OriginSerializer, responses=ProfileSerializer)
-    def post(self, request: Request, id: UUID | None = None) -> Response:
+    @Route("POST", "copy/", body=OriginSerializer, answer=ProfileSerializer)
+    def copy(self) -> dict[str, Any]:
         """Lay another of the caller's profiles over this one."""
-        agent = agent_or_shared(request.user, id)
-        origin = agent_or_shared(request.user, validated(OriginSerializer, request.data)["agent"])
-        return profile_response(services.profile_copy(by=Writer(caller(request)), agent=agent, origin=origin))
+        agent, origin = self.agent, agent_or_shared(self.user, self.given["agent"])
+        return profile_shown(services.profile_copy(by=Writer(self.user), agent=agent, origin=origin))
 
+    @Route("POST", "fill/", body=FillSerializer, answer=ProfileSerializer)
+    def fill(self) -> dict[str, Any]:
+        """Fill the profile's empty fields from one of the caller's templates."""
+        return profile_shown(template_apply(user=self.user, agent=self.agent, template_id=self.given["template"]))
 
-class ProfileCost(APIView):
-    @extend_schema(responses=CostSerializer)
-    def get(self, request: Request, id: UUID | None = None) -> Response:
+    @Route("GET", "cost/", answer=CostSerializer)
+    def cost(self) -> Cost:
         """What the profile costs in a prompt."""
-        return Response(CostSerializer(profile_cost(caller(request), agent_or_shared(request.user, id))).data)
+        return profile_cost(self.user, self.agent)
 
-    @extend_schema(request=UnsavedProfileSerializer, responses=CostSerializer)
-    def post(self, request: Request, id: UUID | None = None) -> Response:
+    @Route("POST", "cost/", body=UnsavedProfileSerializer, answer=CostSerializer)
+    def cost_unsaved(self) -> Cost:
         """What it would cost with these fields. Nothing is saved."""
-        agent, given = agent_or_shared(request.user, id), validated(UnsavedProfileSerializer, request.data)
-        fields, important = flatten(given.get("fields") or {}), given.get("important", ())
-        return Response(CostSerializer(profile_cost(caller(request), agent, fields=fields, important=important)).data)
+        agent, fields = self.agent, flatten(self.given.get("fields") or {})
+        return profile_cost(self.user, agent, fields=fields, important=self.given.get("important", ()))

@@ -1,14 +1,12 @@
-from drf_spectacular.utils import extend_schema
+from typing import Any
+
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from identities.access import usable_agent
-from identities.api.profiles import ProfileSerializer, profile_response
+from identities.api.profiles import ProfileSerializer, profile_shown
 from identities.profiles.services import field_share
-from identities.profiles.sharing import grid
-from multimind.web.api import caller, listed, validated
+from identities.profiles.sharing import SharedField, grid
+from multimind.web.routes import Route, Routes
 
 
 class CellSerializer(serializers.Serializer):
@@ -29,15 +27,14 @@ class TickSerializer(serializers.Serializer):
     shared = serializers.BooleanField()
 
 
-class Sharing(GenericAPIView):
-    @extend_schema(responses=SharedFieldSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class SharingRoutes(Routes):
+    @Route("GET", lists=SharedFieldSerializer)
+    def read(self) -> list[SharedField]:
         """Each field of the shared profile, and which agents may see it."""
-        return listed(request, grid(caller(request)), SharedFieldSerializer)
+        return grid(self.user)
 
-    @extend_schema(request=TickSerializer, responses=ProfileSerializer)
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=TickSerializer, answer=ProfileSerializer)
+    def tick(self) -> dict[str, Any]:
         """Add one name to an agent's `inherit`, or take it out."""
-        tick = validated(TickSerializer, request.data)
-        agent = usable_agent(request.user, tick.pop("agent"))
-        return profile_response(field_share(user=caller(request), agent=agent, **tick))
+        agent = usable_agent(self.user, self.given.pop("agent"))
+        return profile_shown(field_share(user=self.user, agent=agent, **self.given))

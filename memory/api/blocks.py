@@ -1,59 +1,47 @@
 """The `human` and `persona` blocks, which need no conversation."""
 
-from uuid import UUID
+from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from identities.access import known_agent
+from identities.api.routes import OfAgent
 from memory import blocks
 from multimind.versions.models import Revision
 from multimind.versions.reading import history
 from multimind.versions.serializers import TextRevisionSerializer, TextSerializer
 from multimind.versions.writing import Writer
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route
 
 
 class BlockSerializer(TextSerializer):
     limit = serializers.IntegerField(help_text="In characters.")
 
 
-def block_response(name: str, revision: Revision) -> Response:
-    return Response({"content": revision.text, "version": revision.number, "limit": blocks.LIMITS[name]})
+def block_shown(name: str, revision: Revision) -> dict[str, Any]:
+    return {"content": revision.text, "version": revision.number, "limit": blocks.LIMITS[name]}
 
 
-class StandingBlock(APIView):
-    @extend_schema(responses=BlockSerializer)
-    def get(self, request: Request, id: UUID, name: str) -> Response:
+class BlockRoutes(OfAgent):
+    @Route("GET", "<slug:name>/", answer=BlockSerializer)
+    def read(self, name: str) -> dict[str, Any]:
         """`human` or `persona`."""
-        block = blocks.standing_block(name, user=caller(request), agent=known_agent(request.user, id))
-        return block_response(name, block.current)
+        return block_shown(name, blocks.standing_block(name, user=self.user, agent=self.agent).current)
 
-    @extend_schema(request=TextSerializer, responses=BlockSerializer)
-    def put(self, request: Request, id: UUID, name: str) -> Response:
+    @Route("PUT", "<slug:name>/", body=TextSerializer, answer=BlockSerializer)
+    def write(self, name: str) -> dict[str, Any]:
         """Replace the block. Only the agent's owner changes its persona."""
-        agent, given = known_agent(request.user, id), validated(TextSerializer, request.data)
-        block = blocks.standing_block(name, user=caller(request), agent=agent)
-        return block_response(name, blocks.block_set(by=Writer(caller(request)), agent=agent, name=block.name, **given))
+        block = blocks.standing_block(name, user=self.user, agent=self.agent)
+        saved = blocks.block_set(by=Writer(self.user), agent=self.agent, name=block.name, **self.given)
+        return block_shown(name, saved)
 
-
-class BlockVersions(GenericAPIView):
-    @extend_schema(responses=TextRevisionSerializer(many=True))
-    def get(self, request: Request, id: UUID, name: str) -> Response:
+    @Route("GET", "<slug:name>/versions/", lists=TextRevisionSerializer)
+    def versions(self, name: str) -> list[Revision]:
         """The block's versions, newest first."""
-        agent = known_agent(request.user, id)
-        block = blocks.standing_block(name, user=caller(request), agent=agent, with_history=True)
-        return listed(request, history(block), TextRevisionSerializer)
+        return history(blocks.standing_block(name, user=self.user, agent=self.agent, with_history=True))
 
-
-class RestoreBlock(APIView):
-    @extend_schema(request=None, responses=BlockSerializer)
-    def post(self, request: Request, id: UUID, name: str, number: int) -> Response:
+    @Route("POST", "<slug:name>/versions/<int:number>/restore/", answer=BlockSerializer)
+    def restore(self, name: str, number: int) -> dict[str, Any]:
         """Add a version equal to this one."""
-        user, agent = caller(request), known_agent(request.user, id)
-        block = blocks.standing_block(name, user=user, agent=agent, with_history=True)
-        return block_response(name, blocks.block_restore(by=Writer(user), agent=agent, name=block.name, number=number))
+        block = blocks.standing_block(name, user=self.user, agent=self.agent, with_history=True)
+        restored = blocks.block_restore(by=Writer(self.user), agent=self.agent, name=block.name, number=number)
+        return block_shown(name, restored)

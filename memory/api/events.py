@@ -1,19 +1,15 @@
-from uuid import UUID
+from collections.abc import Iterable
+from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from identities.access import known_agent
+from identities.api.routes import OfAgent
 from memory.events.activity import activity
-from memory.events.embedding import embedding_progress
+from memory.events.embedding import EmbeddingProgress, embedding_progress
 from memory.models import Event
 from memory.recall.lookup import rank
-from multimind.web.api import caller, listed, validated
 from multimind.web.pagination import Pagination
+from multimind.web.routes import Route
 
 MAX_DAYS = 1000
 MAX_RANKED = 2000
@@ -49,33 +45,23 @@ class EmbeddingProgressSerializer(serializers.Serializer):
     keywords_only = serializers.BooleanField(help_text="Only local models are allowed, and the embedder is not one.")
 
 
-class Memories(GenericAPIView):
-    @extend_schema(parameters=[EventFilter], responses=EventSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class EventRoutes(OfAgent):
+    @Route("GET", query=EventFilter, lists=EventSerializer)
+    def search(self) -> Iterable[Event]:
         """The turns that this agent remembers: newest first or, with `q`, best first."""
-        user, agent = caller(request), known_agent(request.user, id)
-        period = validated(EventFilter, request.query_params)
-        if query := period.pop("q", ""):
+        agent, period = self.agent, self.query
+        if words := period.pop("q", ""):
             page = Pagination()
-            reach = page.get_offset(request) + (page.get_limit(request) or 0) + 1
-            return listed(request, rank(user, agent, query, limit=min(reach, MAX_RANKED), **period), EventSerializer)
-        return listed(request, Event.objects.of(user, agent).within(**period), EventSerializer)
+            reach = page.get_offset(self.request) + (page.get_limit(self.request) or 0) + 1
+            return rank(self.user, agent, words, limit=min(reach, MAX_RANKED), **period)
+        return Event.objects.of(self.user, agent).within(**period)
 
-
-class Activity(GenericAPIView):
-    @extend_schema(parameters=[ActivityFilter], responses=ActivityDaySerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "activity/", query=ActivityFilter, lists=ActivityDaySerializer)
+    def days(self) -> list[dict[str, Any]]:
         """How many events each recent day has, oldest first."""
-        counts = activity(
-            caller(request), known_agent(request.user, id), **validated(ActivityFilter, request.query_params)
-        )
-        return listed(request, [{"day": day, "events": count} for day, count in counts.items()], ActivityDaySerializer)
+        return [{"day": day, "events": count} for day, count in activity(self.user, self.agent, **self.query).items()]
 
-
-class MemoryEmbedding(APIView):
-    @extend_schema(responses=EmbeddingProgressSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "embedding/", answer=EmbeddingProgressSerializer)
+    def embedding(self) -> EmbeddingProgress:
         """How far embedding has come, after an import or a change of embedder."""
-        return Response(
-            EmbeddingProgressSerializer(embedding_progress(caller(request), known_agent(request.user, id))).data
-        )
+        return embedding_progress(self.user, self.agent)

@@ -1,20 +1,13 @@
 from uuid import UUID
 
-from django.db import transaction
-from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from identities.access import known_agent
+from identities.api.routes import OfAgent
 from memory.facts import lending, offers, progress, services
 from memory.models import MAX_FACT_LENGTH, Fact, FactReader, Subject
-from multimind.web.api import caller, listed, validated
-
-MAX_BORROWERS = 200
+from multimind.web.api import caller
+from multimind.web.routes import Route, Routes
 
 
 class FactSerializer(serializers.ModelSerializer):
@@ -53,12 +46,6 @@ class NewFactSerializer(serializers.Serializer):
     sensitive = serializers.BooleanField(required=False, help_text="It goes only with a message that bears on it.")
 
 
-class FactChangeSerializer(NewFactSerializer):
-    lent_to = serializers.ListField(
-        child=serializers.UUIDField(), max_length=MAX_BORROWERS, help_text="The other agents that may be told it."
-    )
-
-
 class FactRemovalSerializer(serializers.Serializer):
     receipt = serializers.DictField()
 
@@ -93,98 +80,58 @@ class FactPauseSerializer(serializers.Serializer):
     paused = serializers.BooleanField()
 
 
-def _answer(request: Request, fact: Fact, status: int = 200) -> Response:
-    shown = services.with_details(Fact.objects.filter(pk=fact.pk)).get()
-    return Response(FactSerializer(shown, context={"request": request}).data, status)
+def with_details(fact: Fact) -> Fact:
+    return services.with_details(Fact.objects.filter(pk=fact.pk)).get()
 
 
-class Facts(GenericAPIView):
-    @extend_schema(parameters=[FactFilterSerializer], responses=FactSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class FactRoutes(OfAgent):
+    """`chat` serves the routes of one fact, since it can be lent to groups."""
+
+    @Route("GET", "facts/", query=FactFilterSerializer, lists=FactSerializer)
+    def all(self) -> QuerySet[Fact]:
         """What this agent knows to be true of the person now, newest first."""
-        agent = known_agent(request.user, id)
-        facts = services.facts_of(caller(request), agent, **validated(FactFilterSerializer, request.query_params))
-        return listed(request, facts, FactSerializer)
+        return services.facts_of(self.user, self.agent, **self.query)
 
-    @extend_schema(request=NewFactSerializer, responses={201: FactSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "facts/", body=NewFactSerializer, answer=FactSerializer, status=201)
+    def add(self) -> Fact:
         """Adds a fact in the person's own words."""
-        agent = known_agent(request.user, id)
-        fact = services.fact_add(user=caller(request), agent=agent, **validated(NewFactSerializer, request.data))
-        return _answer(request, fact, 201)
+        return with_details(services.fact_add(user=self.user, agent=self.agent, **self.given))
 
-
-class OneFact(APIView):
-    """`chat` serves this route, and adds the loans to groups."""
-
-    @extend_schema(request=FactChangeSerializer, responses=FactSerializer)
-    @transaction.atomic
-    def patch(self, request: Request, id: UUID, fact_id: UUID) -> Response:
-        """Lends, pins or corrects a fact. With new words or a new date it has a new id."""
-        user, agent = caller(request), known_agent(request.user, id)
-        fact = get_object_or_404(Fact.objects.of(user, agent).distinct_statements(), pk=fact_id)
-        change = validated(FactChangeSerializer, request.data, partial=True)
-        if "lent_to" in change:
-            lending.fact_lend(user=user, agent=agent, fact_id=fact_id, to=change.pop("lent_to"))
-        if "pinned" in change:
-            services.fact_pin(user=user, agent=agent, fact_id=fact_id, pinned=change.pop("pinned"))
-        if change:
-            fact = services.fact_correct(user=user, agent=agent, fact_id=fact_id, **change)
-        return _answer(request, fact)
-
-    @extend_schema(responses={200: FactRemovalSerializer})
-    def delete(self, request: Request, id: UUID, fact_id: UUID) -> Response:
-        """Erases a fact, and brings back any that it replaced. Its words leave recall, and stay in the chat."""
-        erasure = services.fact_remove(user=caller(request), agent=known_agent(request.user, id), fact_id=fact_id)
-        return Response(FactRemovalSerializer(erasure).data)
-
-
-class FactReading(APIView):
-    @extend_schema(responses=FactReadingSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "facts/refresh/", answer=FactReadingSerializer)
+    def reading(self) -> progress.ReadingStatus:
         """How far the reading has come, and what the unread history would cost."""
-        status = progress.reading_status(caller(request), known_agent(request.user, id))
-        return Response(FactReadingSerializer(status).data)
+        return progress.reading_status(self.user, self.agent)
 
-    @extend_schema(request=FactRefreshSerializer, responses={202: FactReadingSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "facts/refresh/", body=FactRefreshSerializer, answer=FactReadingSerializer, status=202)
+    def refresh(self) -> progress.ReadingStatus:
         """Reads now the turns that have not been read for facts. This agrees to the estimate."""
-        user, agent = caller(request), known_agent(request.user, id)
-        progress.facts_refresh(user=user, agent=agent, **validated(FactRefreshSerializer, request.data))
-        return Response(FactReadingSerializer(progress.reading_status(user, agent)).data, 202)
+        progress.facts_refresh(user=self.user, agent=self.agent, **self.given)
+        return progress.reading_status(self.user, self.agent)
 
-    @extend_schema(request=FactPauseSerializer, responses=FactReadingSerializer)
-    def patch(self, request: Request, id: UUID) -> Response:
+    @Route("PATCH", "facts/refresh/", body=FactPauseSerializer, answer=FactReadingSerializer)
+    def pause(self) -> progress.ReadingStatus:
         """Pauses the reading of history, or goes on with it."""
-        user, agent = caller(request), known_agent(request.user, id)
-        progress.history_pause(user=user, agent=agent, **validated(FactPauseSerializer, request.data))
-        return Response(FactReadingSerializer(progress.reading_status(user, agent)).data)
+        progress.history_pause(user=self.user, agent=self.agent, **self.given)
+        return progress.reading_status(self.user, self.agent)
 
-
-class FactNews(GenericAPIView):
-    @extend_schema(responses=FactSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "facts/news/", lists=FactSerializer)
+    def news(self) -> QuerySet[Fact]:
         """What this agent has lately learnt. Deleting one of these facts undoes that."""
-        news = services.news_of(caller(request), known_agent(request.user, id))
-        return listed(request, services.with_details(news), FactSerializer)
+        return services.with_details(services.news_of(self.user, self.agent))
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "facts/news/")
+    def dismiss_news(self) -> None:
         """Keeps the facts, and stops telling of them."""
-        services.news_dismiss(user=caller(request), agent=known_agent(request.user, id))
-        return Response(status=204)
+        services.news_dismiss(user=self.user, agent=self.agent)
 
-
-class OneLoanOffer(APIView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, fact_id: UUID) -> Response:
+    @Route("DELETE", "loan-offers/<uuid:fact_id>/")
+    def decline(self, fact_id: UUID) -> None:
         """Declines to lend this agent a fact from a reply's `could_borrow`."""
-        offers.offer_decline(user=caller(request), agent=known_agent(request.user, id), fact_id=fact_id)
-        return Response(status=204)
+        offers.offer_decline(user=self.user, agent=self.agent, fact_id=fact_id)
 
 
-class LentFacts(GenericAPIView):
-    @extend_schema(responses=FactSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class LentFactRoutes(Routes):
+    @Route("GET", lists=FactSerializer)
+    def all(self) -> QuerySet[Fact]:
         """Every fact that is on loan, whichever agent learnt it."""
-        return listed(request, lending.lent_facts(caller(request)), FactSerializer)
+        return lending.lent_facts(self.user)

@@ -1,22 +1,19 @@
 """An agent's files. They are served here because some of them are views of memory."""
 
-from uuid import UUID
+from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from identities.access import usable_agent
 from identities.agents import capabilities, files
 from identities.api.profiles import CostSerializer
-from identities.costs import files_cost
+from identities.api.routes import OfAgent
+from identities.costs import Cost, files_cost
+from identities.models import AgentFile
 from memory.workspace import folder, publishing
+from multimind.versions.models import Revision
 from multimind.versions.serializers import TextRevisionSerializer, TextSerializer
 from multimind.versions.writing import Writer
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route
 
 
 class PathSerializer(serializers.Serializer):
@@ -60,100 +57,74 @@ class SelfWrittenSerializer(serializers.Serializer):
     lines = serializers.ListField(child=serializers.CharField())
 
 
-class Files(GenericAPIView):
-    @extend_schema(responses=PathSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class FileRoutes(OfAgent):
+    @Route("GET", "files/", lists=PathSerializer)
+    def all(self) -> list[dict[str, str]]:
         """The agent's files, with the caller's own `USER.md`, `MEMORY.md` and recent days."""
-        paths = folder.paths_of(caller(request), usable_agent(request.user, id))
-        return listed(request, [{"path": path} for path in paths], PathSerializer)
+        return [{"path": path} for path in folder.paths_of(self.user, self.usable_agent)]
 
-    @extend_schema(request=NewFileSerializer, responses={201: FileSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "files/", body=NewFileSerializer, answer=FileSerializer, status=201)
+    def start(self) -> folder.WorkspaceFile:
         """Start a file from its template. A capability gets a manifest and a `main.py`."""
-        agent, given = usable_agent(request.user, id), validated(NewFileSerializer, request.data)
-        file = files.file_start(user=caller(request), agent=agent, **given)
-        return Response(FileSerializer(folder.read(caller(request), agent, file.path)).data, 201)
+        file = files.file_start(user=self.user, agent=self.usable_agent, **self.given)
+        return folder.read(self.user, self.usable_agent, file.path)
 
-
-class OneFile(APIView):
-    @extend_schema(responses=FileSerializer)
-    def get(self, request: Request, id: UUID, path: str) -> Response:
+    @Route("GET", "files/<path:path>", answer=FileSerializer)
+    def read(self, path: str) -> folder.WorkspaceFile:
         """One file."""
-        return Response(FileSerializer(folder.read(caller(request), usable_agent(request.user, id), path)).data)
+        return folder.read(self.user, self.usable_agent, path)
 
-    @extend_schema(request=TextSerializer, responses=SavedFileSerializer)
-    def put(self, request: Request, id: UUID, path: str) -> Response:
+    @Route("PUT", "files/<path:path>", body=TextSerializer, answer=SavedFileSerializer)
+    def write(self, path: str) -> dict[str, Any]:
         """Write a file. It applies from the next message."""
-        agent, given = usable_agent(request.user, id), validated(TextSerializer, request.data)
-        saved = folder.write(user=caller(request), agent=agent, path=path, **given)
-        return Response({**FileSerializer(saved).data, "left_out": folder.left_out(path, given["content"])})
+        saved = folder.write(user=self.user, agent=self.usable_agent, path=path, **self.given)
+        return {**FileSerializer(saved).data, "left_out": folder.left_out(path, self.given["content"])}
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID, path: str) -> Response:
+    @Route("DELETE", "files/<path:path>")
+    def remove(self, path: str) -> None:
         """Delete a file. Its history stays."""
-        folder.delete(user=caller(request), agent=usable_agent(request.user, id), path=path)
-        return Response(status=204)
+        folder.delete(user=self.user, agent=self.usable_agent, path=path)
 
-
-class FileVersions(GenericAPIView):
-    @extend_schema(parameters=[PathSerializer], responses=TextRevisionSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "file-versions/", query=PathSerializer, lists=TextRevisionSerializer)
+    def versions(self) -> list[Revision]:
         """A file's versions, newest first. Only the agent's owner sees them."""
-        agent, path = usable_agent(request.user, id), validated(PathSerializer, request.query_params)["path"]
-        return listed(request, files.file_history(caller(request), agent, path), TextRevisionSerializer)
+        return files.file_history(self.user, self.usable_agent, self.query["path"])
 
-    @extend_schema(request=FileRestoreSerializer, responses=FileSerializer)
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "file-versions/", body=FileRestoreSerializer, answer=FileSerializer)
+    def restore(self) -> folder.WorkspaceFile:
         """Restore a file to one of its versions."""
-        agent, given = usable_agent(request.user, id), validated(FileRestoreSerializer, request.data)
-        file = files.file_restore(user=caller(request), agent=agent, path=given["path"], number=given["version"])
-        return Response(FileSerializer(folder.read(caller(request), agent, file.path)).data)
+        agent, given = self.usable_agent, self.given
+        file = files.file_restore(user=self.user, agent=agent, path=given["path"], number=given["version"])
+        return folder.read(self.user, agent, file.path)
 
-
-class DeletedFiles(GenericAPIView):
-    @extend_schema(responses=DeletedFileSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "deleted-files/", lists=DeletedFileSerializer)
+    def deleted(self) -> list[AgentFile]:
         """Files that the owner can restore."""
-        deleted = files.deleted_files(caller(request), usable_agent(request.user, id))
-        return listed(request, deleted, DeletedFileSerializer)
+        return files.deleted_files(self.user, self.usable_agent)
 
-
-class FilesCost(APIView):
-    @extend_schema(responses=CostSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "file-cost/", answer=CostSerializer)
+    def cost(self) -> Cost:
         """What the files that are always sent cost in a prompt."""
-        return Response(CostSerializer(files_cost(caller(request), usable_agent(request.user, id))).data)
+        return files_cost(self.user, self.usable_agent)
 
-
-class Promote(APIView):
-    @extend_schema(request=PromotionSerializer, responses=FileSerializer)
-    def post(self, request: Request, id: UUID, name: str) -> Response:
+    @Route("POST", "drafts/<str:name>/promote/", body=PromotionSerializer, answer=FileSerializer)
+    def promote(self, name: str) -> folder.WorkspaceFile:
         """Move `prompts/NAME.md` to `skills/`."""
-        agent, given = usable_agent(request.user, id), validated(PromotionSerializer, request.data)
-        skill = files.draft_promote(by=Writer(caller(request)), agent=agent, name=name, **given)
-        return Response(FileSerializer(folder.read(caller(request), agent, skill.path)).data)
+        skill = files.draft_promote(by=Writer(self.user), agent=self.usable_agent, name=name, **self.given)
+        return folder.read(self.user, self.usable_agent, skill.path)
 
-
-class Capabilities(GenericAPIView):
-    @extend_schema(responses=CapabilitySerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "capabilities/", lists=CapabilitySerializer)
+    def states(self) -> list[dict[str, Any]]:
         """The agent's capabilities."""
-        states = capabilities.states_of(usable_agent(request.user, id))
-        return listed(request, [{"name": name, "enabled": on} for name, on in states.items()], CapabilitySerializer)
+        return [{"name": name, "enabled": on} for name, on in capabilities.states_of(self.usable_agent).items()]
 
-
-class EnableCapability(APIView):
-    @extend_schema(request=None, responses={204: None})
-    def post(self, request: Request, id: UUID, name: str) -> Response:
+    @Route("POST", "capabilities/<str:name>/enable/")
+    def enable(self, name: str) -> None:
         """Switch on an imported capability, after reading its files."""
-        capabilities.capability_enable(user=caller(request), agent=usable_agent(request.user, id), name=name)
-        return Response(status=204)
+        capabilities.capability_enable(user=self.user, agent=self.usable_agent, name=name)
 
-
-class SelfWritten(GenericAPIView):
-    @extend_schema(responses=SelfWrittenSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "self-written/", lists=SelfWrittenSerializer)
+    def self_written(self) -> list[dict[str, Any]]:
         """What the agent itself wrote into its files and its persona: to read before publishing."""
-        found = publishing.self_written(caller(request), usable_agent(request.user, id))
-        rows = [{"place": place, "lines": [line.text for line in lines]} for place, lines in found]
-        return listed(request, rows, SelfWrittenSerializer)
+        found = publishing.self_written(self.user, self.usable_agent)
+        return [{"place": place, "lines": [line.text for line in lines]} for place, lines in found]

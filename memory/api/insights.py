@@ -1,18 +1,17 @@
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from memory.api.events import EventSerializer, known_agent
+from identities.api.routes import OfAgent
+from memory.api.events import EventSerializer
 from memory.insights import services
 from memory.insights.questions import MAX_INSIGHT_LENGTH
 from memory.models import EventIndex, Insight
-from multimind.web.api import caller, listed, validated
+from multimind.privacy.models import Erasure
+from multimind.web.routes import Route
 
 
 class InsightSerializer(serializers.ModelSerializer):
@@ -44,45 +43,36 @@ class InsightRunSerializer(serializers.Serializer):
     detail = serializers.CharField(allow_blank=True)
 
 
-class Insights(GenericAPIView):
-    @extend_schema(responses=InsightSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class InsightRoutes(OfAgent):
+    @Route("GET", lists=InsightSerializer)
+    def all(self) -> Response:
         """What this agent has made of the person, in the order in which the model is told."""
-        insights = list(Insight.objects.standing(caller(request), known_agent(request.user, id)))
-        return listed(request, insights, InsightSerializer, evidence=services.evidence_for(insights))
+        insights = list(Insight.objects.standing(self.user, self.agent))
+        return self.respond(insights, evidence=services.evidence_for(insights))
 
-
-class OneInsight(APIView):
-    @extend_schema(request=InsightChangeSerializer, responses=InsightSerializer)
-    def patch(self, request: Request, id: UUID, insight_id: UUID) -> Response:
+    @Route("PATCH", "<uuid:insight_id>/", body=InsightChangeSerializer, answer=InsightSerializer)
+    def change(self, insight_id: UUID) -> Response:
         """Pins, unpins or corrects an insight. A correction is pinned, and has a new id."""
-        user, agent = caller(request), known_agent(request.user, id)
+        user, agent = self.user, self.agent
         insight = get_object_or_404(Insight.objects.of(user, agent).current(), pk=insight_id)
-        change = validated(InsightChangeSerializer, request.data)
-        if "text" in change:
-            insight = services.insight_correct(user=user, agent=agent, insight_id=insight.pk, text=change["text"])
-        if "pinned" in change:
-            insight = services.insight_pin(user=user, agent=agent, insight_id=insight.pk, pinned=change["pinned"])
-        return Response(InsightSerializer(insight, context={"evidence": services.evidence_for([insight])}).data)
+        if "text" in self.given:
+            insight = services.insight_correct(user=user, agent=agent, insight_id=insight.pk, text=self.given["text"])
+        if "pinned" in self.given:
+            insight = services.insight_pin(user=user, agent=agent, insight_id=insight.pk, pinned=self.given["pinned"])
+        return self.respond(insight, evidence=services.evidence_for([insight]))
 
-    @extend_schema(responses={200: InsightRemovalSerializer})
-    def delete(self, request: Request, id: UUID, insight_id: UUID) -> Response:
+    @Route("DELETE", "<uuid:insight_id>/", answer=InsightRemovalSerializer)
+    def erase(self, insight_id: UUID) -> Erasure:
         """Erases an insight. It is not learnt again from the same turns."""
-        erasure = services.insight_remove(
-            user=caller(request), agent=known_agent(request.user, id), insight_id=insight_id
-        )
-        return Response(InsightRemovalSerializer(erasure).data)
+        return services.insight_remove(user=self.user, agent=self.agent, insight_id=insight_id)
 
-
-class InsightRun(APIView):
-    @extend_schema(responses=InsightRunSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "refresh/", answer=InsightRunSerializer)
+    def run(self) -> services.RunStatus:
         """Whether an analysis is running, and how the last one ended."""
-        return Response(InsightRunSerializer(services.run_status(caller(request), known_agent(request.user, id))).data)
+        return services.run_status(self.user, self.agent)
 
-    @extend_schema(request=None, responses={202: InsightRunSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "refresh/", answer=InsightRunSerializer, status=202)
+    def refresh(self) -> services.RunStatus:
         """Starts an analysis now, however few the new turns."""
-        user, agent = caller(request), known_agent(request.user, id)
-        services.insights_refresh(user=user, agent=agent)
-        return Response(InsightRunSerializer(services.run_status(user, agent)).data, 202)
+        services.insights_refresh(user=self.user, agent=self.agent)
+        return services.run_status(self.user, self.agent)

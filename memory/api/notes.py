@@ -1,18 +1,15 @@
-from uuid import UUID
+from collections.abc import Sequence
+from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from identities.access import known_agent
+from identities.api.routes import OfAgent
 from memory import notes
+from multimind.versions.models import Entry, Revision
 from multimind.versions.reading import history
 from multimind.versions.serializers import RevisionSerializer
 from multimind.versions.writing import Writer
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route
 
 
 class KeySerializer(serializers.Serializer):
@@ -33,40 +30,30 @@ class NotesVersionSerializer(RevisionSerializer):
     notes = NoteSerializer(source="entries", many=True)
 
 
-class Notes(GenericAPIView):
-    @extend_schema(responses=NoteSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+class NoteRoutes(OfAgent):
+    @Route("GET", lists=NoteSerializer)
+    def all(self) -> Sequence[Entry]:
         """The notes that this agent keeps about the caller."""
-        return listed(request, notes.notes_of(caller(request), known_agent(request.user, id)).entries, NoteSerializer)
+        return notes.notes_of(self.user, self.agent).entries
 
-    @extend_schema(request=NewNoteSerializer, responses={201: NoteSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", body=NewNoteSerializer, answer=NoteSerializer, status=201)
+    def write(self) -> dict[str, Any]:
         """Write a note, or replace the one with this key."""
-        agent, note = known_agent(request.user, id), validated(NewNoteSerializer, request.data)
-        notes.notes_write(
-            by=Writer(caller(request)), agent=agent, notes={note["name"]: note["text"]}, version=note.get("version")
-        )
-        return Response(NoteSerializer(note).data, 201)
+        by, agent, note = Writer(self.user), self.agent, self.given
+        notes.notes_write(by=by, agent=agent, notes={note["name"]: note["text"]}, version=note.get("version"))
+        return note
 
-    @extend_schema(parameters=[KeySerializer], responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", query=KeySerializer)
+    def erase(self) -> None:
         """Erase a note, with every value that it has had."""
-        agent, key = known_agent(request.user, id), validated(KeySerializer, request.query_params)["name"]
-        notes.note_erase(user=caller(request), agent=agent, key=key)
-        return Response(status=204)
+        notes.note_erase(user=self.user, agent=self.agent, key=self.query["name"])
 
-
-class NoteVersions(GenericAPIView):
-    @extend_schema(responses=NotesVersionSerializer(many=True))
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "versions/", lists=NotesVersionSerializer)
+    def versions(self) -> list[Revision]:
         """The versions of the notes, newest first."""
-        notebook = notes.notebook_with(caller(request), known_agent(request.user, id))
-        return listed(request, history(notebook), NotesVersionSerializer)
+        return history(notes.notebook_with(self.user, self.agent))
 
-
-class RestoreNotes(APIView):
-    @extend_schema(request=None, responses=NotesVersionSerializer)
-    def post(self, request: Request, id: UUID, number: int) -> Response:
+    @Route("POST", "versions/<int:number>/restore/", answer=NotesVersionSerializer)
+    def restore(self, number: int) -> Revision:
         """Bring back all the notes as they were in this version."""
-        restored = notes.notes_restore(by=Writer(caller(request)), agent=known_agent(request.user, id), number=number)
-        return Response(NotesVersionSerializer(restored).data)
+        return notes.notes_restore(by=Writer(self.user), agent=self.agent, number=number)

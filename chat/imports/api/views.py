@@ -1,14 +1,11 @@
+from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.generics import GenericAPIView
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.imports import downloads
 from chat.imports.api.serializers import ImportSerializer, UndoPreviewSerializer, UploadSerializer
@@ -16,72 +13,58 @@ from chat.imports.models import Import
 from chat.imports.services import import_start, import_undo, imports_of, with_agents
 from chat.imports.undoing import undo_preview
 from identities.access import usable_agent
-from multimind.web.api import caller, validated
+from multimind.web.routes import Route, Routes
+
+AGENT_FILES = {(200, "application/zip"): bytes, (200, "image/png"): bytes, (200, "application/json"): dict}
+AGENT_FORM = OpenApiParameter("form", location="path", enum=list(downloads.AGENT_FORMATS))
 
 
-def _answer(run: Import, status: int = 200) -> Response:
-    return Response(ImportSerializer(with_agents([run])[0]).data, status)
-
-
-class Imports(GenericAPIView):
+class ImportRoutes(Routes):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses=ImportSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", lists=ImportSerializer)
+    def all(self) -> Response:
         """The caller's imports, newest first."""
-        runs = with_agents(self.paginate_queryset(imports_of(caller(request))) or [])
+        runs = with_agents(self.paginate_queryset(imports_of(self.user)) or [])
         return self.get_paginated_response(ImportSerializer(runs, many=True).data)
 
-    @extend_schema(request=UploadSerializer, responses={201: ImportSerializer})
-    def post(self, request: Request) -> Response:
+    @Route("POST", body=UploadSerializer, answer=ImportSerializer, status=201)
+    def start(self) -> Import:
         """Start importing a file or zip, whose format is detected. Chat history becomes memory."""
-        user, given = caller(request), validated(UploadSerializer, request.data)
-        agent = usable_agent(user, given["agent"]) if given.get("agent") else None
-        return _answer(import_start(user=user, file=given["file"], agent=agent, with_erased=given["with_erased"]), 201)
+        agent_id = self.given.pop("agent", None)
+        agent = usable_agent(self.user, agent_id) if agent_id else None
+        return with_agents([import_start(user=self.user, agent=agent, **self.given)])[0]
 
-
-class OneImport(APIView):
-    @extend_schema(responses=ImportSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/", answer=ImportSerializer)
+    def read(self, id: UUID) -> Import:
         """An import's progress, and then its result."""
-        return _answer(get_object_or_404(imports_of(caller(request)), pk=id))
+        return with_agents([self._own(id)])[0]
 
-
-class UndoImport(APIView):
-    @extend_schema(responses=UndoPreviewSerializer)
-    def get(self, request: Request, id: UUID) -> Response:
+    @Route("GET", "<uuid:id>/undo/", answer=UndoPreviewSerializer)
+    def preview(self, id: UUID) -> dict[str, Any]:
         """What undoing an import would erase, and which agents and profiles it would change."""
-        run = get_object_or_404(imports_of(caller(request)), pk=id)
-        agents, erased = undo_preview(run)
-        changes = [*agents, *erased.changes]
-        return Response(UndoPreviewSerializer({"changes": changes, "stays": erased.stays, "erased": erased}).data)
+        agents, erased = undo_preview(self._own(id))
+        return {"changes": [*agents, *erased.changes], "stays": erased.stays, "erased": erased}
 
-    @extend_schema(request=None, responses={202: ImportSerializer})
-    def post(self, request: Request, id: UUID) -> Response:
+    @Route("POST", "<uuid:id>/undo/", answer=ImportSerializer, status=202)
+    def undo(self, id: UUID) -> Import:
         """Stop an import, and erase what it added."""
-        user = caller(request)
-        return _answer(import_undo(user=user, run=get_object_or_404(imports_of(user), pk=id)), 202)
+        return with_agents([import_undo(user=self.user, run=self._own(id))])[0]
+
+    def _own(self, id: UUID) -> Import:
+        return get_object_or_404(imports_of(self.user), pk=id)
 
 
-class Identities(APIView):
-    @extend_schema(responses=OpenApiTypes.OBJECT)
-    def get(self, request: Request) -> HttpResponse:
+class DownloadRoutes(Routes):
+    @Route("GET", "identities/", responses={200: dict})
+    def identities(self) -> HttpResponse:
         """The caller's profiles as `{agent name: fields}`, which `imports/` reads back."""
-        return downloads.identities_json(caller(request)).response()
+        return downloads.identities_json(self.user).response()
 
-
-class AgentDownload(APIView):
-    @extend_schema(
-        parameters=[OpenApiParameter("form", location="path", enum=list(downloads.AGENT_FORMATS))],
-        responses={
-            (200, "application/zip"): OpenApiTypes.BINARY,
-            (200, "image/png"): OpenApiTypes.BINARY,
-            (200, "application/json"): OpenApiTypes.OBJECT,
-        },
-    )
-    def get(self, request: Request, id: UUID, form: str) -> HttpResponse:
+    # DRF keeps the name `format` for choosing a renderer.
+    @Route("GET", "agents/<uuid:id>/download/<slug:form>/", parameters=[AGENT_FORM], responses=AGENT_FILES)
+    def agent(self, id: UUID, form: str) -> HttpResponse:
         """An agent as a character card, or as a workspace zip with the caller's own profile and notes."""
         if form not in downloads.AGENT_FORMATS:
             raise Http404
-        user = caller(request)
-        return downloads.AGENT_FORMATS[form](user, usable_agent(user, id)).response()
+        return downloads.AGENT_FORMATS[form](self.user, usable_agent(self.user, id)).response()

@@ -8,7 +8,6 @@ from rest_framework import generics, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from chat.outside.api.serializers import ServerToolSerializer
 from chat.outside.models import ToolServer, WebSearch
@@ -17,6 +16,7 @@ from chat.outside.web.searching import search_test
 from multimind.accounts.api.access import IsAdministrator
 from multimind.accounts.api.audited import Audited
 from multimind.web.api import caller
+from multimind.web.routes import Route, Routes
 
 
 class ToolServerSerializer(serializers.ModelSerializer):
@@ -72,10 +72,10 @@ class SearchTestSerializer(serializers.Serializer):
     results = serializers.IntegerField()
 
 
-class WebSearchTest(APIView):
+class WebSearchRoutes(Routes):
     permission_classes = [IsAdministrator]
 
-    @extend_schema(request=None, responses=SearchTestSerializer)
-    def post(self, request: Request) -> Response:
+    @Route("POST", "test/", answer=SearchTestSerializer)
+    def test(self) -> dict[str, int]:
         """Searches for one fixed word. 424 when that fails."""
-        return Response({"results": search_test()})
+        return {"results": search_test()}

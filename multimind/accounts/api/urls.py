@@ -9,11 +9,7 @@ router.register("admin/invitations", administration.Invitations, "admin-invitati
 router.register("admin/openid-providers", administration.OpenIDProviders, "admin-openid-provider")
 
 urlpatterns = [
-    path("me/", views.Me.as_view(), name="me"),
-    path("keys/", views.Keys.as_view(), name="keys"),
-    path("keys/<uuid:id>/", views.Key.as_view(), name="key"),
-    path("devices/", views.Devices.as_view(), name="devices"),
-    path("devices/<int:id>/", views.Device.as_view(), name="device"),
+    *views.AccountRoutes.under(),
     path("admin/policy/", administration.Policy.as_view(), name="admin-policy"),
     *router.urls,
 ]

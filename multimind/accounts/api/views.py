@@ -1,72 +1,56 @@
 from uuid import UUID
 
 from allauth.usersessions.models import UserSession
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import PermissionDenied
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from multimind.accounts.api.serializers import ApiKeySerializer, DeviceSerializer, MeSerializer, NewApiKeySerializer
 from multimind.accounts.confirming import must_confirm
 from multimind.accounts.devices import devices_of, devices_sign_out
 from multimind.accounts.keys import key_create, key_revoke
+from multimind.accounts.models import ApiKey, User
 from multimind.accounts.people import preferences_update
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
 
 
-class Me(APIView):
-    serializer_class = MeSerializer
-
-    def get(self, request: Request) -> Response:
+class AccountRoutes(Routes):
+    @Route("GET", "me/", answer=MeSerializer, name="me")
+    def me(self) -> User:
         """The caller's account and preferences."""
-        return Response(MeSerializer(caller(request)).data)
+        return self.user
 
-    def patch(self, request: Request) -> Response:
+    @Route("PATCH", "me/", body=MeSerializer, answer=MeSerializer)
+    def change(self) -> User:
         """Change preferences."""
-        user = preferences_update(user=caller(request), **validated(MeSerializer, request.data, partial=True))
-        return Response(MeSerializer(user).data)
+        return preferences_update(user=self.user, **self.changes)
 
-
-class Keys(GenericAPIView):
-    @extend_schema(responses=ApiKeySerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", "keys/", lists=ApiKeySerializer)
+    def keys(self) -> QuerySet[ApiKey]:
         """The caller's API keys, without their secrets."""
-        return listed(request, caller(request).api_keys.all(), ApiKeySerializer)
+        return self.user.api_keys.all()
 
-    @extend_schema(request=ApiKeySerializer, responses={201: NewApiKeySerializer})
-    def post(self, request: Request) -> Response:
+    @Route("POST", "keys/", body=ApiKeySerializer, answer=NewApiKeySerializer, status=201)
+    def make_key(self) -> Response:
         """Make an API key. For one that is not limited to an agent, a browser needs a fresh sign-in."""
-        wanted = validated(ApiKeySerializer, request.data)
-        if not (wanted.get("agent_id") or request.auth) and must_confirm(request._request):
+        if not (self.given.get("agent_id") or self.request.auth) and must_confirm(self.request._request):
             raise PermissionDenied(_("Sign in again before you make a key with full access."))
-        key, secret = key_create(user=caller(request), **wanted)
+        key, secret = key_create(user=self.user, **self.given)
         return Response({**ApiKeySerializer(key).data, "key": secret}, 201)
 
-
-class Key(APIView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "keys/<uuid:id>/")
+    def revoke_key(self, id: UUID) -> None:
         """Revoke an API key."""
-        user = caller(request)
-        key_revoke(user=user, key=get_object_or_404(user.api_keys, pk=id))
-        return Response(status=204)
+        key_revoke(user=self.user, key=get_object_or_404(self.user.api_keys, pk=id))
 
-
-class Devices(GenericAPIView):
-    @extend_schema(responses=DeviceSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", "devices/", lists=DeviceSerializer)
+    def devices(self) -> list[UserSession]:
         """The browsers in which the caller is signed in."""
-        return listed(request, devices_of(caller(request)), DeviceSerializer)
+        return devices_of(self.user)
 
-
-class Device(APIView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: int) -> Response:
+    @Route("DELETE", "devices/<int:id>/")
+    def sign_out(self, id: int) -> None:
         """Sign out in one browser."""
-        user = caller(request)
-        devices_sign_out(user=user, ids=[get_object_or_404(UserSession, user=user, pk=id).pk])
-        return Response(status=204)
+        devices_sign_out(user=self.user, ids=[get_object_or_404(UserSession, user=self.user, pk=id).pk])

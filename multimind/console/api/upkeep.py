@@ -1,14 +1,12 @@
 """The console's page on scrubs and backups, as routes for administrators."""
 
-from drf_spectacular.utils import extend_schema
-from rest_framework import generics, serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
+from django.db.models import QuerySet
+from rest_framework import serializers
 
 from multimind.accounts.api.access import IsAdministrator
 from multimind.privacy.upkeep import administration
 from multimind.privacy.upkeep.models import Backup, Schedule, Scrub
-from multimind.web.api import caller, validated
+from multimind.web.routes import Route, Routes
 
 RUN_FIELDS = ["id", "status", "created_at", "started_at", "ended_at", "problem", "explanation"]
 
@@ -41,41 +39,35 @@ class BackupSerializer(RunSerializer):
         fields = [*RUN_FIELDS, "file_name", "size", "expires_at"]
 
 
-class OneSchedule(generics.GenericAPIView):
+class UpkeepRoutes(Routes):
     permission_classes = [IsAdministrator]
-    serializer_class = ScheduleSerializer
 
-    def get(self, request: Request) -> Response:
+    @Route("GET", "schedule/", answer=ScheduleSerializer)
+    def schedule(self) -> Schedule:
         """When the site scrubs and backs up."""
-        return Response(ScheduleSerializer(Schedule.current()).data)
+        return Schedule.current()
 
-    def patch(self, request: Request) -> Response:
+    @Route("PATCH", "schedule/", body=ScheduleSerializer, answer=ScheduleSerializer)
+    def reschedule(self) -> Schedule:
         """Change the quiet hour, or the backups."""
-        changes = validated(ScheduleSerializer, request.data, partial=True)
-        return Response(ScheduleSerializer(administration.schedule_update(by=caller(request), **changes)).data)
+        return administration.schedule_update(by=self.user, **self.changes)
 
+    @Route("GET", "scrubs/", lists=ScrubSerializer)
+    def scrubs(self) -> QuerySet[Scrub]:
+        """Scrubs, newest first."""
+        return Scrub.objects.all()
 
-class Scrubs(generics.ListAPIView):
-    """Scrubs, newest first."""
-
-    permission_classes = [IsAdministrator]
-    queryset = Scrub.objects.all()
-    serializer_class = ScrubSerializer
-
-    @extend_schema(request=None, responses={202: ScrubSerializer})
-    def post(self, request: Request) -> Response:
+    @Route("POST", "scrubs/", answer=ScrubSerializer, status=202)
+    def scrub(self) -> Scrub:
         """Scrub now. The list shows how it goes."""
-        return Response(ScrubSerializer(administration.run_start(by=caller(request), model=Scrub)).data, 202)
+        return administration.run_start(by=self.user, model=Scrub)
 
+    @Route("GET", "backups/", lists=BackupSerializer)
+    def backups(self) -> QuerySet[Backup]:
+        """The site's own backups, newest first."""
+        return Backup.objects.all()
 
-class Backups(generics.ListAPIView):
-    """The site's own backups, newest first."""
-
-    permission_classes = [IsAdministrator]
-    queryset = Backup.objects.all()
-    serializer_class = BackupSerializer
-
-    @extend_schema(request=None, responses={202: BackupSerializer})
-    def post(self, request: Request) -> Response:
+    @Route("POST", "backups/", answer=BackupSerializer, status=202)
+    def back_up(self) -> Backup:
         """Back up now. The list shows how it goes."""
-        return Response(BackupSerializer(administration.run_start(by=caller(request), model=Backup)).data, 202)
+        return administration.run_start(by=self.user, model=Backup)

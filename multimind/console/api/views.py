@@ -3,28 +3,25 @@
 from typing import Any
 
 from django.contrib.admin.models import LogEntry
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import generics, viewsets
+from rest_framework import viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from multimind.accounts.api.access import IsAdministrator
 from multimind.accounts.api.audited import Audited
 from multimind.console import queue
 from multimind.console.api import serializers
-from multimind.console.overview import concerns
+from multimind.console.overview import Concern, concerns
 from multimind.console.reports import monthly_costs, usage_report
 from multimind.llm import providers
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.presets import PRESETS
-from multimind.web.api import ProviderFailed, caller, listed, validated
-
-
-class ForAdministrators(APIView):
-    permission_classes = [IsAdministrator]
+from multimind.web.api import ProviderFailed, caller, listed
+from multimind.web.routes import Route, Routes
 
 
 def _with_changes(serializer: Any) -> Any:
@@ -96,52 +93,40 @@ class ChatModels(Audited, viewsets.ModelViewSet):
         return Response(serializers.VerdictSerializer(providers.model_test(model=self.get_object())).data)
 
 
-class Concerns(ForAdministrators, generics.GenericAPIView):
-    @extend_schema(responses=serializers.ConcernSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class OperationRoutes(Routes):
+    permission_classes = [IsAdministrator]
+
+    @Route("GET", "concerns/", lists=serializers.ConcernSerializer)
+    def attention(self) -> list[Concern]:
         """What needs an administrator's attention, as on the console's overview."""
-        return listed(request, concerns(), serializers.ConcernSerializer)
+        return concerns()
 
-
-class UsageTotals(ForAdministrators):
-    @extend_schema(parameters=[serializers.PeriodSerializer], responses=serializers.UsageReportSerializer)
-    def get(self, request: Request) -> Response:
+    @Route("GET", "usage/", query=serializers.PeriodSerializer, answer=serializers.UsageReportSerializer)
+    def usage(self) -> dict[str, Any]:
         """Requests, tokens and cost by day (in UTC), person and model; and the cost of the last twelve months."""
-        period = validated(serializers.PeriodSerializer, request.query_params)
-        report = vars(usage_report(period["days"])) | {"months": monthly_costs()}
-        return Response(serializers.UsageReportSerializer(report).data)
+        return vars(usage_report(self.query["days"])) | {"months": monthly_costs()}
 
-
-class Jobs(ForAdministrators, viewsets.GenericViewSet):
-    serializer_class = serializers.ChosenJobsSerializer
-
-    @extend_schema(responses=serializers.QueueHealthSerializer)
-    @action(detail=False)
-    def health(self, request: Request) -> Response:
+    @Route("GET", "jobs/health/", answer=serializers.QueueHealthSerializer)
+    def health(self) -> queue.Health:
         """How many workers are alive, and how many jobs are in each state."""
-        return Response(serializers.QueueHealthSerializer(queue.health()).data)
+        return queue.health()
 
-    @extend_schema(responses=serializers.FailedJobSerializer(many=True))
-    @action(detail=False)
-    def failed(self, request: Request) -> Response:
+    @Route("GET", "jobs/failed/", lists=serializers.FailedJobSerializer)
+    def failed(self) -> QuerySet:
         """The jobs that have used up their attempts, newest first."""
-        return listed(request, queue.failed_jobs(), serializers.FailedJobSerializer)
+        return queue.failed_jobs()
 
-    @action(detail=False, methods=["post"])
-    def retry(self, request: Request) -> Response:
+    @Route("POST", "jobs/retry/", body=serializers.ChosenJobsSerializer, answer=serializers.ChosenJobsSerializer)
+    def retry(self) -> dict[str, int]:
         """Queues failed jobs again."""
-        chosen = validated(serializers.ChosenJobsSerializer, request.data)
-        return Response({"count": queue.jobs_retry(user=caller(request), **chosen)})
+        return {"count": queue.jobs_retry(user=self.user, **self.given)}
 
-    @action(detail=False, methods=["post"])
-    def discard(self, request: Request) -> Response:
+    @Route("POST", "jobs/discard/", body=serializers.ChosenJobsSerializer, answer=serializers.ChosenJobsSerializer)
+    def discard(self) -> dict[str, int]:
         """Drops failed jobs for good."""
-        chosen = validated(serializers.ChosenJobsSerializer, request.data)
-        return Response({"count": queue.jobs_discard(user=caller(request), **chosen)})
+        return {"count": queue.jobs_discard(user=self.user, **self.given)}
 
-
-class AuditLog(ForAdministrators, generics.ListAPIView):
-    """What administrators did, newest first."""
-
-    queryset = LogEntry.objects.select_related("user", "content_type").order_by("-id")
-    serializer_class = serializers.AuditEntrySerializer
+    @Route("GET", "audit-log/", lists=serializers.AuditEntrySerializer)
+    def audit_log(self) -> QuerySet[LogEntry]:
+        """What administrators did, newest first."""
+        return LogEntry.objects.select_related("user", "content_type").order_by("-id")

@@ -1,47 +1,37 @@
+from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from multimind.llm import own_keys
 from multimind.llm.models import Provider
 from multimind.outbound.api.serializers import OwnUsageSerializer, ProviderKeySerializer
 from multimind.outbound.budgets import own_usage
-from multimind.web.api import caller, listed, validated
+from multimind.web.routes import Route, Routes
 
 
-class OwnUsage(APIView):
-    @extend_schema(responses=OwnUsageSerializer)
-    def get(self, request: Request) -> Response:
+class UsageRoutes(Routes):
+    @Route("GET", "usage/", answer=OwnUsageSerializer)
+    def usage(self) -> dict[str, Any]:
         """What the caller's calls cost in each of the last twelve months, and their budget."""
-        return Response(OwnUsageSerializer(own_usage(caller(request))).data)
+        return own_usage(self.user)
 
-
-class ProviderKeys(GenericAPIView):
-    @extend_schema(responses=ProviderKeySerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @Route("GET", "provider-keys/", lists=ProviderKeySerializer)
+    def keys(self) -> QuerySet[Provider]:
         """The providers for which the caller can give their own key. A key is never shown."""
-        return listed(request, own_keys.providers_for(caller(request)), ProviderKeySerializer)
+        return own_keys.providers_for(self.user)
 
-
-class OneProviderKey(APIView):
-    serializer_class = ProviderKeySerializer
-
-    def put(self, request: Request, id: UUID) -> Response:
+    @Route("PUT", "provider-keys/<uuid:id>/", body=ProviderKeySerializer, answer=ProviderKeySerializer)
+    def save_key(self, id: UUID) -> Provider:
         """Use this key for the caller's calls to the provider, outside their budget."""
-        provider, given = _provider(request, id), validated(ProviderKeySerializer, request.data)
-        own_keys.own_key_save(user=caller(request), provider=provider, **given)
-        return Response(ProviderKeySerializer(_provider(request, id)).data)
+        own_keys.own_key_save(user=self.user, provider=self._provider(id), **self.given)
+        return self._provider(id)
 
-    def delete(self, request: Request, id: UUID) -> Response:
+    @Route("DELETE", "provider-keys/<uuid:id>/")
+    def remove_key(self, id: UUID) -> None:
         """Go back to the site's key."""
-        own_keys.own_key_remove(user=caller(request), provider=_provider(request, id))
-        return Response(status=204)
+        own_keys.own_key_remove(user=self.user, provider=self._provider(id))
 
-
-def _provider(request: Request, id: UUID) -> Provider:
-    return get_object_or_404(own_keys.providers_for(caller(request)), pk=id)
+    def _provider(self, id: UUID) -> Provider:
+        return get_object_or_404(own_keys.providers_for(self.user), pk=id)

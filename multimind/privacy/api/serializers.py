@@ -3,7 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from multimind.privacy.models import Cause, DeletionRequest, Erasure, Kept, Level
+from multimind.privacy.models import Cause, Erasure, Kept
 from multimind.privacy.receipts import Timeline
 from multimind.privacy.upkeep.models import ScrubStep
 
@@ -64,22 +64,3 @@ class ReceiptSerializer(serializers.Serializer):
 
     def to_representation(self, erasure: Erasure) -> dict[str, Any]:
         return super().to_representation(self._timeline.receipt(erasure))
-
-
-class DeletionScopeSerializer(serializers.Serializer):
-    scope = serializers.ChoiceField(Level.choices[1:])
-    agent = serializers.UUIDField(required=False, allow_null=True, help_text="For the scope `agent`.")
-    keep_agent = serializers.BooleanField(default=False, help_text="For that scope: keep the agent's name and files.")
-
-
-class NewDeletionRequestSerializer(DeletionScopeSerializer):
-    confirm = serializers.CharField(required=False, help_text="For the scope `account`: the username.")
-
-
-class DeletionRequestSerializer(serializers.ModelSerializer):
-    agent = serializers.UUIDField(source="agent_id", allow_null=True)
-    receipt = ReceiptSerializer(source="erasure", allow_null=True)
-
-    class Meta:
-        model = DeletionRequest
-        fields = ["id", "scope", "agent", "status", "created_at", "due_at", "receipt"]

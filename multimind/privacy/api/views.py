@@ -1,27 +1,24 @@
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
-from drf_spectacular.utils import extend_schema
-from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from multimind.privacy.api import serializers
 from multimind.privacy.erasure import receipts_of
 from multimind.privacy.export import export_download
-from multimind.web.api import caller, listed
+from multimind.privacy.models import Erasure
+from multimind.web.routes import Route, Routes
 
 
-class Receipts(GenericAPIView):
-    @extend_schema(responses=serializers.ReceiptSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class ReceiptRoutes(Routes):
+    @Route("GET", lists=serializers.ReceiptSerializer)
+    def all(self) -> QuerySet[Erasure]:
         """The caller's receipts, newest first."""
-        return listed(request, receipts_of(caller(request)), serializers.ReceiptSerializer)
+        return receipts_of(self.user)
 
 
-class Export(APIView):
+class ExportRoutes(Routes):
     allowed_when_locked = True
 
-    @extend_schema(responses={(200, "application/zip"): bytes})
-    def get(self, request: Request) -> StreamingHttpResponse:
+    @Route("GET", responses={(200, "application/zip"): bytes})
+    def download(self) -> StreamingHttpResponse:
         """A zip of everything about the caller, which `imports/` reads back."""
-        return export_download(caller(request))
+        return export_download(self.user)

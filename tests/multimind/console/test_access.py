@@ -23,9 +23,9 @@ from tests.memory.turns import remember
 from tests.usage import spend
 
 
-@pytest.mark.parametrize("route", urlpatterns, ids=lambda route: route.name)
+@pytest.mark.parametrize("route", urlpatterns, ids=lambda route: str(route.pattern))
 def test_every_route_is_for_administrators_alone(api, client, route):
-    url = reverse(f"api:{route.name}", kwargs={name: uuid4() for name in route.pattern.converters})
+    url = f"/api/v1/{route.pattern}".replace("<uuid:pk>", str(uuid4()))
     assert {api.generic(method, url).status_code for method in ("GET", "POST", "PATCH", "DELETE")} == {403}
     assert client.get(url).status_code == 401
 
