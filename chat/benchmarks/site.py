@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from chat.benchmarks.model import free_port
+from chat.benchmarks.model import serve_model
+from multimind.starter.process import free_port
 
 _MULTIMIND = [sys.executable, "-c", "from multimind.cli import main; main()"]
 
@@ -17,6 +18,7 @@ _MULTIMIND = [sys.executable, "-c", "from multimind.cli import main; main()"]
 @dataclass
 class Site:
     port: int
+    model_port: int
     pid: int  # of `serve`
     environment: dict[str, str]
 
@@ -24,14 +26,13 @@ class Site:
         """Runs a command on the site, and returns the last word that it printed."""
         return subprocess.check_output([*_MULTIMIND, *arguments], env=self.environment, text=True).split()[-1]
 
-    def person(self, name: str) -> str:
-        """Adds a person, and returns their API key."""
-        return self.run("createuser", name, "--api-key")
 
-
-@contextmanager
-def running_site(model_port: int) -> Iterator[Site]:
-    with tempfile.TemporaryDirectory() as folder:
+@asynccontextmanager
+async def running_site(pace: Mapping[str, float]) -> AsyncIterator[Site]:
+    """A new site, whose model is a stand-in with this `pace`."""
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(await serve_model(model_port := free_port(), pace))
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
         Path(folder).chmod(0o711)
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("DATABASE_URL", "MULTIMIND_URL"))
@@ -45,7 +46,7 @@ def running_site(model_port: int) -> Iterator[Site]:
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as serve:
             try:
                 next(line for line in serve.stdout or () if "is running" in line)
-                yield Site(port, serve.pid, environment)
+                yield Site(port, model_port, serve.pid, environment)
             finally:
                 serve.terminate()
                 serve.communicate()

@@ -9,8 +9,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from chat.benchmarks.caller import ApiClient
-from chat.benchmarks.model import WORDS_PER_REPLY, free_port, serve_model, timed_stream
+from chat.benchmarks.client import ApiClient
+from chat.benchmarks.model import WORDS_PER_REPLY
 from chat.benchmarks.site import running_site
 
 TOPICS = ("aunt", "bridge", "cello", "dentist", "essay", "ferry", "garden", "harbour", "invoice", "kitten", "novel")
@@ -31,25 +31,23 @@ class Command(BaseCommand):
         asyncio.run(self.measure(turns, streams))
 
     async def measure(self, turns: int, streams: list[int]) -> None:
-        model_port, pace = free_port(), {"first": 0.3, "next": 0.0}
-        async with await serve_model(model_port, pace):
-            with running_site(model_port) as running:
-                ann = await ApiClient.new(running, "ann")
-                await _fill(ann, turns)
-                bare = [await timed_stream(model_port, "/v1/chat/completions", "", {}) for _ in range(SINGLE_CHATS)]
-                ours = [await ann.say(path, _sentence()) for path in await _new_chats(ann, SINGLE_CHATS)]
-                ratio = statistics.median(first for first, _ in ours) / statistics.median(first for first, _ in bare)
-                self.stdout.write(f"first word, recalling from {turns:,} turns: {ratio:.2f}×")
+        async with running_site(pace := {"first": 0.3, "next": 0.0}) as site:
+            ann, model = await ApiClient.new(site, "ann"), ApiClient(site.model_port)
+            await _fill(ann, turns)
+            bare = [await model.say("/v1/chat/completions", "") for _ in range(SINGLE_CHATS)]
+            ours = [await ann.say(path, _sentence()) for path in await _new_chats(ann, SINGLE_CHATS)]
+            ratio = statistics.median(first for first, _ in ours) / statistics.median(first for first, _ in bare)
+            self.stdout.write(f"first word, recalling from {turns:,} turns: {ratio:.2f}×")
 
-                pace |= {"first": 0.0, "next": 0.02}
-                for count in streams:
-                    paths, started = await _new_chats(ann, count), time.perf_counter()
-                    await asyncio.gather(*(timed_stream(model_port, "/v1/chat/completions", "", {}) for _ in paths))
-                    halfway = time.perf_counter()
-                    ours = await asyncio.gather(*(ann.say(path, _sentence()) for path in paths))
-                    ratio = (time.perf_counter() - halfway) / (halfway - started)
-                    incomplete = sum(words != WORDS_PER_REPLY for _, words in ours)
-                    self.stdout.write(f"{count} chats at once: {ratio:.2f}×, {incomplete} incomplete")
+            pace |= {"first": 0.0, "next": 0.02}
+            for count in streams:
+                paths, started = await _new_chats(ann, count), time.perf_counter()
+                await asyncio.gather(*(model.say("/v1/chat/completions", "") for _ in paths))
+                halfway = time.perf_counter()
+                ours = await asyncio.gather(*(ann.say(path, _sentence()) for path in paths))
+                ratio = (time.perf_counter() - halfway) / (halfway - started)
+                incomplete = sum(words != WORDS_PER_REPLY for _, words in ours)
+                self.stdout.write(f"{count} chats at once: {ratio:.2f}×, {incomplete} incomplete")
 
 
 def _sentence() -> str:

@@ -1,7 +1,6 @@
 """What heavy uploads and lore cost a bystander and the web process. It runs a site of its own, and needs Linux."""
 
 import asyncio
-import http.client
 import io
 import json
 import re
@@ -10,8 +9,6 @@ import time
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,15 +19,13 @@ from django.core.management.base import BaseCommand, CommandError
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from PIL import Image
 
-from chat.benchmarks.caller import ApiClient
-from chat.benchmarks.model import free_port, serve_model
+from chat.benchmarks.client import ApiClient
 from chat.benchmarks.pdfs import pdf_of
 from chat.benchmarks.site import Site, running_site
 from identities.agents import lorebooks
 
 MAX_FIRST_WORD_SECONDS = 1
 MAX_GROWTH_MB = 100
-JSON = "application/json"
 
 _ADD_A_MODEL_THAT_SEES = """
 provider = Provider.objects.create(name="Eyes", base_url="http://127.0.0.1:{port}/v1")
@@ -67,21 +62,20 @@ class Command(BaseCommand):
             raise CommandError(f"The aim is under {MAX_FIRST_WORD_SECONDS} s and {MAX_GROWTH_MB} MB, with every 201.")
 
     async def measure(self, cases: list[Case], people: int) -> bool:
-        async with await serve_model(model_port := free_port(), {"first": 0.0, "next": 0.0}):
-            with running_site(model_port) as site:
-                model = site.run("shell", "-c", _ADD_A_MODEL_THAT_SEES.format(port=model_port))
-                bystander, *senders = [await ApiClient.new(site, f"person{n}", model=model) for n in range(people + 1)]
-                await _first_word(bystander)
-                await bystander.wait_for_worker()
-                quiet = statistics.median([await _first_word(bystander) for _ in range(10)])
-                self.stdout.write(f"no uploads: first word {quiet * 1000:.0f} ms")
-                return all([await self.case(site, bystander, senders, case) for case in cases if case.times])
+        async with running_site({"first": 0.0, "next": 0.0}) as site:
+            model = site.run("shell", "-c", _ADD_A_MODEL_THAT_SEES.format(port=site.model_port))
+            bystander, *senders = [await ApiClient.new(site, f"person{n}", model=model) for n in range(people + 1)]
+            await _first_word(bystander)
+            await bystander.wait_for_worker()
+            quiet = statistics.median([await _first_word(bystander) for _ in range(10)])
+            self.stdout.write(f"no uploads: first word {quiet * 1000:.0f} ms")
+            return all([await self.case(site, bystander, senders, case) for case in cases if case.times])
 
     async def case(self, site: Site, bystander: ApiClient, senders: list[ApiClient], case: Case) -> bool:
         count, name, data, send = case
         for sender in senders if send is _search_lore else ():
             body = json.dumps({"content": data.decode()}).encode()
-            if await _request(sender, "PUT", f"/api/v1/agents/{sender.agent}/files/{name}", body, JSON) >= 400:
+            if await sender.status_of("PUT", f"/api/v1/agents/{sender.agent}/files/{name}", body) >= 400:
                 raise CommandError("The lore book was refused.")
         web = _web_process(site)
         (web / "clear_refs").write_text("5")  # starts the peak afresh
@@ -107,29 +101,17 @@ async def _first_word(person: ApiClient) -> float:
 async def _attach(sender: ApiClient, name: str, data: bytes) -> int:
     """Sends a message with this file, and returns the answer's status."""
     path, body = await sender.new_chat(), {"content": "Read this.", "files": SimpleUploadedFile(name, data)}
-    return await _request(sender, "POST", path, encode_multipart(BOUNDARY, body), MULTIPART_CONTENT)
+    return await sender.status_of("POST", path, encode_multipart(BOUNDARY, body), MULTIPART_CONTENT)
 
 
 async def _keep(sender: ApiClient, name: str, data: bytes) -> int:
     """Adds the file to the sender's library, under a name of its own."""
     body = encode_multipart(BOUNDARY, {"file": SimpleUploadedFile(f"{uuid4().hex}-{name}", data)})
-    return await _request(sender, "POST", f"/api/v1/agents/{sender.agent}/documents/", body, MULTIPART_CONTENT)
+    return await sender.status_of("POST", f"/api/v1/agents/{sender.agent}/documents/", body, MULTIPART_CONTENT)
 
 
 async def _search_lore(sender: ApiClient, name: str, data: bytes) -> int:
-    return await _request(sender, "POST", await sender.new_chat(), b'{"content": "Tell me of the realm."}', JSON)
-
-
-async def _request(sender: ApiClient, method: str, path: str, body: bytes, media_type: str) -> int:
-    headers = {"Authorization": f"Bearer {sender.key}", "Content-Type": media_type}
-
-    def post() -> int:
-        with closing(http.client.HTTPConnection("127.0.0.1", sender.port)) as connection:
-            connection.request(method, path, body, headers)
-            return connection.getresponse().status
-
-    with ThreadPoolExecutor(1) as thread:  # the loop's own has too few threads to send them all at once
-        return await asyncio.wrap_future(thread.submit(post))
+    return await sender.status_of("POST", await sender.new_chat(), b'{"content": "Tell me of the realm."}')
 
 
 def _web_process(site: Site) -> Path:
