@@ -17,7 +17,7 @@ from multimind.database.locks import hold_id
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
-from multimind.text import storable
+from multimind.text import one_line, storable
 from multimind.versions.models import Author, Entry, Revision
 from multimind.versions.reading import revision_at
 from multimind.versions.writing import Value, Writer, copies, lines, lock, revise, writing_as
@@ -76,7 +76,7 @@ def canvas_delete(*, user: User, canvas: Canvas) -> Erasure:
 
 
 def checked_name(name: str) -> str:
-    if not 0 < len(name := " ".join(storable(name).split())) <= MAX_NAME:
+    if not 0 < len(name := one_line(name)) <= MAX_NAME:
         raise ValidationError(
             {"name": _("A canvas needs a name of at most %(limit)d characters.") % {"limit": MAX_NAME}}
         )

@@ -20,7 +20,7 @@ from multimind.errors import TooLarge, explain
 from multimind.parsing import layout, scans
 from multimind.parsing.contents import Contents, contents_of
 from multimind.parsing.pool import parse
-from multimind.text import storable
+from multimind.text import one_line
 from multimind.web.downloads import file_response
 
 ATTACHMENT = "attachment"  # the kind of item that erases one
@@ -75,7 +75,7 @@ def attachments_save(message: Message, attachments: Sequence[Attachment]) -> Non
 
 
 def plain_name(name: str) -> str:
-    return " ".join(storable(PureWindowsPath(name).name).split())[-MAX_NAME:].rstrip(".") or "file"
+    return one_line(PureWindowsPath(name).name)[-MAX_NAME:].rstrip(".") or "file"
 
 
 def check_size(name: str, file: File, limit: int) -> None:

@@ -1,10 +1,8 @@
 from django.apps import AppConfig
-from django.utils.translation import gettext_lazy as _
 
 
 class RemindersConfig(AppConfig):
     name = "chat.reminders"
-    verbose_name = _("Reminders")
 
     def ready(self) -> None:
         from allauth.account import signals

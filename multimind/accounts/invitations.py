@@ -6,17 +6,31 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from multimind.accounts.models import Invitation, SitePolicy, User
-from multimind.accounts.setup import has_administrator
+from multimind.accounts.models import Invitation, SitePolicy, User, default_expiry
 
 SESSION_KEY = "invitation"
+
+
+def _has_administrator() -> bool:
+    return User.objects.filter(is_superuser=True, is_active=True).exists()
+
+
+@transaction.atomic
+def first_administrator_path() -> str | None:
+    """The secret link that creates an administrator, while there is none. Every process gets the same one."""
+    links = Invitation.objects.filter(for_first_administrator=True)
+    if _has_administrator():
+        links.delete()
+        return None
+    links.update(expires_at=default_expiry())
+    return (links.first() or Invitation.objects.create(for_first_administrator=True)).path
 
 
 def usable_invitations() -> QuerySet[Invitation]:
     invitations = Invitation.objects.filter(expires_at__gt=timezone.now())
     if SitePolicy.current().sign_up == SitePolicy.SignUp.CLOSED:
         invitations = invitations.filter(for_first_administrator=True)
-    return invitations.filter(for_first_administrator=False) if has_administrator() else invitations
+    return invitations.filter(for_first_administrator=False) if _has_administrator() else invitations
 
 
 def held_invitation(request: HttpRequest) -> Invitation | None:

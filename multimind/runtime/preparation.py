@@ -2,7 +2,7 @@
 
 from django.db import connection
 
-from multimind.accounts.setup import first_administrator_path
+from multimind.accounts.invitations import first_administrator_path
 from multimind.llm import embedders
 from multimind.privacy import ledger
 from multimind.privacy.replay import replay_ledger

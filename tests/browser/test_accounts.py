@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from multimind.accounts.invitations import first_administrator_path
 from multimind.accounts.models import OpenIDProvider, SitePolicy, User
-from multimind.accounts.setup import first_administrator_path
 from multimind.database.sealing import seal
 from tests.multimind.accounts import openid_provider
 

@@ -19,8 +19,9 @@ def names_in(text: str) -> set[str]:
 
 
 def values_in(text: str) -> dict[str, Kind]:
-    names, addresses = dict.fromkeys(names_in(text), Kind.NAME), dict.fromkeys(chinese.addresses_in(text), Kind.ADDRESS)
-    return names | addresses | shapes.values_in(_latin_lines(text))
+    latin = _latin_lines(text)
+    names = dict.fromkeys([*english.names_in(latin), *chinese.names_in(text)], Kind.NAME)
+    return names | dict.fromkeys(chinese.addresses_in(text), Kind.ADDRESS) | shapes.values_in(latin)
 
 
 def _latin_lines(text: str) -> str:

@@ -19,7 +19,7 @@ from multimind.outbound.standins.places import names_in
 from multimind.outbound.standins.rules import any_of
 from multimind.privacy.erasure import erase
 from multimind.privacy.scopes import Scope
-from multimind.text import storable
+from multimind.text import one_line
 from multimind.versions.models import Entry
 
 HIDDEN_WORD = "hidden_word"  # its kind, in an erasure
@@ -93,7 +93,7 @@ def rows_for(user: User, text: str) -> QuerySet[HiddenWord]:
 
 def word_set(*, user: User, text: str, hidden: bool = True, source_id: UUID | None = None) -> HiddenWord:
     """Hides a word from providers, or lets it go as written. Given a turn, that leave lasts as long as the turn."""
-    text = " ".join(storable(text).split())
+    text = one_line(text)
     if not (1 < len(text) <= HiddenWord.LONGEST and any(map(str.isalnum, text))):
         message = _("Give a word or phrase of 2 to %(limit)d characters.")
         raise ValidationError({"text": message % {"limit": HiddenWord.LONGEST}})

@@ -6,9 +6,9 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 
+from multimind.accounts.invitations import first_administrator_path
 from multimind.accounts.keys import key_use
 from multimind.accounts.models import Invitation, User
-from multimind.accounts.setup import first_administrator_path
 from tests.multimind.accounts.steps import choose_password, set_policy, sign_up, signed_in_as
 
 pytestmark = pytest.mark.django_db
