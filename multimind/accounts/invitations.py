@@ -11,7 +11,7 @@ from multimind.accounts.models import Invitation, SitePolicy, User, default_expi
 SESSION_KEY = "invitation"
 
 
-def _has_administrator() -> bool:
+def has_administrator() -> bool:
     return User.objects.filter(is_superuser=True, is_active=True).exists()
 
 
@@ -19,7 +19,7 @@ def _has_administrator() -> bool:
 def first_administrator_path() -> str | None:
     """The secret link that creates an administrator, while there is none. Every process gets the same one."""
     links = Invitation.objects.filter(for_first_administrator=True)
-    if _has_administrator():
+    if has_administrator():
         links.delete()
         return None
     links.update(expires_at=default_expiry())
@@ -30,7 +30,7 @@ def usable_invitations() -> QuerySet[Invitation]:
     invitations = Invitation.objects.filter(expires_at__gt=timezone.now())
     if SitePolicy.current().sign_up == SitePolicy.SignUp.CLOSED:
         invitations = invitations.filter(for_first_administrator=True)
-    return invitations.filter(for_first_administrator=False) if _has_administrator() else invitations
+    return invitations.filter(for_first_administrator=False) if has_administrator() else invitations
 
 
 def held_invitation(request: HttpRequest) -> Invitation | None:
