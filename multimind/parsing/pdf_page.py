@@ -44,6 +44,9 @@ class Page:
         self.scale = max(SIDE / (longest := max(page.get_size())), min(1, LARGEST_SIDE / longest))
         self.width, self.height = (side * self.scale for side in page.get_size())
         self._transform = _to_pixels(page, self.width, self.height)
+        self._heights: dict[
+            tuple[float, float], tuple[float, float]
+        ] = {}  # the type's top and bottom, by the outline's
         self.grey = page.render(self.scale, grayscale=True, may_draw_forms=False).to_numpy().squeeze().astype(np.int16)
         self._edges = np.zeros(self.grey.shape, bool)
         self._edges[:, 1:] = abs(np.diff(self.grey, axis=1)) > FAINTEST
@@ -114,21 +117,27 @@ class Page:
 
     def _box_at(self, at: int) -> Box:
         """A character's width, and the height of its type, which unlike its outline is the same for every letter."""
+        raw.FPDFText_GetLooseCharBox(self.characters.raw, at, place := raw.FS_RECTF())
+        outline = self.box(place.left, place.bottom, place.right, place.top)
+        if (level := (outline.top, outline.bottom)) not in self._heights:
+            self._heights[level] = self._type_height(at, outline)
+        top, bottom = self._heights[level]
+        return Box(outline.left, top, outline.right, bottom)
+
+    def _type_height(self, at: int, outline: Box) -> tuple[float, float]:
         text, x, y = self.characters.raw, ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetLooseCharBox(text, at, place := raw.FS_RECTF())
         raw.FPDFText_GetCharOrigin(text, at, x, y)
         raw.FPDFText_GetMatrix(text, at, matrix := raw.FS_MATRIX())
-        outline = self.box(place.left, place.bottom, place.right, place.top)
         size = abs(raw.FPDFText_GetFontSize(text, at)) * math.hypot(matrix.c, matrix.d) * self.scale
         if not size / 20 < outline.height < 3 * size:  # a font of bitmaps may have any scale
-            return outline
+            return outline.top, outline.bottom
         line = self.box(x.value, y.value, x.value, y.value).top
-        return Box(outline.left, line - 0.8 * size, outline.right, line + 0.2 * size)
+        return line - 0.8 * size, line + 0.2 * size
 
     def _signs(self, start: int, end: int) -> str:
         if end - start > 1 and max(self.text[start:end]) < "\uf000":
             return self.text[start:end]
-        raw.FPDFText_GetFontInfo(self.characters, start, name := ctypes.create_string_buffer(128), 128, None)
+        raw.FPDFText_GetFontInfo(self.characters.raw, start, name := ctypes.create_string_buffer(128), 128, None)
         return marks.in_font(self.text[start:end], name.value.decode("latin-1"))
 
     def _may_be_seen(self, at: int) -> bool:
