@@ -92,8 +92,7 @@ def _text(format: Format, data: bytes, name: str) -> str:
     if format == Format.TXT:
         return _plain(data, name)
     module, _dot, function = _READERS[format].partition(".")
-    read = getattr(import_module(f"multimind.parsing.{module}"), function)
-    text = read(data, lambda *file: contents_of(*file).text or Unread.PICTURE) if format == Format.EML else read(data)
+    text = getattr(import_module(f"multimind.parsing.{module}"), function)(data)
     return text if isinstance(text, str) else _paged(text)
 
 
