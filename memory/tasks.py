@@ -12,6 +12,8 @@ from memory.models import EventIndex, FactReader
 from multimind.accounts.models import User
 from multimind.llm.priority import RETRY_SECONDS, Busy
 
+OLD_RESUME_JOB = "chat.library.tasks.resume_embedding"  # release 2.0 may have left one on the queue
+
 
 @app.task(name=EMBED_JOB)
 def embed_backlogs(user_id: str, agent_id: str) -> None:
@@ -20,7 +22,7 @@ def embed_backlogs(user_id: str, agent_id: str) -> None:
 
 
 @app.periodic(cron="* * * * *")
-@app.task(name="memory.tasks.resume_embedding", queueing_lock="resume_embedding")
+@app.task(name="memory.tasks.resume_embedding", aliases=[OLD_RESUME_JOB], queueing_lock="resume_embedding")
 def resume_embedding(timestamp: int) -> None:
     embedding_resume()
 

@@ -22,7 +22,6 @@ from identities.stores import FILE
 from memory.facts.erasing import facts_to_erase
 from memory.facts.services import FACT
 from memory.insights.services import INSIGHT
-from memory.learning.erasing import to_erase
 from memory.models import Block, Evidence, Fact, FactSource, Insight, Notebook
 from multimind.database.choices import lasting
 from multimind.database.locks import erasing, writing
@@ -97,7 +96,7 @@ def _spare_corrections(run: Import) -> None:
     """Unties from the import the facts and insights that the person has since put in their own words."""
     scope, since = undo_plan(run).scope, Q(created_at__gt=run.created_at)
     facts = facts_to_erase(scope).filter(since, own_words=True, replaced_by=None)
-    insights = to_erase(Insight.objects.all(), INSIGHT, scope).filter(since, corrected=True, retired_at=None)
+    insights = Insight.objects.to_erase(scope, INSIGHT).filter(since, corrected=True, retired_at=None)
     if ids := [*facts.values_list("pk", flat=True), *insights.values_list("pk", flat=True)]:
         _untie(person_id=run.user_id, ids=ids)
 

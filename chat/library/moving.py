@@ -17,10 +17,12 @@ Finder = Callable[[int], int | None]
 
 def citations_move(document: Document, old: Sequence[Passage], new: Sequence[Cut]) -> None:
     """Points each reply's references at the passages that now hold their words. One to hidden words leads nowhere."""
-    find, numbers = _finder(old, new), {str(passage.pk): passage.number for passage in old}
     citing = Message.objects.filter(
         conversation__agent=document.agent_id, sent__parts__contains=[{"document": str(document.pk)}]
     )
+    if not citing.exists():
+        return
+    find, numbers = _finder(old, new), {str(passage.pk): passage.number for passage in old}
     for id, sent in citing.values_list("pk", "sent").iterator(100):
         for ref in [*sent["parts"], *sent.get("left_out", ())]:
             if ref.get(CITED) in numbers:
@@ -41,19 +43,15 @@ def _moved(document: Document, ref: dict[str, Any], cited: int, find: Finder) ->
 def _finder(old: Sequence[Passage], new: Sequence[Cut]) -> Finder:
     """For an old passage's number, that of the nearest new one which has the most of its words, and over half."""
     texts = {passage.number: passage.text for passage in old}
-
-    @cache
-    def holders() -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for number, each in enumerate(new):
-            for term in set(terms(f"{each.header}\n{each.text}")):
-                found[term].append(number)
-        return found
+    holders = defaultdict(list)
+    for number, each in enumerate(new):
+        for term in set(terms(f"{each.header}\n{each.text}")):
+            holders[term].append(number)
 
     @cache
     def find(number: int) -> int | None:
         words = set(terms(texts.get(number, "")))
-        shared = Counter(each for term in words for each in holders().get(term, ()))
+        shared = Counter(each for term in words for each in holders.get(term, ()))
         best = max(shared, key=lambda each: (shared[each], -abs(each - number)), default=None)
         return best if best is not None and 2 * shared[best] > len(words) else None
 

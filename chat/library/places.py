@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 from django.db.models import Q
 
@@ -14,6 +13,7 @@ MAX_RANGE = 6  # pages
 MAX_CLAUSES = 4
 LAST = -1
 
+_CHINESE_NUMBERS = {numeral(number, "一"): number for number in range(1, 1000)}
 _NUMBER = r"(\d{1,4}|[零〇一二两三四五六七八九十百]{1,5})"
 _PAGE = re.compile(r"\b(?:pages?|pp?\.|slides?|sheets?) ?(\d{1,4})(?: ?(?:-|–|to|and) ?(\d{1,4}))?\b")
 _CHINESE_PAGE = re.compile(rf"第 ?{_NUMBER} ?(?:[页頁]? ?[到至和~-] ?第? ?{_NUMBER} ?)?[页頁张張]")
@@ -72,11 +72,4 @@ def _labels(number: str) -> str:
 
 
 def _value(number: str) -> int:
-    return (
-        int(number) if number.isdigit() else _chinese_numbers().get(number.replace("两", "二").replace("〇", "零"), 0)
-    )
-
-
-@cache
-def _chinese_numbers() -> dict[str, int]:
-    return {numeral(number, "一"): number for number in range(1, 1000)}
+    return int(number) if number.isdigit() else _CHINESE_NUMBERS.get(number.replace("两", "二").replace("〇", "零"), 0)

@@ -1,7 +1,8 @@
 """Opening documents: finding them for a person, their passages in order, and their originals."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -43,23 +44,19 @@ def listing(user: User, agent: Agent, documents: Iterable[Document] | None = Non
     embedder, documents = embedder_for(user, agent), list(documents)
     local = kept_local(documents) if embedder and not embedder.is_local else set()
     newest = dict(Document.objects.kept().filter(user=user, agent=agent).values_list("name", "pk"))
-    listed = (_listed(user, document, None if document.pk in local else embedder) for document in documents)
-    return [
-        replace(each, is_outdated=each.is_own and newest.get(each.document.name) != each.document.pk) for each in listed
-    ]
+    return [_listed(user, document, None if document.pk in local else embedder, newest) for document in documents]
 
 
-def _listed(user: User, document: Document, embedder: Embedder | None) -> Listed:
+def _listed(user: User, document: Document, embedder: Embedder | None, newest: Mapping[str, UUID]) -> Listed:
     is_own, pages = document.user_id == user.pk, document.pages or 0
+    listed = partial(Listed, document, is_own, is_outdated=is_own and newest.get(document.name) != document.pk)
     if document.pages_to_read:
-        return Listed(
-            document, is_own, "failed" if document.problem else "reading", pages - document.pages_to_read, pages
-        )
+        return listed("failed" if document.problem else "reading", pages - document.pages_to_read, pages)
     if document.read_again:
-        return Listed(document, is_own, "failed" if document.problem else "ready")
+        return listed("failed" if document.problem else "ready")
     if is_own and embedder and (done := embedded_count(document, embedder)) < document.passage_count:
-        return Listed(document, is_own, "embedding", done, document.passage_count)
-    return Listed(document, is_own, "ready")
+        return listed("embedding", done, document.passage_count)
+    return listed("ready")
 
 
 def library_document(user: Any, agent: Agent, id: UUID) -> Document:

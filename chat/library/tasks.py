@@ -41,9 +41,3 @@ def read_attachment_again(user_id: str, attachment_id: str) -> None:
 def embed(user_id: str, document_id: str) -> None:
     """Starts the backlogs, for a job that release 2.0 left on the queue."""
     embedding_resume()
-
-
-@app.task(name="chat.library.tasks.resume_embedding")
-def resume_embedding(timestamp: int) -> None:
-    """Starts the backlogs, for a job that release 2.0 left on the queue."""
-    embedding_resume()

@@ -12,7 +12,6 @@ from multimind.database.choices import lasting
 from multimind.database.locks import writing
 from multimind.outbound.standins.mask import Hiding
 
-CHOICES = ("memory_enabled", "learns_profile", "local_only", "stand_ins", "heartbeat_enabled")
 _NARROW = {
     "memory_enabled": False,
     "learns_profile": False,
@@ -20,6 +19,7 @@ _NARROW = {
     "stand_ins": True,
     "heartbeat_enabled": False,
 }
+CHOICES = tuple(_NARROW)
 
 
 def agent_settings_of(user: User, agent: Agent) -> AgentSettings:

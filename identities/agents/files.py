@@ -1,7 +1,7 @@
 """Reading and changing an agent's files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
@@ -142,11 +142,9 @@ def draft_promote(*, by: Writer, agent: Agent, name: str, replace: bool = True) 
     return skill
 
 
-@contextmanager
-def _editing(by: Writer, agent: Agent) -> Iterator[None]:
+def _editing(by: Writer, agent: Agent) -> AbstractContextManager[None]:
     require_owner(by.user, agent)
-    with writing_as(by):
-        yield
+    return writing_as(by)
 
 
 def _check_size(agent: Agent, path: str, content: str) -> None:

@@ -51,12 +51,13 @@ def book_create(*, user: User, agent: Agent, name: str, book: Book) -> StoredBoo
     path = paths.lore_path(name)
     if agent.files.filter(path=path, deleted=False).exists():
         raise Conflict({"name": _("There is already a book with that name.")})
-    return _write(user, agent, path, book, None)
+    return StoredBook(file_write(by=Writer(user), agent=agent, path=path, content=lorebooks.render(book)), book)
 
 
 def book_save(*, user: User, stored: StoredBook, book: Book, version: int | None = None) -> StoredBook:
     """Saves a lore book. `version` is the one that the person was looking at."""
-    return _write(user, stored.file.agent, stored.file.path, book, version)
+    agent, path, content = stored.file.agent, stored.file.path, lorebooks.render(book)
+    return StoredBook(file_write(by=Writer(user), agent=agent, path=path, content=content, version=version), book)
 
 
 def book_download(stored: StoredBook) -> HttpResponse:
@@ -64,11 +65,6 @@ def book_download(stored: StoredBook) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, f"{stored.name}.json")}
     content = world_info(stored.name, stored.book)
     return JsonResponse(content, json_dumps_params={"ensure_ascii": False, "indent": 2}, headers=headers)
-
-
-def _write(user: User, agent: Agent, path: str, book: Book, version: int | None) -> StoredBook:
-    file = file_write(by=Writer(user), agent=agent, path=path, content=lorebooks.render(book), version=version)
-    return StoredBook(file, book)
 
 
 def _stored(files: Iterable[AgentFile]) -> list[StoredBook]:

@@ -1,7 +1,8 @@
 """A profile while the person edits it: the rows of the form, which go back and forth until they are saved."""
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -147,7 +148,9 @@ class ProfileEdit:
         stored = profile_of(self.user, self.agent).current.fields
         for row in self.rows:
             row.name = row.name if row.name in stored or row.shared else canonical(row.name)
-        _refuse_repeats(row.name for row in self.rows if row.text)
+        for name, count in Counter(row.name for row in self.rows if row.name and row.text).items():
+            if count > 1:
+                raise ValidationError(_("Two fields are called “%(field)s”. Rename one.") % {"field": label_of(name)})
         with writing(self.user.pk):
             own_versioneds = Q(versioned__profile__user=self.user) | Q(versioned__profiletemplate__user=self.user)
             return profile_save(
@@ -163,11 +166,3 @@ class ProfileEdit:
 
 def _checksums(fields: Mapping[str, str]) -> list[str]:
     return [FieldRow(name, text).checksum for name, text in fields.items()]
-
-
-def _refuse_repeats(names: Iterable[str]) -> None:
-    seen = set()
-    for name in names:
-        if name and name in seen:
-            raise ValidationError(_("Two fields are called “%(field)s”. Rename one.") % {"field": label_of(name)})
-        seen.add(name)

@@ -10,7 +10,6 @@ from django.utils import timezone
 from identities.models import Agent
 from memory.facts.queue import reader_lock
 from memory.facts.services import FACT
-from memory.learning import erasing
 from memory.learning.withheld import clauses_of
 from memory.models import Event, Fact, FactQuerySet, FactSource, FactTurn
 from multimind.accounts.models import User
@@ -21,7 +20,7 @@ from multimind.privacy.scopes import Scope
 
 
 def picked_facts(scope: Scope) -> FactQuerySet:
-    return erasing.picked(Fact.objects.all(), FACT, scope)
+    return Fact.objects.picked(scope, FACT)
 
 
 def meant_facts(scope: Scope) -> FactQuerySet:
@@ -32,7 +31,7 @@ def meant_facts(scope: Scope) -> FactQuerySet:
 
 def facts_to_erase(scope: Scope) -> FactQuerySet:
     """All that go. One that the person has pinned, lent or corrected goes only with the turn that it quotes."""
-    going = erasing.to_erase(Fact.objects.all(), FACT, scope)
+    going = Fact.objects.to_erase(scope, FACT)
     if scope.level != Level.ITEMS:
         return going
     return going.exclude(_is_theirs(scope.user.pk)) | meant_facts(scope)

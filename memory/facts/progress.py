@@ -1,5 +1,6 @@
 """What the person sees of the reading, and how they start and pause it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
@@ -90,13 +91,11 @@ def _estimate(user: User, agent: Agent) -> Estimate | None:
     batches = sum(ceil(max(talk["turns"] / BATCH_TURNS, talk["tokens"] / BATCH_TOKENS)) for talk in talks)
     tokens = sum(talk["tokens"] for talk in talks) + batches * (INSTRUCTION_TOKENS + ANSWER_TOKENS + COMPARISON_TOKENS)
     cost = (sum(talk["turns"] for talk in talks), 2 * batches, round(tokens, -2))
-    try:
+    with suppress(ModelError):
         _envelope, target = asking.route(user, agent, Purpose.FACTS)
-    except ModelError:
-        return Estimate(*cost)
-    if not target.reads_facts:
-        return Estimate(*cost)
-    return Estimate(*cost, target.model or target.provider, target.provider, target.is_local)
+        if target.reads_facts:
+            return Estimate(*cost, target.model or target.provider, target.provider, target.is_local)
+    return Estimate(*cost)
 
 
 def facts_refresh(*, user: User, agent: Agent, history: bool) -> None:

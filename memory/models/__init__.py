@@ -13,5 +13,5 @@ from memory.models.facts import (
     Subject,
 )
 from memory.models.insights import MAX_INSIGHTS, Confidence, Evidence, Insight, InsightQuerySet
-from memory.models.statements import Statement, StatementQuerySet
+from memory.models.statements import Statement
 from memory.models.texts import Block, Notebook

@@ -10,7 +10,8 @@ from django.db import models
 from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.models import Record
-from multimind.privacy.models import Source
+from multimind.privacy.models import Level, Source
+from multimind.privacy.scopes import Scope
 
 Kind = TypeVar("Kind", bound="Statement")
 
@@ -19,9 +20,17 @@ class StatementQuerySet(models.QuerySet[Kind]):
     def of(self, user: User, agent: Agent) -> Self:
         return self.filter(user=user, agent=agent)
 
-    def in_every_wording(self, ids: Iterable[UUID]) -> Self:
-        """These statements, with the rest of their lineages."""
-        return self.filter(lineage__in=self.filter(pk__in=ids).values("lineage"))
+    def picked(self, scope: Scope, kind: str) -> Self:
+        """Those that the person picked for an erasure, with their repeats and other wordings."""
+        own = self.filter(user=scope.user)
+        return own.filter(lineage__in=own.filter(pk__in=scope.picked(kind)).values("lineage"))
+
+    def to_erase(self, scope: Scope, kind: str) -> Self:
+        """All that go: also each for which the model was merely shown a forgotten turn."""
+        own = self.filter(user=scope.user)
+        if scope.level != Level.ITEMS:
+            return own.filter(scope.all_memory())
+        return self.picked(scope, kind) | own.drawn_from(scope.forgotten_turns)
 
     def drawn_from(self, turns: Iterable[UUID] | models.QuerySet) -> Self:
         """Those for which the model was shown any of these turns."""

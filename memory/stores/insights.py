@@ -7,7 +7,6 @@ from django.utils.translation import gettext_lazy as _
 
 from memory.insights.services import INSIGHT
 from memory.insights.upkeep import analyse_afresh
-from memory.learning import erasing
 from memory.models import Event, Evidence, Insight, InsightQuerySet
 from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
@@ -58,11 +57,11 @@ def _turns_exclude(*, person_id: UUID, source_ids: list[UUID]) -> None:
 
 
 def _picked(scope: Scope) -> InsightQuerySet:
-    return erasing.picked(Insight.objects.all(), INSIGHT, scope)
+    return Insight.objects.picked(scope, INSIGHT)
 
 
 def _to_erase(scope: Scope) -> InsightQuerySet:
-    return erasing.to_erase(Insight.objects.all(), INSIGHT, scope)
+    return Insight.objects.to_erase(scope, INSIGHT)
 
 
 def _exported(insight: Insight) -> dict[str, Any]:
