@@ -1,5 +1,7 @@
 """Memory's jobs. None is retried: the periodic ones find whatever a failure left."""
 
+from uuid import UUID
+
 from procrastinate.contrib.django import app
 
 from identities.models import Agent
@@ -35,7 +37,7 @@ def embed(user_id: str, shelf_id: int, source_ids: list[str] | None = None) -> N
 
 @app.task(name=upkeep.ANALYSE_JOB)
 def analyse(user_id: str, shelf_id: int, requested: bool) -> None:
-    if index := EventIndex.objects.select_related("user", "agent").filter(user=user_id, pk=shelf_id).first():
+    if index := EventIndex.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=shelf_id).first():
         try:
             insights_analyse(index, requested=requested)
         except Busy:
@@ -51,7 +53,7 @@ def tend_insights(timestamp: int) -> None:
 
 @app.task(name=queue.READ_JOB)
 def read_facts(user_id: str, reader_id: int) -> None:
-    if reader := FactReader.objects.select_related("user", "agent").filter(user=user_id, pk=reader_id).first():
+    if reader := FactReader.objects.select_related("user", "agent").filter(user=UUID(user_id), pk=reader_id).first():
         try:
             facts_read(reader)
         except Busy:

@@ -1,5 +1,7 @@
 """The library's jobs."""
 
+from uuid import UUID
+
 from django.utils import translation
 from procrastinate.contrib.django import app
 
@@ -12,7 +14,7 @@ from multimind.database.jobs import RETRY
 
 @app.task(name=scans.READ_JOB, retry=RETRY)
 def read_scan(user_id: str, document_id: str) -> None:
-    if document := Document.objects.select_related("user").filter(user=user_id, pk=document_id).first():
+    if document := Document.objects.select_related("user").filter(user=UUID(user_id), pk=document_id).first():
         with translation.override(document.user.language or None):
             scans.page_read(document)
 
@@ -25,15 +27,15 @@ def resume_rereading(timestamp: int) -> None:
 
 @app.task(name=rereading.READ_JOB)
 def read_again(user_id: str, document_id: str) -> None:
-    if document := Document.objects.select_related("user").filter(user=user_id, pk=document_id).first():
+    if document := Document.objects.select_related("user").filter(user=UUID(user_id), pk=document_id).first():
         with translation.override(document.user.language or None):
             rereading.document_reread(document)
 
 
 @app.task(name=rereading.ATTACHMENT_JOB)
 def read_attachment_again(user_id: str, attachment_id: str) -> None:
-    waiting = Attachment.objects.filter(message__user=user_id, read_again=True).select_related("file", "message__user")
-    if attachment := waiting.filter(pk=attachment_id).first():
+    waiting = Attachment.objects.filter(message__user=UUID(user_id), pk=attachment_id, read_again=True)
+    if attachment := waiting.select_related("file", "message__user").first():
         rereading.attachment_reread(attachment)
 
 
