@@ -1,11 +1,11 @@
 """Django's settings. Everything that an operator can change comes from `multimind.config`."""
 
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
 from multimind import config, logs
-from multimind.system import mail
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 
@@ -156,12 +156,15 @@ if SITE_URL.startswith("https://"):
     # HSTS for subdomains and preloading would bind the operator's other sites.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
-_mail = mail.parse(config.EMAIL_URL)
-SENDS_MAIL = bool(_mail.host)
+_mail = urlsplit(config.EMAIL_URL)
+SENDS_MAIL = bool(_mail.hostname)
 EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if SENDS_MAIL else 'dummy'}.EmailBackend"
-EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = _mail
+EMAIL_HOST = _mail.hostname or ""
+EMAIL_PORT = _mail.port or {"smtp": 587, "smtps": 465, "smtp+plain": 25}.get(_mail.scheme, 0)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp", _mail.scheme == "smtps"
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = config.EMAIL_FROM or f"MultiMind <multimind@{_mail.host or 'localhost'}>"
+DEFAULT_FROM_EMAIL = config.EMAIL_FROM or f"MultiMind <multimind@{EMAIL_HOST or 'localhost'}>"
 
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"

@@ -1,8 +1,5 @@
 """Bringing the database's tables up to date."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import psycopg
 from django.core.management import call_command
 from django.db import connection
@@ -24,7 +21,9 @@ def migrate() -> None:
     """Applies the migrations that are due. Of several machines that start at once, one does it and the rest wait."""
     if not _is_behind():
         return
-    with _migration_lock() as session:
+    # The lock has a connection of its own, because a pooled one could go back to the pool with it still held.
+    with psycopg.connect(config.DATABASE_URL, autocommit=True) as session:
+        session.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         if _is_behind():
             _check_server(session)
             say("Updating the database")
@@ -34,14 +33,6 @@ def migrate() -> None:
 def _is_behind() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
-@contextmanager
-def _migration_lock() -> Iterator[psycopg.Connection]:
-    # On a connection of its own, because a pooled one could go back to the pool with the lock still held.
-    with psycopg.connect(config.DATABASE_URL, autocommit=True) as session:
-        session.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        yield session
 
 
 def _check_server(session: psycopg.Connection) -> None:

@@ -48,7 +48,7 @@ class RemoteEmbedder(Embedder):
         return default_server()
 
     @cached_property
-    def name(self) -> str:
+    def name(self) -> str:  # type: ignore[override]
         return f"{self._model}@{self._server and self._server.base_url}"
 
     @property

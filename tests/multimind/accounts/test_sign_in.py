@@ -1,4 +1,5 @@
 import re
+import runpy
 import time
 
 import pytest
@@ -8,10 +9,10 @@ from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_tot
 from django.test import Client
 from django.urls import reverse
 
+from multimind import config
 from multimind.accounts.models import CacheEntry, OpenIDProvider
 from multimind.accounts.people import password_path
 from multimind.database.sealing import seal
-from multimind.system import mail
 from tests.multimind.accounts.steps import choose_password, set_policy, sign_in, sign_up, signed_in_as
 
 
@@ -151,6 +152,12 @@ def test_without_mail_the_reset_page_points_to_an_administrator(client, db):
     assert "Ask an administrator" in client.get("/accounts/password/reset/").text
 
 
-def test_mail_addresses_are_read():
-    assert mail.parse("smtp://a%40b:p%2Fw@mail.test") == ("mail.test", 587, "a@b", "p/w", True, False)
-    assert mail.parse("smtps://mail.test:4650") == ("mail.test", 4650, "", "", False, True)
+def test_mail_addresses_are_read(monkeypatch):
+    def parse(address):
+        monkeypatch.setattr(config, "EMAIL_URL", address)
+        settings = runpy.run_path(config.__file__.replace("config.py", "settings.py"))
+        names = ("HOST", "PORT", "HOST_USER", "HOST_PASSWORD", "USE_TLS", "USE_SSL")
+        return tuple(settings[f"EMAIL_{name}"] for name in names)
+
+    assert parse("smtp://a%40b:p%2Fw@mail.test") == ("mail.test", 587, "a@b", "p/w", True, False)
+    assert parse("smtps://mail.test:4650") == ("mail.test", 4650, "", "", False, True)
