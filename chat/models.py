@@ -197,6 +197,9 @@ class Message(Record):
     provider: str | None
     was_local: bool | None
     hidden_at: list[list[int]] | None
+    # From `chat.turn.footnotes`.
+    citations: list
+    could_borrow: list
 
     KEPT_LOCAL = Q(source__kept_local=True)
 

@@ -10,10 +10,9 @@ from rest_framework.response import Response
 
 from chat.api.serializers import FailureSerializer, MessageSerializer
 from chat.conversations import transcript
-from chat.conversations.citations import add_citations
-from chat.conversations.offers import add_offers
 from chat.models import Message
 from chat.turn.follow import Progress, follow, wait_for
+from chat.turn.footnotes import add_footnotes
 from multimind.accounts.models import User
 from multimind.database.loop import in_database
 from multimind.web import sse
@@ -35,8 +34,7 @@ def serialized(reader: User, message_id: UUID) -> dict[str, Any] | None:
 
 
 def _data(reader: User, message: Message) -> dict[str, Any]:
-    add_citations(reader, [message])
-    add_offers(reader, [message])
+    add_footnotes(reader, [message])
     return MessageSerializer(message, context={"reader": reader}).data
 
 

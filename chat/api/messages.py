@@ -12,14 +12,13 @@ from chat.api.answers import RESPONSES, answer, serialized
 from chat.callers import turns
 from chat.conversations import branches, transcript
 from chat.conversations.attachments import attachment_download, attachments_from
-from chat.conversations.citations import add_citations
 from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import would_hide
-from chat.conversations.offers import add_offers
 from chat.models import Message
 from chat.prompt.hidden import parts_as_sent, values_hidden
 from chat.prompt.sent import is_reworded
 from chat.turn.follow import reply_stop
+from chat.turn.footnotes import add_footnotes
 from multimind.web.api import JSONParser
 from multimind.web.idempotency import key_of
 from multimind.web.routes import Route, Routes
@@ -33,8 +32,7 @@ class ThreadRoutes(Routes):
         """The current branch, oldest first, with its notices."""
         conversation = own_conversation(self.user, id)
         page = self.paginate_queryset(transcript.shown(conversation.messages.branch())) or []
-        add_citations(self.user, page)
-        add_offers(self.user, page)
+        add_footnotes(self.user, page)
         items = transcript.with_notices(TurnContext(self.user, conversation), page)
         shown = serializers.MessageSerializer(items, many=True, context={"reader": self.user})
         return self.get_paginated_response(shown.data)

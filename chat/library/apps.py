@@ -7,5 +7,4 @@ class LibraryConfig(AppConfig):
     name = "chat.library"
 
     def ready(self) -> None:
-        import_module("chat.library.citations")
         import_module("chat.library.embedding")

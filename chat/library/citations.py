@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.urls import reverse
 
-from chat.conversations.citations import Citation, reads_citations
+from chat.conversations.citations import Citation
 from chat.library.reading import visible_passages
 from multimind.accounts.models import User
 from multimind.text import excerpt
@@ -12,9 +12,7 @@ PASSAGE = "passage"  # the kind of part
 IN_FILE = "in_file"  # one with no text, which points into a file that was sent whole
 
 
-@reads_citations(PASSAGE)
-@reads_citations(IN_FILE)
-def _passages_cited(user: User, ids: Collection[UUID]) -> Iterator[Citation]:
+def passages_cited(user: User, ids: Collection[UUID]) -> Iterator[Citation]:
     for passage in visible_passages(user).filter(pk__in=ids):
         yield Citation(
             id=passage.pk,

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from chat.conversations.citations import CITED, Citation, reads_citations
+from chat.conversations.citations import CITED, Citation
 from chat.models import Message, ToolCall
 from chat.prompt.parts import Part, fenced
 from multimind.accounts.models import User
@@ -62,8 +62,7 @@ def told_again(ref: dict[str, str]) -> Part | None:
     return next((part for call in calls for part in parts_of(call) if part.ref.get(CITED) == ref.get(CITED)), None)
 
 
-@reads_citations(WEB)
-def _citations(user: User, ids: Collection[UUID]) -> Iterator[Citation]:
+def pages_cited(user: User, ids: Collection[UUID]) -> Iterator[Citation]:
     holds_one = Q(*(Q(sources__contains=[{"id": str(id)}]) for id in ids), _connector=Q.OR)
     for pages in ToolCall.objects.filter(holds_one, message__user=user).values_list("sources", flat=True):
         for page in pages:

@@ -18,17 +18,16 @@ from django.views.decorators.http import require_POST
 
 from chat.access import own_conversation
 from chat.conversations import branches, group_notices, transcript
-from chat.conversations.citations import add_citations, citations_of
 from chat.conversations.context import TurnContext
 from chat.conversations.kept_local import local_turns
 from chat.conversations.notices import Notice, coming_notice
-from chat.conversations.offers import add_offers
 from chat.conversations.services import conversation_update
 from chat.models import Caveat, ChatRole, Conversation, GroupNotice, Message
 from chat.prompt import parts
 from chat.prompt.hidden import values_hidden
 from chat.reminders.models import Reminder
 from chat.rendering import rendered
+from chat.turn.footnotes import add_footnotes
 from chat.views.calls import ShownCall, shown_calls
 from chat.views.forms import WindowForm
 from identities.profiles.visible import visible_profile_of
@@ -57,8 +56,8 @@ class ShownMessage:
     @property
     def stamp(self) -> str:
         message = self.message
-        rows = [row.pk for row in (*self.recalled, *message.files, *vars(message).get("could_borrow", ()))]
-        rows += [each.id for each in citations_of(message)]
+        rows = [row.pk for row in (*self.recalled, *message.files, *message.could_borrow)]
+        rows += [each.id for each in message.citations]
         calls = [(shown.call.pk, shown.call.status, shown.changes) for shown in self.calls]
         cards = [(r.pk, r.status, r.at, r.repeat, r.message, r.outlives_conversation) for r in self.reminders]
         speaker, notice = message.conversation.agent.name, self.notice and self.notice.content
@@ -180,8 +179,7 @@ def _shown(context: TurnContext, messages: list[Message]) -> list[ShownMessage]:
     own = [message for message in messages if message.user_id == context.user.pk]
     events = Event.objects.filter(user=context.user).in_bulk({id for message in own for id in message.recalled})
     calls = shown_calls(context, [call for message in own for call in message.calls])
-    add_citations(context.user, messages)
-    add_offers(context.user, messages)
+    add_footnotes(context.user, messages)
     siblings, shown, notice = branches.siblings(messages), [], None
     for item in transcript.with_notices(context, messages):
         if isinstance(item, Notice):

@@ -1,14 +1,14 @@
 from uuid import uuid4
 
-from chat.conversations import citations
 from chat.conversations.citations import Citation
 from chat.models import Message
+from chat.turn import footnotes
 
 
 def test_a_reply_cites_a_web_page_for_as_long_as_its_source_exists(chat, client, ann, monkeypatch):
     page = Citation(id=uuid4(), name="Tides <b>", url="https://example.org/tides", is_external=True)
     sources = [page]
-    monkeypatch.setitem(citations._readers, "page", lambda user, ids: [each for each in sources if each.id in ids])
+    monkeypatch.setitem(footnotes._READERS, "page", lambda user, ids: [each for each in sources if each.id in ids])
     reply = chat.say()
     assert reply["citations"] == []
     ref = {"kind": "page", "cited": str(page.id)}
