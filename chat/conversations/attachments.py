@@ -45,9 +45,9 @@ def attachments_from(uploads: Iterable[UploadedFile], user: User | None = None) 
     return [_attachment(*each) for each in read]
 
 
-def attachment_from(name: str, data: bytes) -> Attachment:
+def attachment_from(name: str, data: bytes, user: User | None = None) -> Attachment:
     """One attachment for a file that has been sent before."""
-    return attachments_from([SimpleUploadedFile(plain_name(name), data)])[0]
+    return attachments_from([SimpleUploadedFile(plain_name(name), data)], user)[0]
 
 
 def copies_of(message: Message) -> list[Attachment]:
