@@ -120,3 +120,13 @@ def test_an_export_lists_links_without_opening_them(ann, chat, share):
     exported = zipfile.ZipFile(io.BytesIO(b"".join(export_zip(ann))))
     assert json.loads(exported.read("shares.jsonl"))["message_ids"] == [reply["id"]]
     assert not [name for name in exported.namelist() if made["id"].encode() in exported.read(name)]
+
+
+def test_lists_of_messages_show_a_reply_without_its_markdown(chat, share, model, client, ann):
+    model.reply("## Stew\n\nAdd **salt** & [pepper](https://example.org).")
+    reply = chat.say("What is 2 ** 3?")
+    share(reply)
+    client.force_login(ann)
+    dialog = " ".join(client.get(f"/chat/messages/{reply['id']}/share/").text.split())
+    assert "What is 2 ** 3?" in dialog and "Stew Add salt &amp; pepper." in dialog
+    assert "Stew Add salt &amp; pepper." in " ".join(client.get("/privacy/told/").text.split())
