@@ -147,6 +147,17 @@ def test_a_loan_is_offered_once_and_to_the_person_alone(allergy, start, cook, pi
     assert "Allergic" in chat.hear("And now?") and not any(each["could_borrow"] for each in chat.messages())
 
 
+@pytest.mark.parametrize("is_local", [False, True])
+def test_a_fact_that_is_kept_local_is_offered_with_its_badge(allergy, start, cook, pip, client, ann, is_local):
+    Fact.objects.update(kept_local=is_local)
+    reply = start(agent=cook).say("A recipe with peanut sauce, please.")
+    client.force_login(ann)
+    page = client.get(f"/chat/messages/{reply['id']}/").text
+    offer = page[page.index("knows something that may matter here") : page.index("Stop suggesting loans")]
+    dialog = client.get(f"/agents/{pip.pk}/memory/facts/{allergy['id']}/lend/").text
+    assert ("Kept local" in offer, "Kept local" in dialog) == (is_local, is_local)
+
+
 def test_no_loan_is_offered_once_that_is_switched_off_or_where_memory_is_not_read(allergy, start, cook, api):
     for kind in ("temporary", "group"):
         assert start(agent=cook, **{kind: True}).say("Peanut sauce?")["could_borrow"] == []
