@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 
 from identities.agents.services import agents_unpublish, published_agents
 from identities.models import Agent
-from multimind.console.read_only import ReadOnlyAdmin
+from multimind.web.console import ReadOnlyAdmin
 
 
 @admin.register(Agent)

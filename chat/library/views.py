@@ -101,10 +101,7 @@ def delete(request: SignedInRequest, id: UUID, document_id: UUID) -> HttpRespons
 
 @require_POST
 def keep(request: SignedInRequest, id: UUID) -> HttpResponse:
-    try:
-        kept = services.attachment_keep(user=request.user, attachment=reading.own_attachment(request.user, id))
-    except ValidationError as error:
-        return JsonResponse({"detail": explain(error)}, status=getattr(error, "status", 400))
+    kept = services.attachment_keep(user=request.user, attachment=reading.own_attachment(request.user, id))
     text = _("“%(name)s” is now in your library with %(agent)s.")
     messages.success(request, text % {"name": kept.name, "agent": kept.agent.name})
     return HttpResponse(status=204)

@@ -4,25 +4,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
 
 from chat.outside.models import ToolServer, WebSearch
 from chat.outside.servers import administration, connections
 from chat.outside.web.searching import search_test
 from multimind.accounts.http import SignedInRequest
-from multimind.errors import explain
-from multimind.outbound.errors import OutsideError
 from multimind.text import excerpt
+from multimind.web.console import SingleRowAdmin, TestableAdmin
 
 
 class ToolServerForm(forms.ModelForm):
@@ -54,32 +50,8 @@ class ToolServerForm(forms.ModelForm):
         administration.check_server(self.instance)
 
 
-class Testable(admin.ModelAdmin):
-    """Adds the button "Test the saved settings" to a model's page."""
-
-    change_form_template = "admin/outside/change_form.html"
-
-    def get_urls(self) -> list[Any]:
-        view = self.admin_site.admin_view(require_POST(self.test_view))
-        return [path("<str:pk>/test/", view, name=f"outside_{self.opts.model_name}_test"), *super().get_urls()]
-
-    def test_view(self, request: SignedInRequest, pk: str) -> HttpResponse:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
-        if not (row := self.get_object(request, pk)):
-            raise Http404
-        try:
-            messages.success(request, self.test(request, row))
-        except OutsideError as error:
-            messages.error(request, explain(error))
-        return redirect(f"admin:outside_{self.opts.model_name}_change", pk)
-
-    def test(self, request: SignedInRequest, row: Any) -> str:
-        raise NotImplementedError
-
-
 @admin.register(ToolServer)
-class ToolServerAdmin(Testable):
+class ToolServerAdmin(TestableAdmin):
     form = ToolServerForm
     list_display = ["name", "address", "is_local", "tool_count"]
 
@@ -117,11 +89,10 @@ class ToolServerAdmin(Testable):
         """Lists only the servers. Whose connections go with them is not for an administrator to see."""
         return [str(server) for server in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
 
-    def test(self, request: SignedInRequest, row: ToolServer) -> str:
+    def test(self, request: SignedInRequest, row: ToolServer) -> None:
         count = len(administration.server_test(by=request.user, server=row).tools)
-        return ngettext("It works, and has %(count)d tool.", "It works, and has %(count)d tools.", count) % {
-            "count": count
-        }
+        text = ngettext("It works, and has %(count)d tool.", "It works, and has %(count)d tools.", count)
+        messages.success(request, text % {"count": count})
 
     @admin.display(description=_("address"))
     def address(self, server: ToolServer) -> str:
@@ -133,18 +104,8 @@ class ToolServerAdmin(Testable):
 
 
 @admin.register(WebSearch)
-class WebSearchAdmin(Testable):
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("admin:outside_websearch_change", WebSearch.objects.get_or_create(pk=1)[0].pk)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: WebSearch | None = None) -> bool:
-        return False
-
-    def test(self, request: SignedInRequest, row: WebSearch) -> str:
+class WebSearchAdmin(SingleRowAdmin, TestableAdmin):
+    def test(self, request: SignedInRequest, row: WebSearch) -> None:
         count = search_test()
-        return ngettext("It works, and gave %(count)d result.", "It works, and gave %(count)d results.", count) % {
-            "count": count
-        }
+        text = ngettext("It works, and gave %(count)d result.", "It works, and gave %(count)d results.", count)
+        messages.success(request, text % {"count": count})

@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -24,6 +23,7 @@ from multimind.privacy import deletions
 from multimind.privacy.erasure import preview, preview_with_offer, receipts_of
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.privacy.scopes import Scope
+from multimind.web.forms import errors_on
 from multimind.web.idempotency import redirects_once
 
 
@@ -34,11 +34,9 @@ def ask(request: SignedInRequest, level: Level, agent_id: UUID | None = None) ->
     agent = known_agent(user, agent_id) if agent_id else None
     form = AccountDeletionForm(data, user=user) if level == Level.ACCOUNT else forms.Form(data)
     if form.is_valid():
-        try:
+        with errors_on(form):
             keep = "keep_agent" in request.POST
             return redirect(deletions.deletion_request(user=user, scope=level, agent_id=agent_id, keep_agent=keep))
-        except ValidationError as error:
-            form.add_error(None, error)
     context = {
         "form": form,
         "level": level,

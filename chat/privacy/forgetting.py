@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from cryptography.fernet import InvalidToken
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -25,6 +24,7 @@ from multimind.accounts.http import SignedInRequest
 from multimind.database.sealing import seal, unseal
 from multimind.privacy.erasure import preview, receipts_of
 from multimind.privacy.scopes import CONVERSATION, EMPTIED, EVENT, TURN, Scope
+from multimind.web.forms import errors_on
 from multimind.web.idempotency import redirects_once
 
 RECEIPTS_PER_PAGE = 30
@@ -68,10 +68,8 @@ def confirm(request: SignedInRequest) -> HttpResponse:
         return redirect("privacy:forget")
     form, back = ChoiceForm(request.POST), _way_back(request)
     if form.is_valid():
-        try:
+        with errors_on(form):
             return _erase(request, form, back) if form.cleaned_data["confirmed"] else _ask(request, form, back)
-        except ValidationError as error:
-            form.add_error(None, error)
     return render(request, "privacy/confirm.html", {"form": form, "next": back}, status=400)
 
 

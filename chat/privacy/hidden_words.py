@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -14,15 +13,14 @@ from chat.privacy.forms import HiddenWordForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update
 from multimind.outbound.standins.words import Origin, word_erase, word_set, words_of
+from multimind.web.forms import errors_on
 
 
 def page(request: SignedInRequest) -> HttpResponse:
     form = HiddenWordForm(request.POST or None)
     if form.is_valid():
-        try:
+        with errors_on(form):
             return _set(request, form.cleaned_data["text"], hidden=True)
-        except ValidationError as refusal:
-            form.add_error(None, refusal)
     words = sorted(words_of(request.user), key=lambda word: word.text.casefold())
     groups = [(origin.label, found) for origin in Origin if (found := [w for w in words if w.origin == origin])]
     return render(request, "privacy/hidden_words.html", {"form": form, "groups": groups})
@@ -38,10 +36,7 @@ def switch(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def choose(request: SignedInRequest, hidden: bool, id: UUID | None = None) -> HttpResponse:
     source_id = own_message(request.user, id).source_id if id else None
-    try:
-        return _set(request, request.POST.get("text", ""), hidden=hidden, source_id=source_id)
-    except ValidationError as refusal:
-        return HttpResponse(" ".join(refusal.messages), status=400, content_type="text/plain")
+    return _set(request, request.POST.get("text", ""), hidden=hidden, source_id=source_id)
 
 
 @require_POST

@@ -21,6 +21,7 @@ from chat.sharing.forms import AskForm, ShareForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import shareable
 from multimind.errors import explain
+from multimind.web.forms import render_form
 from multimind.web.idempotency import key_of
 
 OFFERED_EACH_SIDE = 50
@@ -83,8 +84,7 @@ def ask(request: SignedInRequest, id: UUID) -> HttpResponse:
             return HttpResponseClientRedirect(reverse("chat:conversation", args=[asked.pk]))
         except (ValidationError, PermissionDenied) as error:
             form.add_error(None, _reason(error))
-    values = {"form": form, "message": message}
-    return render(request, "chat/sharing/_ask.html", values, status=400 if form.errors else 200)
+    return render_form(request, "chat/sharing/_ask.html", form, message=message)
 
 
 def _reason(error: ValidationError | PermissionDenied) -> str:

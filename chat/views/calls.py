@@ -27,7 +27,6 @@ from chat.outside.allowing import tools_withdraw
 from chat.prompt import canvases
 from chat.tools.definitions import TOOLS
 from chat.tools.wording import WORDING, name_of
-from chat.views.answers import refusals_as_toasts
 from identities.agents import files
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy import topics
@@ -145,7 +144,6 @@ def _add_proposal(shown: ShownCall, texts: dict[str, str]) -> None:
 
 
 @require_POST
-@refusals_as_toasts
 def approve(request: SignedInRequest, id: UUID) -> HttpResponse:
     call = own_call(request.user, id)
     running = actions.action_approve(user=request.user, call=call, always="always" in request.POST)
@@ -172,14 +170,12 @@ def withdraw(request: SignedInRequest, id: UUID, tool: str) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def reject(request: SignedInRequest, id: UUID) -> HttpResponse:
     actions.action_reject(user=request.user, call=own_call(request.user, id))
     return done(PageEvent.THREAD_CHANGED)
 
 
 @require_POST
-@refusals_as_toasts
 def undo(request: SignedInRequest, id: UUID) -> HttpResponse:
     actions.call_undo(user=request.user, call=own_call(request.user, id))
     return done(PageEvent.PROFILE_CHANGED)

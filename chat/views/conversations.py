@@ -16,6 +16,7 @@ from chat.views.forms import TitleForm
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy.erasure import preview_with_offer
 from multimind.web.events import PageEvent, done
+from multimind.web.forms import render_form
 from multimind.web.idempotency import redirects_once
 
 
@@ -32,7 +33,7 @@ def rename(request: SignedInRequest, id: UUID) -> HttpResponse:
     if form.is_valid():
         conversation_update(user=request.user, conversation=conversation, **form.cleaned_data)
         return done(PageEvent.CHAT_CHANGED)
-    return render(request, "chat/_rename.html", {"form": form}, status=400 if form.errors else 200)
+    return render_form(request, "chat/_rename.html", form)
 
 
 @require_POST

@@ -8,6 +8,7 @@ from multimind.accounts.forms import ExpiryForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update
 from multimind.privacy.erasure import preview
+from multimind.web.forms import render_form
 
 CONVERSATIONS_SHOWN = 200
 
@@ -17,7 +18,7 @@ def expiry(request: SignedInRequest) -> HttpResponse:
     user = request.user
     form = ExpiryForm(request.POST or None, initial={"keep_days": request.GET.get("keep_days", user.keep_days)})
     if not form.is_valid():
-        return render(request, "chat/expiry.html", {"form": form}, status=400 if form.errors else 200)
+        return render_form(request, "chat/expiry.html", form)
     days = form.cleaned_data["keep_days"]
     due = expiring(user, days)
     if due.exists() and request.POST.get("shown") != str(days):

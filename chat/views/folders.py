@@ -15,11 +15,11 @@ from chat.access import own_conversations, own_folder
 from chat.conversations import folders
 from chat.conversations.services import conversations_delete, conversations_scope
 from chat.models import Conversation, Folder
-from chat.views.answers import refusals_as_toasts
 from chat.views.forms import FolderForm, MoveForm
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy.erasure import preview, preview_with_offer
 from multimind.web.events import PageEvent, done
+from multimind.web.forms import errors_on, render_form
 from multimind.web.idempotency import redirects_once
 
 
@@ -34,15 +34,13 @@ def rename(request: SignedInRequest, id: UUID) -> HttpResponse:
 def _name(request: SignedInRequest, folder: Folder | None, heading: str) -> HttpResponse:
     form = FolderForm(request.POST or None, initial={"name": folder and folder.name})
     if form.is_valid():
-        try:
+        with errors_on(form):
             if folder:
                 folders.folder_rename(folder=folder, **form.cleaned_data)
             else:
                 folders.folder_create(user=request.user, **form.cleaned_data)
             return done(PageEvent.CHAT_CHANGED)
-        except ValidationError as error:
-            form.add_error(None, error)
-    return render(request, "_form_dialog.html", {"form": form, "heading": heading}, status=400 if form.errors else 200)
+    return render_form(request, "_form_dialog.html", form, heading=heading)
 
 
 @require_POST
@@ -55,7 +53,6 @@ def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def move_selected(request: SignedInRequest) -> HttpResponse:
     user, chosen = request.user, _selected(request)
     form = MoveForm(request.POST if "confirmed" in request.POST else None)
@@ -68,12 +65,10 @@ def move_selected(request: SignedInRequest) -> HttpResponse:
         if folder:
             messages.success(request, _("Moved to “%(folder)s”.") % {"folder": folder})
         return done(PageEvent.SELECTION_USED, PageEvent.CHAT_CHANGED)
-    context = {"form": form, "chosen": chosen, "folders": folders.folders_of(user)}
-    return render(request, "chat/_move.html", context, status=400 if form.errors else 200)
+    return render_form(request, "chat/_move.html", form, chosen=chosen, folders=folders.folders_of(user))
 
 
 @require_POST
-@refusals_as_toasts
 def archive_selected(request: SignedInRequest) -> HttpResponse:
     ids, archived = [each.pk for each in _selected(request)], request.POST.get("archive") != "off"
     folders.conversations_mark(user=request.user, ids=ids, archived=archived)
@@ -84,7 +79,6 @@ def archive_selected(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 @redirects_once
 def delete_selected(request: SignedInRequest) -> HttpResponse:
     """Asks, then erases. One agent's own writing is offered, as for one conversation. Several keep theirs."""

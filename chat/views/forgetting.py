@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse, HttpResponseBadRequest, JsonResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -12,13 +12,12 @@ from django.views.decorators.http import require_POST
 from chat.forgetting.forms import SortForm
 from chat.forgetting.sorting import Sorting
 from chat.models import Conversation
-from chat.views.answers import ask_first, lacks_consent, refusals_as_toasts
+from chat.views.answers import ask_first, lacks_consent
 from multimind.accounts.http import SignedInRequest
 from multimind.text import listed
 
 
 @require_POST
-@refusals_as_toasts
 def sort(request: SignedInRequest) -> HttpResponse:
     form = SortForm(request.POST, user=request.user)
     if not form.is_valid():
@@ -41,6 +40,6 @@ def gone(request: SignedInRequest) -> HttpResponse:
     try:
         asked = set(map(UUID, request.GET.getlist("id")))
     except ValueError:
-        return HttpResponseBadRequest(_("That is not a conversation's id."), content_type="text/plain; charset=utf-8")
+        raise ValidationError(_("That is not a conversation's id.")) from None
     own = Conversation.objects.for_user(request.user).filter(pk__in=asked).values_list("pk", flat=True)
     return JsonResponse({"gone": list(asked - set(own))})

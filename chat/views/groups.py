@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,13 +15,13 @@ from chat.access import own_conversation
 from chat.conversations import group_notices, groups, loans
 from chat.conversations.services import conversation_create, conversation_update
 from chat.models import Conversation
-from chat.views.answers import refusals_as_toasts
 from chat.views.forms import AnswersForm, GroupForm, SharingForm, ShownForm
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import NotAllowed, explain
 from multimind.privacy.rows import kept_local
 from multimind.web.events import PageEvent, done, firing
+from multimind.web.forms import cleaned, errors_on, render_form
 from multimind.web.idempotency import key_of
 
 
@@ -33,7 +32,7 @@ def create(request: SignedInRequest, id: UUID) -> HttpResponse:
             user=request.user, agent=agent, group=True, key=key_of(request), **form.cleaned_data
         )
         return HttpResponseClientRedirect(reverse("chat:conversation", args=[group.pk]))
-    return render(request, "chat/_new_group.html", {"form": form, "agent": agent}, status=400 if form.errors else 200)
+    return render_form(request, "chat/_new_group.html", form, agent=agent)
 
 
 def join(request: SignedInRequest, token: str) -> HttpResponse:
@@ -47,11 +46,9 @@ def join(request: SignedInRequest, token: str) -> HttpResponse:
         return redirect("chat:conversation", group.pk)
     form = SharingForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        try:
+        with errors_on(form):
             groups.invitation_accept(user=request.user, token=token, **form.cleaned_data)
             return redirect("chat:conversation", group.pk)
-        except ValidationError as error:
-            form.add_error(None, error)
     context = {"form": form, "group": group, "members": group.memberships.select_related("user")}
     return render(request, "chat/join.html", context)
 
@@ -77,7 +74,6 @@ def members(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def remove(request: SignedInRequest, id: UUID, member_id: UUID) -> HttpResponse:
     groups.member_remove(user=request.user, conversation=_own_group(request, id), member_id=member_id)
     if member_id != request.user.pk:
@@ -98,32 +94,23 @@ def sharing(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def answers(request: SignedInRequest, id: UUID) -> HttpResponse:
     return _save(request, id, AnswersForm(request.POST))
 
 
 @require_POST
-@refusals_as_toasts
 def self_written(request: SignedInRequest, id: UUID) -> HttpResponse:
-    group = _own_group(request, id)
-    if not (form := ShownForm(request.POST)).is_valid():
-        raise ValidationError(form.errors.as_data())
-    groups.lines_allow(user=request.user, group=group, **form.cleaned_data)
+    groups.lines_allow(user=request.user, group=_own_group(request, id), **cleaned(ShownForm(request.POST)))
     return firing(members(request, id), PageEvent.CHAT_CHANGED)
 
 
 def _save(request: SignedInRequest, id: UUID, form: SharingForm | AnswersForm) -> HttpResponse:
     """Saves one of a group's settings. It answers 200, since a 204 would close the dialog."""
-    group = _own_group(request, id)
-    if not form.is_valid():
-        raise ValidationError(form.errors.as_data())
-    conversation_update(user=request.user, conversation=group, **form.cleaned_data)
+    conversation_update(user=request.user, conversation=_own_group(request, id), **cleaned(form))
     messages.success(request, _("Saved."))
     return firing(HttpResponse(), PageEvent.CHAT_CHANGED)
 
 
-@refusals_as_toasts
 def lend(request: SignedInRequest, id: UUID) -> HttpResponse:
     """Changes only the ticks that the person changed, so that a dialog left open sets no other back."""
     group = _own_group(request, id)

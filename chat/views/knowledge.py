@@ -16,7 +16,6 @@ from chat.library.models import Document
 from chat.models import ChatRole, Conversation
 from chat.prompt.facts import known_facts
 from chat.tools.wording import allowed_in
-from chat.views.answers import refusals_as_toasts
 from chat.views.forms import WorkingContextForm, asked_greeting, asked_model
 from identities.access import usable_agent
 from identities.models import Agent
@@ -121,7 +120,6 @@ def panel_before_start(request: SignedInRequest, id: UUID) -> HttpResponse:
     return render(request, "chat/_surroundings.html", knowledge_of(context) | {"is_new": True})
 
 
-@refusals_as_toasts
 def working_context(request: SignedInRequest, id: UUID) -> HttpResponse:
     conversation, name = own_conversation(request.user, id), Block.Name.WORKING_CONTEXT
     if name not in TurnContext(request.user, conversation).writable_blocks:

@@ -22,7 +22,7 @@ from chat.prompt.hidden import parts_as_sent
 from chat.prompt.sent import is_reworded
 from chat.reminders.services import reminders_paused_by
 from chat.turn.follow import reply_stop
-from chat.views.answers import ask_first, lacks_consent, refusals_as_toasts
+from chat.views.answers import ask_first, lacks_consent
 from chat.views.forms import asked_greeting, asked_model
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
@@ -33,7 +33,6 @@ from multimind.web.idempotency import key_of
 
 
 @require_POST
-@refusals_as_toasts
 def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
     user, agent = request.user, usable_agent(request.user, id)
     temporary = "temporary" in request.GET
@@ -50,7 +49,6 @@ def send_first(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def send(request: SignedInRequest, id: UUID) -> HttpResponse:
     context = own_context(request.user, id, asked_model(request.POST))
     if warning := _leaving_warning(request, context):
@@ -76,7 +74,6 @@ def _written(request: SignedInRequest) -> dict[str, Any]:
     }
 
 
-@refusals_as_toasts
 def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     if request.method != "POST":
@@ -94,7 +91,6 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def extend(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     if warning := _resending_warning(request, message, message.asked_model_id):
@@ -104,7 +100,6 @@ def extend(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 @require_POST
-@refusals_as_toasts
 def regenerate(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     if warning := _resending_warning(request, message, asked_model(request.POST)):

@@ -11,7 +11,6 @@ from chat.access import own_conversation, own_message
 from chat.conversations.context import TurnContext
 from chat.conversations.groups import is_host
 from chat.conversations.model_choice import model_choose
-from chat.views.answers import refusals_as_toasts
 from chat.views.forms import asked_model
 from chat.views.knowledge import unstarted
 from identities.access import usable_agent
@@ -22,7 +21,6 @@ from multimind.llm.targets import choose
 from multimind.web.events import PageEvent, done
 
 
-@refusals_as_toasts
 def for_conversation(request: SignedInRequest, id: UUID) -> HttpResponse:
     conversation = own_conversation(request.user, id)
     if request.method == "POST":

@@ -6,7 +6,6 @@ from uuid import UUID
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
@@ -21,6 +20,7 @@ from chat.reminders.schedule import Repeat
 from chat.reminders.services import reminder_cancel, reminder_change
 from multimind.accounts.http import SignedInRequest
 from multimind.web.events import PageEvent, done
+from multimind.web.forms import errors_on, render_form
 
 
 class ReminderForm(forms.Form):
@@ -57,12 +57,10 @@ def change(request: SignedInRequest, id: UUID) -> HttpResponse:
         typed = datetime.combine(changes.pop("day"), changes.pop("time"))
         # The time that was shown is not set anew, or a series on the 31st would stay on February's 28th.
         is_new_time = reminder.status != Reminder.Status.WAITING or {"day", "time"} & set(form.changed_data)
-        try:
+        with errors_on(form):
             reminder_change(reminder=reminder, at=typed if is_new_time else None, **changes)
             return done(PageEvent.THREAD_CHANGED, PageEvent.CHAT_CHANGED)
-        except ValidationError as error:
-            form.add_error(None, error.messages)
-    return render(request, "chat/reminders/_change.html", {"form": form}, status=400 if form.errors else 200)
+    return render_form(request, "chat/reminders/_change.html", form)
 
 
 @require_POST

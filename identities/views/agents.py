@@ -98,10 +98,7 @@ def choices(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, name = known_agent(request.user, id), request.POST.get("choice", "")
     if name not in CHOICES:
         return HttpResponse(status=400)
-    try:
-        agent_settings_update(user=request.user, agent=agent, **{name: name in request.POST})
-    except ValidationError as error:
-        return HttpResponse(explain(error), content_type="text/plain; charset=utf-8", status=400)
+    agent_settings_update(user=request.user, agent=agent, **{name: name in request.POST})
     messages.success(request, _("Saved. It applies from the next message."))
     return HttpResponse(status=204)
 

@@ -27,6 +27,7 @@ from multimind.errors import explain
 from multimind.text import fold
 from multimind.versions.reading import revision_at
 from multimind.web.events import PageEvent, done
+from multimind.web.forms import errors_on, render_form
 
 PER_PAGE = 50
 
@@ -56,13 +57,10 @@ def page(request: SignedInRequest, id: UUID, book_id: UUID | None = None) -> Htt
 def new(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, form = usable_agent(request.user, id), NewBookForm(request.POST or None)
     if form.is_valid():
-        try:
+        with errors_on(form, "name"):
             made = services.book_create(user=request.user, agent=agent, name=form.cleaned_data["name"], book=Book())
             return HttpResponseClientRedirect(reverse("identities:lore-book", args=[id, made.file.pk]))
-        except ValidationError as error:
-            form.add_error("name", explain(error))
-    context = {"form": form, "heading": _("New lore book")}
-    return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
+    return render_form(request, "_form_dialog.html", form, heading=_("New lore book"))
 
 
 def settings(request: SignedInRequest, id: UUID, book_id: UUID) -> HttpResponse:
@@ -145,4 +143,4 @@ def _dialog(
             return done(PageEvent.LORE_CHANGED)
         except ValidationError as error:
             return render(request, template, {"form": form, "heading": heading, "error": explain(error)}, status=400)
-    return render(request, template, {"form": form, "heading": heading}, status=400 if form.errors else 200)
+    return render_form(request, template, form, heading=heading)

@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -15,7 +14,6 @@ from identities.profiles.services import field_share
 from identities.profiles.sharing import grid
 from identities.views.profiles import form_context
 from multimind.accounts.http import SignedInRequest
-from multimind.errors import explain
 from multimind.web.idempotency import redirects_once
 
 
@@ -27,10 +25,7 @@ def shared_profile(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def share(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, name, shared = usable_agent(request.user, id), request.POST.get("field", ""), "shared" in request.POST
-    try:
-        field_share(user=request.user, agent=agent, name=name, shared=shared)
-    except ValidationError as error:
-        return HttpResponse(explain(error), content_type="text/plain; charset=utf-8", status=409)
+    field_share(user=request.user, agent=agent, name=name, shared=shared)
     done = _("“%(field)s” is shared with %(agent)s.") if shared else _("“%(field)s” is not shared with %(agent)s.")
     messages.success(request, done % {"agent": agent.name, "field": label_of(name)})
     return HttpResponse(status=204)

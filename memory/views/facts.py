@@ -1,11 +1,9 @@
 """The facts on the memory page, their dialogs, and the chat's line on what was learnt."""
 
-from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import BadRequest, ValidationError
 from django.db.models import Q, prefetch_related_objects
 from django.forms import model_to_dict
 from django.http import HttpResponse
@@ -20,12 +18,12 @@ from memory.facts import lending, offers, progress, services
 from memory.models import Fact, Subject
 from memory.views.forms import FactForm, LendingForm, LoanForm, NewsForm
 from memory.views.saved import tell_saved
-from memory.views.statements import wording_dialog
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
 from multimind.accounts.people import preferences_update
-from multimind.errors import explain
+from multimind.privacy.rows import kept_local
 from multimind.web.events import PageEvent, done, firing
+from multimind.web.forms import cleaned, errors_on, render_form
 
 SHOWN_PER_GROUP = 8
 PAST = "past"
@@ -75,9 +73,16 @@ def write(request: SignedInRequest, id: UUID, fact_id: UUID | None = None) -> Ht
     fact = get_object_or_404(Fact.objects.of(user, agent).unreplaced(), pk=fact_id) if fact_id else None
     initial = model_to_dict(fact, ["text", "subject", "sensitive"]) | {"date": fact.ends_on} if fact else {}
     form = FactForm(request.POST or None, initial=initial)
-    save = partial(services.fact_correct, fact_id=fact.pk) if fact else partial(services.fact_add)
+    if form.is_valid():
+        with errors_on(form, "text"):
+            if fact:
+                services.fact_correct(user=user, agent=agent, fact_id=fact.pk, **form.cleaned_data)
+            else:
+                services.fact_add(user=user, agent=agent, **form.cleaned_data)
+            tell_saved(request, agent, is_memory=True)
+            return done(PageEvent.FACTS_CHANGED)
     heading = _("Correct this fact") if fact else _("Add a fact")
-    return wording_dialog(request, agent, form, heading, save, PageEvent.FACTS_CHANGED)
+    return render_form(request, "_form_dialog.html", form, heading=heading)
 
 
 @require_POST
@@ -96,21 +101,15 @@ def lend(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
             lending.loan_set(user=user, agent=agent, fact_id=fact.pk, borrower_id=borrower_id, lent=lent)
         tell_saved(request, agent, is_memory=True)
         return done(PageEvent.FACTS_CHANGED)
-    context = {"form": form, "fact": fact, "heading": _("Lend this fact"), "choices": agent_settings_of(user, agent)}
-    return render(request, "memory/_lending.html", context, status=400 if form.errors else 200)
+    context = {"fact": fact, "local": kept_local([fact]), "choices": agent_settings_of(user, agent)}
+    return render_form(request, "memory/_lending.html", form, heading=_("Lend this fact"), **context)
 
 
 @require_POST
 def loan(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
     """One tick in the sharing grid."""
     user, agent = request.user, known_agent(request.user, id)
-    if not (form := LoanForm(request.POST)).is_valid():
-        raise BadRequest
-    try:
-        lending.loan_set(user=user, agent=agent, fact_id=fact_id, **form.cleaned_data)
-    except ValidationError as error:
-        messages.error(request, explain(error))
-        return HttpResponse(status=400)
+    lending.loan_set(user=user, agent=agent, fact_id=fact_id, **cleaned(LoanForm(request.POST)))
     tell_saved(request, agent, is_memory=True)
     return HttpResponse(status=204)
 
@@ -134,11 +133,10 @@ def offer(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
 def news(request: SignedInRequest, id: UUID) -> HttpResponse:
     """Undoes the learning of one fact or, if none is named, puts the line away."""
     user, agent = request.user, known_agent(request.user, id)
-    if not (form := NewsForm(request.POST)).is_valid():
-        raise BadRequest
-    if fact_id := form.cleaned_data["undo"]:
+    given = cleaned(NewsForm(request.POST))
+    if fact_id := given["undo"]:
         services.fact_remove(user=user, agent=agent, fact_id=fact_id)
         messages.success(request, _("Undone. Those words stay in the chat, and are no longer recalled."))
     else:
-        services.news_dismiss(user=user, agent=agent, conversation_id=form.cleaned_data["conversation"])
+        services.news_dismiss(user=user, agent=agent, conversation_id=given["conversation"])
     return done(PageEvent.CHAT_CHANGED)

@@ -29,6 +29,7 @@ from multimind.text import storable
 from multimind.versions.diffs import line_changes
 from multimind.versions.timeline import timeline
 from multimind.versions.writing import Writer
+from multimind.web.forms import errors_on, render_form
 
 
 def browse(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -71,12 +72,10 @@ def new(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent, form = usable_agent(request.user, id), NewFileForm(request.POST or None)
     files.require_owner(request.user, agent)
     if form.is_valid():
-        try:
+        with errors_on(form, "name"):
             file = files.file_start(user=request.user, agent=agent, **form.cleaned_data)
             return HttpResponseClientRedirect(_address(agent, file.path))
-        except ValidationError as error:
-            form.add_error("name", explain(error))
-    return render(request, "memory/_new_file.html", {"agent": agent, "form": form}, status=400 if form.errors else 200)
+    return render_form(request, "memory/_new_file.html", form, agent=agent)
 
 
 @require_POST

@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -13,11 +12,12 @@ from identities.models import Agent
 from memory.insights import services
 from memory.models import Event, Insight
 from memory.views.forms import InsightForm
-from memory.views.statements import wording_dialog
+from memory.views.saved import tell_saved
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
 from multimind.privacy.rows import kept_local
-from multimind.web.events import PageEvent
+from multimind.web.events import PageEvent, done
+from multimind.web.forms import errors_on, render_form
 
 
 def insights_context(user: User, agent: Agent) -> dict[str, Any]:
@@ -50,8 +50,12 @@ def correct(request: SignedInRequest, id: UUID, insight_id: UUID) -> HttpRespons
     agent = known_agent(request.user, id)
     insight = get_object_or_404(Insight.objects.of(request.user, agent).current(), pk=insight_id)
     form = InsightForm(request.POST or None, initial={"text": insight.text})
-    save = partial(services.insight_correct, insight_id=insight_id)
-    return wording_dialog(request, agent, form, _("Correct this insight"), save, PageEvent.INSIGHTS_CHANGED)
+    if form.is_valid():
+        with errors_on(form, "text"):
+            services.insight_correct(user=request.user, agent=agent, insight_id=insight_id, **form.cleaned_data)
+            tell_saved(request, agent, is_memory=True)
+            return done(PageEvent.INSIGHTS_CHANGED)
+    return render_form(request, "_form_dialog.html", form, heading=_("Correct this insight"))
 
 
 def _section(request: SignedInRequest, agent: Agent) -> HttpResponse:

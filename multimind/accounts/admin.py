@@ -11,9 +11,7 @@ from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.db.models import Exists, OuterRef, QuerySet, URLField
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts import administration
@@ -22,7 +20,7 @@ from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import check_username_free, shareable
 from multimind.database.sealing import seal
-from multimind.web.console import act_on_each
+from multimind.web.console import SingleRowAdmin, console_page, reporting
 
 # These would show people's secrets, addresses and browsers, or offer permissions that the site does not use.
 admin.site.unregister([Authenticator, EmailAddress, Group, SocialAccount, SocialApp, SocialToken, UserSession])
@@ -115,34 +113,25 @@ class PersonAdmin(CopiesLinks):
         by = request.user
         links = [(user, shareable(request, administration.password_link_make(by=by, user=user))) for user in people]
         context = {"title": _("Password links"), "links": links, "media": self.media}
-        return TemplateResponse(request, "accounts/admin_links.html", self.admin_site.each_context(request) | context)
+        return console_page(request, "accounts/admin_links.html", **context)
 
     @admin.action(description=_("Deactivate"), permissions=["change"])
     def deactivate(self, request: SignedInRequest, people: QuerySet) -> None:
-        act_on_each(
-            request,
-            people,
-            lambda user: administration.person_update(by=request.user, user=user, is_active=False),
-            _("Deactivated."),
-        )
+        for user in people:
+            with reporting(request, user, _("Deactivated.")):
+                administration.person_update(by=request.user, user=user, is_active=False)
 
     @admin.action(description=_("Activate"), permissions=["change"])
     def activate(self, request: SignedInRequest, people: QuerySet) -> None:
-        act_on_each(
-            request,
-            people,
-            lambda user: administration.person_update(by=request.user, user=user, is_active=True),
-            _("Activated."),
-        )
+        for user in people:
+            with reporting(request, user, _("Activated.")):
+                administration.person_update(by=request.user, user=user, is_active=True)
 
     @admin.action(description=_("Turn off two-factor sign-in"), permissions=["change"])
     def remove_second_factor(self, request: SignedInRequest, people: QuerySet) -> None:
-        act_on_each(
-            request,
-            people,
-            lambda user: administration.second_factor_remove(by=request.user, user=user),
-            _("Two-factor sign-in is off."),
-        )
+        for user in people:
+            with reporting(request, user, _("Two-factor sign-in is off.")):
+                administration.second_factor_remove(by=request.user, user=user)
 
 
 @admin.register(Invitation)
@@ -161,16 +150,7 @@ class InvitationAdmin(CopiesLinks):
             invitation_delete(invitation=invitation)
 
 
-@admin.register(SitePolicy)
-class SitePolicyAdmin(admin.ModelAdmin):
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("admin:accounts_sitepolicy_change", SitePolicy.objects.get_or_create(pk=1)[0].pk)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: SitePolicy | None = None) -> bool:
-        return False
+admin.site.register(SitePolicy, SingleRowAdmin)
 
 
 class OpenIDProviderForm(forms.ModelForm):

@@ -6,7 +6,6 @@ from uuid import UUID
 from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,6 +19,7 @@ from multimind.accounts.http import SignedInRequest
 from multimind.accounts.keys import key_create, key_revoke
 from multimind.accounts.models import OpenIDProvider
 from multimind.accounts.people import activate_preferences, preferences_update, shareable
+from multimind.web.forms import errors_on
 
 
 def general(request: SignedInRequest) -> HttpResponse:
@@ -57,11 +57,9 @@ def keys(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         if not form.cleaned_data["agent_id"] and must_confirm(request):
             return confirm_first(request, then=reverse("accounts:keys", query={"name": form.cleaned_data["name"]}))
-        try:
+        with errors_on(form):
             # There is no redirect, so that the secret is in this one answer and is stored nowhere.
             secret = key_create(user=user, **form.cleaned_data)[1]
-        except ValidationError as error:
-            form.add_error(None, error)
     if not secret:
         forms["memory_form" if for_memory else "form"] = form
     names = forms["memory_form"].agents

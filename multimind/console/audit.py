@@ -12,9 +12,9 @@ from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import SitePolicy, User
-from multimind.console.read_only import ReadOnlyAdmin
 from multimind.privacy.models import DeletionRequest
 from multimind.privacy.upkeep.models import Schedule
+from multimind.web.console import ReadOnlyAdmin
 
 # Fields that the pages call something other than the model does.
 OWN_LABELS = {

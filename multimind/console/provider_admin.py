@@ -2,29 +2,26 @@
 
 from dataclasses import asdict
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import path
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
 
 from multimind.accounts.http import SignedInRequest
-from multimind.console.views import page
 from multimind.llm import providers
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider, validate_base_url
 from multimind.llm.presets import PRESETS
 from multimind.llm.prices import UNKNOWN
 from multimind.outbound.budgets import dollars
+from multimind.web.console import TestableAdmin, console_page
 
 
 class ProviderForm(forms.ModelForm):
@@ -56,8 +53,9 @@ def report(request: HttpRequest, verdict: providers.Verdict) -> None:
     messages.add_message(request, level if verdict.ok else messages.ERROR, verdict.detail)
 
 
-class ProviderAdmin(admin.ModelAdmin):
+class ProviderAdmin(TestableAdmin):
     form = ProviderForm
+    change_form_template = "admin/llm/provider/change_form.html"
     list_display = ["name", "base_url", "is_local", "has_key", "model_count"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
@@ -89,19 +87,14 @@ class ProviderAdmin(admin.ModelAdmin):
         return redirect("admin:llm_provider_models", obj.pk)
 
     def get_urls(self) -> list[Any]:
-        guarded = self.admin_site.admin_view
-        return [
-            path("<uuid:pk>/test/", guarded(require_POST(self.test_view)), name="llm_provider_test"),
-            path("<uuid:pk>/models/", guarded(self.models_view), name="llm_provider_models"),
-            *super().get_urls(),
-        ]
+        view = self.admin_site.admin_view(self.models_view)
+        return [path("<str:pk>/models/", view, name="llm_provider_models"), *super().get_urls()]
 
-    def test_view(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        report(request, providers.provider_test(provider=self._changeable(request, pk)))
-        return redirect("admin:llm_provider_change", pk)
+    def test(self, request: HttpRequest, row: Provider) -> None:
+        report(request, providers.provider_test(provider=row))
 
-    def models_view(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        provider = self._changeable(request, pk)
+    def models_view(self, request: HttpRequest, pk: str) -> HttpResponse:
+        provider = self.changeable(request, pk)
         try:
             listings, problem = providers.provider_listings(provider=provider), ""
         except ModelError as error:
@@ -113,20 +106,15 @@ class ProviderAdmin(admin.ModelAdmin):
             text = ngettext("%(count)d model was added.", "%(count)d models were added.", len(added))
             messages.success(request, text % {"count": len(added)})
             return redirect("admin:llm_chatmodel_changelist")
-        return page(
+        return console_page(
             request,
-            "llm/provider/models.html",
+            "admin/llm/provider/models.html",
             title=_("Choose models from %(provider)s") % {"provider": provider},
             provider=provider,
             listings=listings,
             problem=problem,
             known=set(provider.chat_models.values_list("name", flat=True)),
         )
-
-    def _changeable(self, request: HttpRequest, pk: UUID) -> Provider:
-        if not self.has_change_permission(request):
-            raise PermissionDenied
-        return get_object_or_404(Provider, pk=pk)
 
     @admin.display(description=_("key saved"), boolean=True)
     def has_key(self, provider: Provider) -> bool:

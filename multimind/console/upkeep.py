@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
@@ -19,6 +19,7 @@ from multimind.accounts.http import SignedInRequest
 from multimind.privacy.models import Erasure
 from multimind.privacy.upkeep import administration
 from multimind.privacy.upkeep.models import DAY, HOUR, Backup, Schedule, Scrub
+from multimind.web.console import console_page
 
 SCRUBS_SHOWN = 5
 BACKUPS_SHOWN = 30
@@ -52,7 +53,7 @@ def page(request: SignedInRequest) -> HttpResponse:
         "is_active": Scrub.objects.active().exists() or Backup.objects.active().exists(),
         "folder": settings.BACKUP_DIR,
     }
-    return render(request, "admin/upkeep.html", admin.site.each_context(request) | context)
+    return console_page(request, "admin/upkeep.html", **context)
 
 
 @require_POST

@@ -1,11 +1,9 @@
 """The console's pages that are about no one model."""
 
-from typing import Any
-
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
@@ -14,25 +12,22 @@ from multimind.accounts.http import SignedInRequest
 from multimind.console import queue
 from multimind.console.chart import daily_chart
 from multimind.console.reports import monthly_costs, usage_report
+from multimind.web.console import console_page
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 FAILED_JOBS_SHOWN = 100
-
-
-def page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-    return render(request, f"admin/{template}", admin.site.each_context(request) | context)
 
 
 def usage_page(request: HttpRequest) -> HttpResponse:
     days = PERIODS.get(request.GET.get("days", ""), 30)
     report = usage_report(days)
     values = {"report": report, "chart": daily_chart(report.days), "months": monthly_costs()}
-    return page(request, "usage.html", title=_("Usage"), days=days, periods=PERIODS, **values)
+    return console_page(request, "admin/usage.html", title=_("Usage"), days=days, periods=PERIODS, **values)
 
 
 def jobs_page(request: HttpRequest) -> HttpResponse:
     failed = queue.failed_jobs()[:FAILED_JOBS_SHOWN]
-    return page(request, "jobs.html", title=_("Jobs"), health=queue.health(), failed=failed)
+    return console_page(request, "admin/jobs.html", title=_("Jobs"), health=queue.health(), failed=failed)
 
 
 @require_POST

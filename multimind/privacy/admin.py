@@ -4,12 +4,10 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.template.response import TemplateResponse
 from django.utils.timesince import timesince
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -18,7 +16,8 @@ from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import SitePolicy, User
 from multimind.privacy import administration
 from multimind.privacy.models import DeletionRequest, Level
-from multimind.web.console import act_on_each
+from multimind.web.console import console_page, reporting
+from multimind.web.forms import errors_on
 
 
 class OnBehalfForm(forms.Form):
@@ -58,17 +57,13 @@ class DeletionRequestAdmin(admin.ModelAdmin):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         form = OnBehalfForm(request.POST or None)
         if form.is_valid():
-            try:
+            with errors_on(form):
                 user, scope = form.cleaned_data["person"], Level(form.cleaned_data["scope"])
                 administration.request_file(by=cast(User, request.user), user=user, scope=scope)
                 messages.success(request, _("The request is filed."))
                 return redirect("admin:privacy_deletionrequest_changelist")
-            except ValidationError as error:
-                form.add_error(None, error)
         context = {"title": _("File a deletion request"), "form": form, "grace_days": SitePolicy.current().grace_days}
-        return TemplateResponse(
-            request, "admin/privacy/on_behalf.html", self.admin_site.each_context(request) | context
-        )
+        return console_page(request, "admin/privacy/on_behalf.html", **context)
 
     @admin.display(description=_("person"), ordering="username")
     def person(self, deletion: Any) -> str:
@@ -84,15 +79,12 @@ class DeletionRequestAdmin(admin.ModelAdmin):
 
     @admin.action(description=_("Try again now"), permissions=["add"])
     def retry(self, request: SignedInRequest, chosen: QuerySet[DeletionRequest]) -> None:
-        act_on_each(
-            request,
-            chosen,
-            lambda each: administration.request_retry(by=request.user, request=each),
-            _("Started again."),
-        )
+        for each in chosen:
+            with reporting(request, each, _("Started again.")):
+                administration.request_retry(by=request.user, request=each)
 
     @admin.action(description=_("Cancel, and unlock the account"), permissions=["add"])
     def cancel(self, request: SignedInRequest, chosen: QuerySet[DeletionRequest]) -> None:
-        act_on_each(
-            request, chosen, lambda each: administration.request_cancel(by=request.user, request=each), _("Cancelled.")
-        )
+        for each in chosen:
+            with reporting(request, each, _("Cancelled.")):
+                administration.request_cancel(by=request.user, request=each)

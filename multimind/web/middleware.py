@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.common import CommonMiddleware
 from django.middleware.gzip import GZipMiddleware
 from django.utils import timezone, translation
@@ -17,6 +18,7 @@ from django.utils.cache import patch_vary_headers
 from django_htmx.http import HttpResponseClientRedirect
 
 from multimind.database.fairness import release_connection
+from multimind.errors import explain
 from multimind.web.bearer import secret_in
 
 View = Callable[[HttpRequest], HttpResponseBase]
@@ -24,6 +26,7 @@ View = Callable[[HttpRequest], HttpResponseBase]
 API_PREFIXES = ("/api/v1/", "/v1/", "/mcp")
 SIGN_IN_PREFIX = "/accounts/"
 MONITOR_PATHS = ("/healthz", "/metrics")
+PLAIN_TEXT = "text/plain; charset=utf-8"
 COMPRESSED_TYPES = ("text/html", "text/css", "text/javascript", "image/svg+xml")
 
 POLICY = (
@@ -85,6 +88,14 @@ class HtmxAnswers:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         return self.process_response(request, self.get_response(request))
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """Answers a rejection in plain text, which the page shows as a toast, leaving what the person typed."""
+        if isinstance(error, PermissionDenied) and "HX-Request" not in request.headers:
+            return None  # Django has a whole page for it
+        if isinstance(error, ValidationError):
+            return HttpResponse(explain(error), PLAIN_TEXT, getattr(error, "status", 400))
+        return HttpResponse(str(error), PLAIN_TEXT, 403) if isinstance(error, PermissionDenied) else None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         patch_vary_headers(response, ["HX-Request"])

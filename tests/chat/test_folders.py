@@ -56,7 +56,8 @@ def test_several_are_archived_and_deleted_with_one_receipt(api, begin):
     api.post(f"{URL}bulk-change/", {"ids": ids, "archived": True})
     assert titles(api, "?archived=true") == ["Bees", "Tea"]
     assert "About Tea." in str(api.post(f"{URL}bulk-deletion-preview/", {"ids": ids}).data)
-    assert api.post(f"{URL}bulk-delete/", {"ids": ids}).data["receipt"]["counts"]["conversation"] == 2
+    receipt = api.post(f"{URL}bulk-delete/", {"ids": ids}).data["receipt"]
+    assert receipt["counts"]["conversation"] == 2 and [receipt] == api.get("/api/v1/receipts/").data["results"]
     assert [message.content for message in Message.objects.all()] == ["About Sea."]
 
 

@@ -47,7 +47,7 @@ def test_restoring_a_version_says_so_too(page, agent, ticked):
 
 def test_the_api_lists_the_cleared_ticks(api, agent, ticked):
     assert api.put("/api/v1/profile/", {"fields": {"city": "Faro"}}).data["unshared"] == []
-    assert api.put("/api/v1/profile/", {"fields": {}}).data["unshared"] == [{"agent": agent.pk, "name": "city"}]
+    assert api.put("/api/v1/profile/", {"fields": {}}).json()["unshared"] == [{"agent": str(agent.pk), "name": "city"}]
 
 
 def test_an_agent_cannot_be_allowed_to_write_first_without_its_file(page, api, ann, agent):

@@ -14,7 +14,7 @@ from chat.outside.models import ToolServer, WebSearch
 from chat.outside.servers import administration, connections
 from chat.outside.web.searching import search_test
 from multimind.accounts.api.access import IsAdministrator
-from multimind.accounts.api.audited import Audited
+from multimind.accounts.api.audited import Audited, with_changes
 from multimind.web.api import caller
 from multimind.web.routes import Route, Routes
 
@@ -39,11 +39,8 @@ class ToolServers(Audited, viewsets.ModelViewSet):
         return connections.servers()
 
     def save(self, serializer: Any) -> None:
-        server, changes = serializer.instance or ToolServer(), dict(serializer.validated_data)
-        client_secret = changes.pop("client_secret", None)
-        for name, value in changes.items():
-            setattr(server, name, value)
-        serializer.instance = administration.server_save(server=server, client_secret=client_secret)
+        secret = serializer.validated_data.get("client_secret")
+        serializer.instance = administration.server_save(server=with_changes(serializer), client_secret=secret)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

@@ -9,6 +9,15 @@ from multimind.accounts.api.access import IsAdministrator
 from multimind.web.api import caller
 
 
+def with_changes(serializer: Any) -> Any:
+    """The serializer's row, or a new one, as the request would have it. A service checks and saves it."""
+    row = serializer.instance or serializer.Meta.model()
+    for field in row._meta.fields:
+        if field.name in serializer.validated_data:
+            setattr(row, field.name, serializer.validated_data[field.name])
+    return row
+
+
 class Audited(generics.GenericAPIView):
     """A view for administrators only, which enters every write in the audit log, as the console's pages do.
 

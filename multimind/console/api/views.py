@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from multimind.accounts.api.access import IsAdministrator
-from multimind.accounts.api.audited import Audited
+from multimind.accounts.api.audited import Audited, with_changes
 from multimind.console import queue
 from multimind.console.api import serializers
 from multimind.console.overview import Concern, concerns
@@ -24,15 +24,6 @@ from multimind.web.api import ProviderFailed, caller, listed
 from multimind.web.routes import Route, Routes
 
 
-def _with_changes(serializer: Any) -> Any:
-    """The serializer's row, or a new one, as the request would have it. A service checks and saves it."""
-    row = serializer.instance or serializer.Meta.model()
-    for field in row._meta.fields:
-        if field.name in serializer.validated_data:
-            setattr(row, field.name, serializer.validated_data[field.name])
-    return row
-
-
 class Providers(Audited, viewsets.ModelViewSet):
     """Servers that speak OpenAI's protocol. A key can be set, and never read."""
 
@@ -41,7 +32,7 @@ class Providers(Audited, viewsets.ModelViewSet):
 
     def save(self, serializer: Any) -> None:
         api_key = serializer.validated_data.get("api_key")
-        serializer.instance = providers.provider_save(provider=_with_changes(serializer), api_key=api_key)
+        serializer.instance = providers.provider_save(provider=with_changes(serializer), api_key=api_key)
 
     @extend_schema(responses=serializers.PresetSerializer(many=True))
     @action(detail=False)
@@ -84,7 +75,7 @@ class ChatModels(Audited, viewsets.ModelViewSet):
     serializer_class = serializers.ChatModelSerializer
 
     def save(self, serializer: Any) -> None:
-        serializer.instance = providers.model_save(model=_with_changes(serializer))
+        serializer.instance = providers.model_save(model=with_changes(serializer))
 
     @extend_schema(request=None, responses=serializers.VerdictSerializer)
     @action(detail=True, methods=["post"])
