@@ -5,6 +5,7 @@ and all that came from it, so nothing has to be trusted to have left the forgott
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -67,11 +68,8 @@ def stretches_of(user: User, turn_id: UUID, keep: str) -> list[Span]:
 
 
 def _longest_run(wanted: list[str], marked: str, at: int) -> int:
-    low, high = 0, len(wanted)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if marked.find("".join(wanted[:middle]), at) >= 0 else (low, middle - 1)
-    return low
+    """How many of the first wanted words stand together somewhere after that place."""
+    return bisect_left(range(1, len(wanted) + 1), True, key=lambda count: marked.find("".join(wanted[:count]), at) < 0)
 
 
 def text_of(text: str, stretches: Sequence[Sequence[int]]) -> str:

@@ -9,9 +9,7 @@ from django.db.models.functions import Cast, Concat, Replace
 from chat.models import Message, ToolCall
 from multimind.accounts.models import User
 from multimind.privacy.models import Source
-from multimind.privacy.registry import (
-    Match,
-)
+from multimind.privacy.registry import Match
 from multimind.privacy.scopes import TURN
 from multimind.privacy.topics import Topic
 

@@ -5,14 +5,15 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.utils.text import slugify
 from PIL import Image, PngImagePlugin
 
 from chat.imports.readers import workspace
+from identities.access import usable_agent
 from identities.agents import paths
 from identities.agents.files import files_of
 from identities.lore.exchange import character_book
@@ -28,17 +29,7 @@ from multimind.versions.reading import load
 from multimind.web.downloads import file_response
 
 
-@dataclass(frozen=True)
-class Download:
-    name: str
-    content_type: str
-    data: bytes
-
-    def response(self) -> HttpResponse:
-        return file_response(self.data, self.name, self.content_type)
-
-
-def identities_json(user: User) -> Download:
+def identities_json(user: User) -> HttpResponse:
     """The person's profiles as `{agent name: fields}`. Agents that share a name are told apart by a number."""
     identities: dict[str, dict[str, str]] = {}
     profiles = Profile.objects.filter(user=user).select_related("agent").order_by("agent__created_at")
@@ -48,10 +39,10 @@ def identities_json(user: User) -> Download:
             while name in identities:
                 name = f"{profile.agent.name} ({(number := number + 1)})"
             identities[name] = profile.current.fields
-    return Download("identities.json", "application/json", _json(identities))
+    return file_response(_json(identities), "identities.json", "application/json")
 
 
-def workspace_zip(user: User, agent: Agent) -> Download:
+def workspace_zip(user: User, agent: Agent) -> HttpResponse:
     """The agent's files, with this person's own `USER.md` and `MEMORY.md`."""
     fields, notes = profile_of(user, agent).current.fields, notes_of(user, agent).fields
     details = {name: getattr(agent, name) for name in ("name", "description", "emoji", "greeting")}
@@ -67,10 +58,10 @@ def workspace_zip(user: User, agent: Agent) -> Download:
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for path, content in (contents | {path: content for path, content in extras.items() if content}).items():
             archive.writestr(f"{_stem(agent)}/{path}", content)
-    return Download(f"{_stem(agent)}.zip", "application/zip", buffer.getvalue())
+    return file_response(buffer.getvalue(), f"{_stem(agent)}.zip", "application/zip")
 
 
-def card_json(user: User, agent: Agent) -> Download:
+def card_json(user: User, agent: Agent) -> HttpResponse:
     """A V2 character card, which every program that knows cards can read. It holds no profile and no notes."""
     files = {file.path: file.current.text.strip() for file in files_of(agent)}
     postscript = files.pop(paths.POSTSCRIPT, "")
@@ -91,24 +82,30 @@ def card_json(user: User, agent: Agent) -> Download:
     if books := [stored.book for stored in books_of(agent)]:
         data["character_book"] = character_book(agent.name, books)
     card = {"spec": "chara_card_v2", "spec_version": "2.0", "data": data}
-    return Download(f"{_stem(agent)}.json", "application/json", _json(card))
+    return file_response(_json(card), f"{_stem(agent)}.json", "application/json")
 
 
-def card_png(user: User, agent: Agent) -> Download:
+def card_png(user: User, agent: Agent) -> HttpResponse:
     avatar = _avatar(agent)
     picture = Image.open(io.BytesIO(avatar)) if avatar else Image.new("RGB", (400, 600), "slategray")
     chunks = PngImagePlugin.PngInfo()
-    chunks.add_text("chara", base64.b64encode(card_json(user, agent).data).decode())
+    chunks.add_text("chara", base64.b64encode(card_json(user, agent).content).decode())
     buffer = io.BytesIO()
     picture.save(buffer, "PNG", pnginfo=chunks)
-    return Download(f"{_stem(agent)}.png", "image/png", buffer.getvalue())
+    return file_response(buffer.getvalue(), f"{_stem(agent)}.png", "image/png")
 
 
-AGENT_FORMATS: dict[str, Callable[[User, Agent], Download]] = {
+AGENT_FORMATS: dict[str, Callable[[User, Agent], HttpResponse]] = {
     "workspace": workspace_zip,
     "png": card_png,
     "json": card_json,
 }
+
+
+def agent_download(user: User, agent_id: UUID, format: str) -> HttpResponse:
+    if format not in AGENT_FORMATS:
+        raise Http404
+    return AGENT_FORMATS[format](user, usable_agent(user, agent_id))
 
 
 def _avatar(agent: Agent) -> bytes:

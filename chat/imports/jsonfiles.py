@@ -158,32 +158,16 @@ def _build(file: File) -> Iterator[Any]:
     events = ijson.basic_parse(source)
     first = next(events)
     in_array = first[0] == "start_array"
-    stack: list[Any] = []
-    key, values = "", 0
+    builder, values = ijson.ObjectBuilder(), 0
     for event, value in events if in_array else chain([first], events):
-        if event == "map_key":
-            key = value
+        if event == "end_array" and not builder.containers:  # that of the whole file
             continue
-        if event in ("end_map", "end_array"):
-            if not stack:
-                continue
-            value = stack.pop()
-        else:
-            opens = event in ("start_map", "start_array")
-            if opens:
-                value = {} if event == "start_map" else []
-            elif isinstance(value, Decimal):
-                value = float(value)
-            if stack and isinstance(stack[-1], dict):
-                stack[-1][key] = value
-            elif stack:
-                stack[-1].append(value)
-            if opens:
-                stack.append(value)
-            if len(stack) > limits.MAX_JSON_DEPTH:
-                raise _nested(file)
-            if (values := values + 1) > limits.MAX_RECORD_VALUES:
-                raise file.too_large()
-        if not stack:
+        builder.event(event, float(value) if isinstance(value, Decimal) else value)
+        if len(builder.containers) > limits.MAX_JSON_DEPTH:
+            raise _nested(file)
+        values += event not in ("map_key", "end_map", "end_array")
+        if values > limits.MAX_RECORD_VALUES:
+            raise file.too_large()
+        if not builder.containers:
             values = source.record_size = 0
-            yield value
+            yield builder.value

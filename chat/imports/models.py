@@ -12,6 +12,9 @@ from chat.imports.records import ImportFormat, SkipReason
 from identities.models import Agent
 from multimind.models import Record
 from multimind.privacy.models import Cause, Erasure, Source
+from multimind.text import excerpt, storable
+
+NAMES_PER_REASON = 20
 
 COUNTED = {
     "agents": _("Agents"),
@@ -76,6 +79,13 @@ class Import(Record):
 
     class Meta:
         ordering = ["-created_at"]
+
+    def skip(self, reason: SkipReason, name: str, count: int = 1) -> None:
+        """Enters in the report something that was left out."""
+        self.skipped[reason] = self.skipped.get(reason, 0) + count
+        shown, names = excerpt(storable(name[:1000]), []), self.skipped_names.get(reason, [])
+        if shown and shown not in names and len(names) < NAMES_PER_REASON:
+            self.skipped_names[reason] = [*names, shown]
 
     @cached_property
     def erased(self) -> dict[str, set[str]]:

@@ -48,25 +48,20 @@ from multimind.versions.writing import Value, Writer, lock, revise
 def record_store(run: Import, record: Record) -> None:
     """Stores one record whole or not at all, and enters the outcome in `run`, which the caller saves."""
     if isinstance(record, Skipped):
-        _enter_skip(run, record.reason, record.name, record.count)
+        run.skip(record.reason, record.name, record.count)
         return
     try:
         with transaction.atomic():
-            tally = Tally(run)
-            _Storing(tally).store(record)
-            tally.enter()
+            if isinstance(record, ExportRow):
+                row_restore(run, record)
+            else:
+                _Storing(run).store(record)
     except LeftOut as left_out:
-        _enter_skip(run, left_out.reason, left_out.name, left_out.count)
+        run.skip(left_out.reason, left_out.name, left_out.count)
     except ValidationError as error:
-        _enter_skip(run, SkipReason.REFUSED, f"{_name_of(record)}: {explain(error)}".removeprefix(": "))
+        run.skip(SkipReason.REFUSED, f"{_name_of(record)}: {explain(error)}".removeprefix(": "))
     except PermissionDenied:
-        _enter_skip(run, SkipReason.NOT_YOURS, _name_of(record))
-
-
-def _enter_skip(run: Import, reason: SkipReason, name: str, count: int = 1) -> None:
-    tally = Tally(run)
-    tally.skip(reason, name, count)
-    tally.enter()
+        run.skip(SkipReason.NOT_YOURS, _name_of(record))
 
 
 def _name_of(record: Record) -> str:
@@ -74,8 +69,8 @@ def _name_of(record: Record) -> str:
 
 
 class _Storing:
-    def __init__(self, tally: Tally) -> None:
-        self.tally, self.user = tally, tally.run.user
+    def __init__(self, run: Import) -> None:
+        self.tally, self.user = Tally(run), run.user
         self.by = Writer(self.user, Author.IMPORT)
         self.agents: dict[AgentRecord, Agent] = {}  # one made just now cannot be found until the tally is entered
 
@@ -95,8 +90,7 @@ class _Storing:
                 self.notes(record, self.by)
             case ConversationRecord():
                 self.conversation(record)
-            case ExportRow():
-                row_restore(self.tally, record)
+        self.tally.enter()
 
     def agent(self, record: AgentRecord) -> Agent:
         if record not in self.agents:

@@ -8,10 +8,7 @@ from uuid import UUID
 
 from chat.imports.models import Addition, Import
 from chat.imports.records import SkipReason
-from multimind.text import excerpt, storable
 from multimind.versions.models import Revision
-
-NAMES_PER_REASON = 20
 
 
 class Tally:
@@ -46,9 +43,5 @@ class Tally:
         run.created = dict(Counter(run.created) + self.created)
         run.settings |= self.settings
         run.suggestions |= self.suggestions
-        for reason, name, count in self.skipped:
-            run.skipped[reason] = run.skipped.get(reason, 0) + count
-            shown = excerpt(storable(name[:1000]), [])
-            names = run.skipped_names.get(reason, [])
-            if shown and shown not in names and len(names) < NAMES_PER_REASON:
-                run.skipped_names[reason] = [*names, shown]
+        for skipped in self.skipped:
+            run.skip(*skipped)

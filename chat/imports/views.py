@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
@@ -15,7 +15,6 @@ from chat.imports.forms import ImportForm
 from chat.imports.limits import MAX_UPLOAD_BYTES
 from chat.imports.services import import_start, import_undo, imports_of, with_agents
 from chat.imports.undoing import undo_preview
-from identities.access import usable_agent
 from identities.models import Agent
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict
@@ -72,12 +71,9 @@ def undo(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_safe
 def agent_download(request: SignedInRequest, id: UUID, format: str) -> HttpResponse:
-    if format not in downloads.AGENT_FORMATS:
-        raise Http404
-    agent = usable_agent(request.user, id)
-    return downloads.AGENT_FORMATS[format](request.user, agent).response()
+    return downloads.agent_download(request.user, id, format)
 
 
 @require_safe
 def identities_download(request: SignedInRequest) -> HttpResponse:
-    return downloads.identities_json(request.user).response()
+    return downloads.identities_json(request.user)

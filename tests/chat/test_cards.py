@@ -52,6 +52,6 @@ def test_post_history_instructions_come_last_and_stay_out_of_the_history(ada, st
 
 
 def test_a_downloaded_card_has_them_in_their_own_fields(ada, ann):
-    data = json.loads(card_json(ann, ada).data)["data"]
+    data = json.loads(card_json(ann, ada).content)["data"]
     for name in ("description", "alternate_greetings", "post_history_instructions"):
         assert data[name] == CARD[name]

@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.parsers import MultiPartParser
@@ -59,12 +59,10 @@ class DownloadRoutes(Routes):
     @Route("GET", "identities/", responses={200: dict})
     def identities(self) -> HttpResponse:
         """The caller's profiles as `{agent name: fields}`, which `imports/` reads back."""
-        return downloads.identities_json(self.user).response()
+        return downloads.identities_json(self.user)
 
     # DRF keeps the name `format` for choosing a renderer.
     @Route("GET", "agents/<uuid:id>/download/<slug:form>/", parameters=[AGENT_FORM], responses=AGENT_FILES)
     def agent(self, id: UUID, form: str) -> HttpResponse:
         """An agent as a character card, or as a workspace zip with the caller's own profile and notes."""
-        if form not in downloads.AGENT_FORMATS:
-            raise Http404
-        return downloads.AGENT_FORMATS[form](self.user, usable_agent(self.user, id)).response()
+        return downloads.agent_download(self.user, id, form)

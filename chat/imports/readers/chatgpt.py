@@ -7,19 +7,8 @@ from typing import Any
 from chat.imports.files import File
 from chat.imports.jsonfiles import embedded
 from chat.imports.readers import canvases
-from chat.imports.readers.values import (
-    Json,
-    array,
-    branch,
-    broken,
-    left_out,
-    mapping,
-    moment,
-    objects,
-    paragraphs,
-    sortable,
-    text,
-)
+from chat.imports.readers.messages import branch, sortable
+from chat.imports.readers.values import Json, array, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
     ConversationRecord,

@@ -7,22 +7,9 @@ from django.utils.translation import gettext as _
 
 from chat.imports.files import File
 from chat.imports.readers import canvases
-from chat.imports.readers.values import (
-    Json,
-    array,
-    branch,
-    broken,
-    left_out,
-    mapping,
-    moment,
-    objects,
-    paragraphs,
-    sections,
-    sortable,
-    spoken,
-    text,
-    unspoken,
-)
+from chat.imports.readers.markdown import sections
+from chat.imports.readers.messages import branch, sortable, spoken, unspoken
+from chat.imports.readers.values import Json, array, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
     ConversationRecord,

@@ -9,6 +9,7 @@ from chat.imports import limits
 from chat.imports.files import File, UploadFolder
 from chat.imports.jsonfiles import embedded
 from chat.imports.readers import skills
+from chat.imports.readers.messages import sortable, spoken, unspoken
 from chat.imports.readers.values import (
     Json,
     array,
@@ -18,10 +19,7 @@ from chat.imports.readers.values import (
     moment,
     objects,
     paragraphs,
-    sortable,
-    spoken,
     text,
-    unspoken,
     verbatim,
 )
 from chat.imports.records import (

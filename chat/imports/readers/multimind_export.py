@@ -48,7 +48,7 @@ def read(folder: UploadFolder) -> Iterator[Record]:
     yield from _profiles(folder)
     for path in _AFTER_PROFILES:
         yield from (ExportRow(path, row) for row in _rows(folder, path))
-    yield from _documents(folder)
+    yield from (_with_file(folder, "documents.jsonl", row) for row in _rows(folder, "documents.jsonl"))
     yield from _details(folder, messages)
     # Last, or a memory switch that is off would keep out the notes and insights above.
     if account := folder.take("account.json"):
@@ -99,10 +99,7 @@ def _conversations(folder: UploadFolder, file: File | None) -> Iterator[Record]:
         yield ExportRow("conversation", waiting.pop(id) | {"messages": messages})
         for message in messages:
             for attachment in objects(message.get("attachments")):
-                found = folder.take(text(attachment.get("path")))
-                about = attachment | {"message_id": message.get("id")}
-                name = text(attachment.get("name"))
-                yield ExportRow("attachment", about, found.read()) if found else Skipped(SkipReason.BROKEN, name)
+                yield _with_file(folder, "attachment", attachment | {"message_id": message.get("id")})
     yield from (ExportRow("conversation", row | {"messages": []}) for row in waiting.values())
 
 
@@ -119,14 +116,9 @@ def _profiles(folder: UploadFolder) -> Iterator[Record]:
             yield ExportRow("profiles.jsonl", row | {"shared_profile": next(iter(shared), {})})
 
 
-def _documents(folder: UploadFolder) -> Iterator[Record]:
-    for row in _rows(folder, "documents.jsonl"):
-        file = folder.take(text(row.get("path")))
-        yield (
-            ExportRow("documents.jsonl", row, file.read())
-            if file
-            else Skipped(SkipReason.BROKEN, text(row.get("name")))
-        )
+def _with_file(folder: UploadFolder, table: str, row: Json) -> Record:
+    file = folder.take(text(row.get("path")))
+    return ExportRow(table, row, file.read()) if file else Skipped(SkipReason.BROKEN, text(row.get("name")))
 
 
 def _details(folder: UploadFolder, messages: File | None) -> Iterator[Record]:

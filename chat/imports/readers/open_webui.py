@@ -5,20 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from chat.imports.files import File
-from chat.imports.readers.values import (
-    Json,
-    branch,
-    broken,
-    left_out,
-    mapping,
-    moment,
-    objects,
-    paragraphs,
-    sortable,
-    spoken,
-    text,
-    unspoken,
-)
+from chat.imports.readers.messages import branch, sortable, spoken, unspoken
+from chat.imports.readers.values import Json, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
     ConversationRecord,

@@ -9,20 +9,8 @@ from django.utils.translation import gettext as _
 
 from chat.imports import limits
 from chat.imports.files import File
-from chat.imports.readers.values import (
-    Json,
-    branch,
-    broken,
-    identifier,
-    left_out,
-    mapping,
-    moment,
-    objects,
-    paragraphs,
-    spoken,
-    text,
-    unspoken,
-)
+from chat.imports.readers.messages import branch, spoken, unspoken
+from chat.imports.readers.values import Json, broken, identifier, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import AgentRecord, ConversationRecord, MessageRecord, Record, Skipped, SkipReason
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "bot": "assistant"}

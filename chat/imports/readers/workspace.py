@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 from chat.imports import jsonfiles
 from chat.imports.files import File, UploadFolder
 from chat.imports.readers import skills, transcripts
-from chat.imports.readers.values import embedded_bytes, mapping, passages, text
+from chat.imports.readers.markdown import passages
+from chat.imports.readers.values import embedded_bytes, mapping, text
 from chat.imports.records import (
     AgentRecord,
     BlockRecord,

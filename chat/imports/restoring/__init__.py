@@ -2,27 +2,24 @@
 
 from collections.abc import Callable
 
+from chat.imports.models import Import
 from chat.imports.records import ExportRow
 from chat.imports.restoring import (
     account,
     agents,
     conversations,
     details,
-    disclosures,
-    facts,
-    folders,
-    hidden_words,
-    insights,
     library,
-    quotations,
+    outbound,
     reminders,
+    statements,
     texts,
 )
-from chat.imports.tally import Tally
+from chat.imports.restoring.ids import ExportTally
 
-_RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
+_RESTORERS: dict[str, Callable[[ExportTally, ExportRow], None]] = {
     "agent": agents.agent_restore,
-    "folders.jsonl": folders.folder_restore,
+    "folders.jsonl": conversations.folder_restore,
     "conversation": conversations.conversation_restore,
     "attachment": conversations.attachment_restore,
     "profiles.jsonl": texts.profile_restore,
@@ -31,18 +28,20 @@ _RESTORERS: dict[str, Callable[[Tally, ExportRow], None]] = {
     "memory/blocks.jsonl": texts.block_restore,
     "memory/notes.jsonl": texts.notes_restore,
     "canvases.jsonl": texts.canvas_restore,
-    "memory/insights.jsonl": insights.insight_restore,
-    "memory/fact-turns.jsonl": facts.fact_turn_restore,
-    "memory/facts.jsonl": facts.fact_restore,
+    "memory/insights.jsonl": statements.insight_restore,
+    "memory/fact-turns.jsonl": statements.fact_turn_restore,
+    "memory/facts.jsonl": statements.fact_restore,
     "documents.jsonl": library.document_restore,
     "reminders.jsonl": reminders.reminder_restore,
-    "quotations.jsonl": quotations.quotation_restore,
-    "told.jsonl": disclosures.disclosure_restore,
-    "hidden-words.jsonl": hidden_words.hidden_word_restore,
+    "quotations.jsonl": conversations.quotation_restore,
+    "told.jsonl": outbound.disclosure_restore,
+    "hidden-words.jsonl": outbound.hidden_word_restore,
     "details": details.details_restore,
     "account": account.settings_restore,
 }
 
 
-def row_restore(tally: Tally, row: ExportRow) -> None:
+def row_restore(run: Import, row: ExportRow) -> None:
+    tally = ExportTally(run)
     _RESTORERS[row.table](tally, row)
+    tally.enter()

@@ -1,29 +1,29 @@
-from datetime import datetime
-from uuid import UUID
+"""Conversations, with their folders, messages and attachments."""
 
-from django.utils import timezone
+from pathlib import PurePosixPath
+from uuid import UUID
 
 from chat.conversations import branches
 from chat.conversations.attachments import ATTACHMENT, attachment_from, attachments_save
 from chat.conversations.context import TurnContext
 from chat.conversations.digests import TITLE
+from chat.conversations.folders import FOLDER, folder_create, folders_of, tidy_name
 from chat.conversations.hiding import learn_from
 from chat.conversations.tasks import queue_archiving
 from chat.imports.histories import idle_time_restart
 from chat.imports.models import Addition
-from chat.imports.readers.values import Json, array, mapping, moment, sortable, text, verbatim
+from chat.imports.readers.messages import sortable
+from chat.imports.readers.values import Json, array, mapping, moment, moment_or_now, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, SkipReason
-from chat.imports.restoring.folders import folder_named
-from chat.imports.restoring.ids import agent_of, check_not_erased, found, new_id, parsed, sources_found, was_erased
-from chat.imports.tally import Tally
-from chat.models import Attachment, Caveat, ChatRole, Conversation, Membership, Message
+from chat.imports.restoring.ids import ExportTally, parsed
+from chat.models import Attachment, Caveat, ChatRole, Conversation, Folder, Membership, Message
 from identities.agents.paths import MAX_GREETING
 from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.privacy.models import Exclusion, Source
 from multimind.privacy.scopes import CONVERSATION, TURN
 
 
-def conversation_restore(tally: Tally, row: ExportRow) -> None:
+def conversation_restore(tally: ExportTally, row: ExportRow) -> None:
     """Makes the conversation, or adds the messages that it lacks.
 
     A group comes back as an ordinary conversation of the person's own turns, which stay out of memory.
@@ -37,14 +37,14 @@ def conversation_restore(tally: Tally, row: ExportRow) -> None:
         if m.get("role") in ChatRole.values and (m.get("current") or not fields.get("group"))
     ]
     own = Conversation.objects.filter(memberships__user=user)
-    conversation = own.filter(pk__in=found(tally, own, [fields.get("id")]).values()).first()
-    known = found(tally, Message.objects.filter(user=user), (m.get("id") for m in rows))
-    erased = {m["id"] for m in rows if parsed(m["id"]) not in known and was_erased(tally, m.get("source_id"), TURN)}
+    conversation = own.filter(pk__in=tally.found(own, [fields.get("id")]).values()).first()
+    known = tally.found(Message.objects.filter(user=user), (m.get("id") for m in rows))
+    erased = {m["id"] for m in rows if parsed(m["id"]) not in known and tally.was_erased(m.get("source_id"), TURN)}
     # The ledger of earlier releases does not name every erased turn, so gaps among those that are here stay too.
     newest = max((sortable(m.get("created_at")) for m in rows if parsed(m["id"]) in known), default=-1)
     missing = [m for m in rows if parsed(m["id"]) not in known and m["id"] not in erased]
     new = [m for m in missing if tally.run.with_erased or sortable(m.get("created_at")) > newest]
-    if not new and (erased or (not conversation and was_erased(tally, fields.get("id"), CONVERSATION, TITLE))):
+    if not new and (erased or (not conversation and tally.was_erased(fields.get("id"), CONVERSATION, TITLE))):
         raise LeftOut(SkipReason.ERASED, count=len(erased) or 1)
     if (conversation and (conversation.group or not new)) or (known and not conversation):
         raise LeftOut(SkipReason.ALREADY, conversation.title if conversation else "")
@@ -61,20 +61,22 @@ def conversation_restore(tally: Tally, row: ExportRow) -> None:
         in_order = [*dict.fromkeys(message.source_id for message in added if message.source_id in moved)]
         queue_archiving(user.pk, conversation, [*in_order, *moved.difference(in_order)], live=False)
 
-    updated_at = _time(fields.get("updated_at"))
+    updated_at = moment_or_now(fields.get("updated_at"))
     changes: Json = {"updated_at": updated_at if is_new else max(updated_at, conversation.updated_at)}
-    if is_new and conversation.title and fields.get("title_source_id"):
-        changes["title_source"] = next(iter(sources_found(tally, [fields["title_source_id"]]).values()), None)
+    if is_new and conversation.title:
+        changes["title_source"] = tally.source_found(fields.get("title_source_id"))
     Conversation.objects.filter(pk=conversation.pk).update(**changes)
     idle_time_restart(conversation)
 
 
-def attachment_restore(tally: Tally, row: ExportRow) -> None:
+def attachment_restore(tally: ExportTally, row: ExportRow) -> None:
     """Attaches a file to a message that this import added. It is checked like any upload."""
-    name, id = text(row.fields.get("name")), new_id(tally, row.fields.get("message_id"))
-    check_not_erased(tally, row.fields.get("id"), ATTACHMENT)
-    message = Message.objects.filter(pk=id, user=tally.run.user).first()
+    name, id = text(row.fields.get("name")), tally.new_id(row.fields.get("message_id"))
     key = tally.key("attachment", row.fields.get("path"), id)
+    # An export gives an attachment's id only as the name of its file.
+    if {str(key), PurePosixPath(text(row.fields.get("path"))).stem} & tally.run.erased[ATTACHMENT]:
+        raise LeftOut(SkipReason.ERASED)
+    message = Message.objects.filter(pk=id, user=tally.run.user).first()
     added_now = message and tally.run.additions.filter(source=message.source_id, object_id=id).exists()
     if not (message and added_now) or Attachment.objects.filter(pk=key).exists():
         raise LeftOut(SkipReason.ALREADY, name if message else "")
@@ -84,26 +86,22 @@ def attachment_restore(tally: Tally, row: ExportRow) -> None:
     tally.created["attachments"] += 1
 
 
-def _time(value: object) -> datetime:
-    return moment(value) or timezone.now()
-
-
-def _conversation(tally: Tally, fields: Json) -> Conversation:
+def _conversation(tally: ExportTally, fields: Json) -> Conversation:
     user, title = tally.run.user, text(fields.get("title"))[:200]
-    if was_erased(tally, fields["id"], TITLE):
+    if tally.was_erased(fields["id"], TITLE):
         title = ""
     conversation = Conversation.objects.create(
-        id=new_id(tally, fields["id"]),
-        agent=agent_of(tally, fields.get("agent_id")),
+        id=tally.new_id(fields["id"]),
+        agent=tally.agent_of(fields.get("agent_id")),
         model=_model(mapping(fields.get("model"))),
         title=title,
         title_author=user if title else None,
         origin=fields["origin"] if fields.get("origin") in Conversation.Origin.values else Conversation.Origin.SITE,
         greeting=fields["greeting"] if fields.get("greeting") in range(1, MAX_GREETING + 1) else 1,
-        created_at=_time(fields.get("created_at")),
+        created_at=moment_or_now(fields.get("created_at")),
     )
     marks = {name: bool(fields.get(name)) for name in ("pinned", "archived")}
-    folder = folder_named(tally, fields.get("folder"))
+    folder = _folder_named(tally, fields.get("folder"))
     Membership.objects.create(conversation=conversation, user=user, folder=folder, **marks)
     tally.add(Addition.Kind.CONVERSATION, conversation.pk, conversation.agent_id, conversation_id=conversation.pk)
     tally.created["conversations"] += 1
@@ -117,7 +115,12 @@ def _model(named: Json) -> ChatModel | None:
 
 
 def _messages(
-    tally: Tally, conversation: Conversation, rows: list[Json], new: list[Json], known: dict[UUID, UUID], in_line: bool
+    tally: ExportTally,
+    conversation: Conversation,
+    rows: list[Json],
+    new: list[Json],
+    known: dict[UUID, UUID],
+    in_line: bool,
 ) -> list[Message]:
     """Adds the new messages off the current branch, and enters them in `known`. Parents come before children."""
     sources = _sources(tally, conversation, new, kept_out=in_line)
@@ -132,14 +135,14 @@ def _messages(
             message = branches.child(
                 conversation,
                 parent,
-                id=new_id(tally, row["id"]),
+                id=tally.new_id(row["id"]),
                 current=False,
                 user=tally.run.user,
                 source_id=sources[parsed(row.get("source_id"))],
                 role=row["role"],
                 status=Message.Status.STOPPED if status == Message.Status.STREAMING else status,
                 caveats=[caveat for caveat in array(row.get("caveats")) if caveat in Caveat.values],
-                created_at=_time(row.get("created_at")),
+                created_at=moment_or_now(row.get("created_at")),
                 left_at=moment(row.get("left_at")),
                 model_name=text(row.get("model_name"))[:NAME_LENGTH],
                 edited=bool(row.get("edited")),
@@ -168,15 +171,15 @@ def _hang_under(parent: Message, message: Message) -> None:
         Message.objects.filter(pk=message.pk).update(parent=parent.pk)
 
 
-def _sources(tally: Tally, conversation: Conversation, rows: list[Json], *, kept_out: bool) -> dict[UUID, UUID]:
+def _sources(tally: ExportTally, conversation: Conversation, rows: list[Json], *, kept_out: bool) -> dict[UUID, UUID]:
     user, context = tally.run.user, TurnContext(tally.run.user, conversation)
-    ids, made = sources_found(tally, (row.get("source_id") for row in rows)), []
+    ids, made = tally.sources_found(row.get("source_id") for row in rows), []
     for row in rows:
         if (old := parsed(row["source_id"])) not in ids:
             # When in doubt, a turn stays out of memory.
             allowed = user.memory_enabled and not kept_out and row["exclusion"] in Exclusion.values
             exclusion = int(row["exclusion"]) if allowed else Exclusion.MEMORY
-            ids[old], at = new_id(tally, row["source_id"]), _time(row.get("created_at"))
+            ids[old], at = tally.new_id(row["source_id"]), moment_or_now(row.get("created_at"))
             # An export of release 2.0 has no marks, so the conversation's model decides.
             kept_local = (
                 context.stays_local if row["kept_local"] is None else bool(row["kept_local"]) or context.local_only
@@ -185,3 +188,25 @@ def _sources(tally: Tally, conversation: Conversation, rows: list[Json], *, kept
             made.append(Source(id=ids[old], created_at=at, user=user, agent_id=conversation.agent_id, **marks))
     Source.objects.bulk_create(made, batch_size=2000)
     return ids
+
+
+def folder_restore(tally: ExportTally, row: ExportRow) -> None:
+    """Makes the folder, unless the person has one of that name."""
+    if not _folder_named(tally, row.fields.get("name")):
+        tally.check_not_erased(row.fields.get("id"), FOLDER)
+        folder = folder_create(user=tally.run.user, name=text(row.fields.get("name")))
+        tally.add(Addition.Kind.FOLDER, folder.pk, None)
+        tally.created["folders"] += 1
+
+
+def _folder_named(tally: ExportTally, name: object) -> Folder | None:
+    return folders_of(tally.run.user).filter(name=tidy_name(text(name))).first() if name else None
+
+
+def quotation_restore(tally: ExportTally, row: ExportRow) -> None:
+    """Ties an attachment that this import added to the message which it quotes, so that it is erased with that."""
+    own = Message.objects.filter(user=tally.run.user)
+    added = tally.run.additions.filter(kind=Addition.Kind.MESSAGE, object_id=tally.new_id(row.fields.get("message_id")))
+    for quoted_id in tally.found(own, [row.fields.get("quoted_id")]).values():
+        files = Attachment.objects.filter(message__in=added.values("object_id"), name=text(row.fields.get("name")))
+        files.update(quoted=quoted_id)

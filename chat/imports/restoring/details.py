@@ -3,15 +3,13 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat.conversations.digests import SUMMARY
 from chat.imports.models import Addition
-from chat.imports.readers.values import Json, array, mapping, moment, objects, text, verbatim
+from chat.imports.readers.values import Json, array, mapping, moment, moment_or_now, objects, text, verbatim
 from chat.imports.records import ExportRow
-from chat.imports.restoring.ids import found, parsed, sources_found, was_erased
-from chat.imports.tally import Tally
+from chat.imports.restoring.ids import ExportTally, parsed
 from chat.models import Message, Summary, ToolCall
 from chat.outside.web.addresses import is_web_address, source
 from chat.tools import arguments
@@ -20,10 +18,10 @@ from identities.profiles.visible import profiles_with
 from multimind.versions.models import Revision
 
 
-def details_restore(tally: Tally, row: ExportRow) -> None:
+def details_restore(tally: ExportTally, row: ExportRow) -> None:
     """Restores what goes with a conversation's messages. Only the messages that this import added gain anything."""
     user, rows = tally.run.user, row.fields["messages"]
-    here = found(tally, Message.objects.filter(user=user), (fields.get("id") for fields in rows))
+    here = tally.found(Message.objects.filter(user=user), (fields.get("id") for fields in rows))
     new_ids = tally.run.additions.filter(kind=Addition.Kind.MESSAGE, object_id__in=here.values()).values("object_id")
     new = Message.objects.filter(pk__in=new_ids).only("conversation", "created_at").in_bulk()
     added = {old: new[id] for old, id in here.items() if id in new}
@@ -32,7 +30,7 @@ def details_restore(tally: Tally, row: ExportRow) -> None:
 
     agent = next(iter(added.values())).conversation.agent
     histories = [_history(profile.id) for profile in profiles_with(user, agent)]
-    sources = sources_found(tally, (id for fields in rows for id in array(fields.get("recalled"))))
+    sources = tally.sources_found(id for fields in rows for id in array(fields.get("recalled")))
     calls = []
     for fields in rows:
         if message := added.get(parsed(fields["id"])):
@@ -47,10 +45,10 @@ def details_restore(tally: Tally, row: ExportRow) -> None:
     # A summary would repeat any turn that has been erased here.
     if len(here) == len(rows):
         for fields in row.fields["summaries"]:
-            if was_erased(tally, fields.get("id"), SUMMARY):
+            if tally.was_erased(fields.get("id"), SUMMARY):
                 continue
             if (through := added.get(parsed(fields.get("through_id")))) and (words := verbatim(fields.get("text"))):
-                at = moment(fields.get("created_at")) or timezone.now()
+                at = moment_or_now(fields.get("created_at"))
                 Summary.objects.create(conversation=through.conversation, through=through, text=words, created_at=at)
 
 
@@ -62,7 +60,7 @@ def _version_at(history: list[tuple[int, datetime]], at: datetime) -> int:
     return max((number for number, created_at in history if created_at <= at), default=0)
 
 
-def _call(tally: Tally, message: Message, agent_id: UUID, fields: Json) -> ToolCall | None:
+def _call(tally: ExportTally, message: Message, agent_id: UUID, fields: Json) -> ToolCall | None:
     """A restored tool call. A record of what happened. A file can never put a call before the person for approval."""
     call = ToolCall(
         message=message,

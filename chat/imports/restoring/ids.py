@@ -27,42 +27,43 @@ def parsed(value: Any) -> UUID:
     raise LeftOut(SkipReason.BROKEN)
 
 
-def new_id(tally: Tally, old: Any) -> UUID:
-    return tally.key("export", parsed(old))
+class ExportTally(Tally):
+    """The tally of an export's row, which also finds the rows that its ids name."""
 
+    def new_id(self, old: Any) -> UUID:
+        return self.key("export", parsed(old))
 
-def found(tally: Tally, own_rows: QuerySet, old_ids: Iterable[Any]) -> dict[UUID, UUID]:
-    """Of these ids, the ones that are here, each with its id here."""
-    old_of = {id: old for old in map(parsed, old_ids) for id in (old, new_id(tally, str(old)))}
-    return {old_of[id]: id for id in own_rows.filter(pk__in=old_of).values_list("pk", flat=True)}
+    def found(self, own_rows: QuerySet, old_ids: Iterable[Any]) -> dict[UUID, UUID]:
+        """Of these ids, the ones that are here, each with its id here."""
+        old_of = {id: old for old in map(parsed, old_ids) for id in (old, self.new_id(str(old)))}
+        return {old_of[id]: id for id in own_rows.filter(pk__in=old_of).values_list("pk", flat=True)}
 
+    def was_erased(self, old: Any, *kinds: str) -> bool:
+        """Whether the person has erased that row, or an imported copy of it. Older exports give some rows no id."""
+        if not (old and any(erased := [self.run.erased[kind] for kind in kinds])):
+            return False
+        return any(str(id) in ids for id in (parsed(old), self.new_id(old)) for ids in erased)
 
-def was_erased(tally: Tally, old: Any, *kinds: str) -> bool:
-    """Whether the person has erased that row, or an imported copy of it. Older exports give some rows no id."""
-    if not (old and any(erased := [tally.run.erased[kind] for kind in kinds])):
-        return False
-    return any(str(id) in ids for id in (parsed(old), new_id(tally, old)) for ids in erased)
+    def check_not_erased(self, old: Any, *kinds: str) -> None:
+        """Leaves out what was erased. The report gets no name, which would be the erased words."""
+        if self.was_erased(old, *kinds):
+            raise LeftOut(SkipReason.ERASED)
 
+    def sources_found(self, old_ids: Iterable[Any]) -> dict[UUID, UUID]:
+        return self.found(Source.objects.filter(user=self.run.user), old_ids)
 
-def check_not_erased(tally: Tally, old: Any, *kinds: str) -> None:
-    """Leaves out what was erased. The report gets no name, which would be the erased words."""
-    if was_erased(tally, old, *kinds):
-        raise LeftOut(SkipReason.ERASED)
+    def source_found(self, old: Any) -> UUID | None:
+        """The id here of the turn that a row names, if it names one."""
+        return self.sources_found([old]).get(parsed(old)) if old else None
 
+    def find_agent(self, old: Any) -> Agent | None:
+        user = self.run.user
+        known = Q(pk=parsed(old)) & (Q(owner=user) | Q(agent_settings__user=user))
+        made = Q(pk__in=Addition.objects.filter(key=self.new_id(old)).values("object_id"), owner=user)
+        return Agent.objects.filter(made).first() or Agent.objects.filter(known).first()
 
-def sources_found(tally: Tally, old_ids: Iterable[Any]) -> dict[UUID, UUID]:
-    return found(tally, Source.objects.filter(user=tally.run.user), old_ids)
-
-
-def find_agent(tally: Tally, old: Any) -> Agent | None:
-    user = tally.run.user
-    known = Q(pk=parsed(old)) & (Q(owner=user) | Q(agent_settings__user=user))
-    made = Q(pk__in=Addition.objects.filter(key=new_id(tally, old)).values("object_id"), owner=user)
-    return Agent.objects.filter(made).first() or Agent.objects.filter(known).first()
-
-
-def agent_of(tally: Tally, old: Any) -> Agent:
-    if agent := find_agent(tally, old):
-        return agent
-    check_not_erased(tally, old, AGENT)
-    raise LeftOut(SkipReason.BROKEN)
+    def agent_of(self, old: Any) -> Agent:
+        if agent := self.find_agent(old):
+            return agent
+        self.check_not_erased(old, AGENT)
+        raise LeftOut(SkipReason.BROKEN)

@@ -1,22 +1,20 @@
 from django.core.files.base import ContentFile
-from django.utils import timezone
 
 from chat.imports.models import Addition
-from chat.imports.readers.values import array, moment, text, verbatim
+from chat.imports.readers.values import array, moment_or_now, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, SkipReason
-from chat.imports.restoring.ids import agent_of, check_not_erased, found, new_id, sources_found
-from chat.imports.tally import Tally
+from chat.imports.restoring.ids import ExportTally
 from chat.library.models import Document
 from chat.library.services import DOCUMENT, document_add
 
 
-def document_restore(tally: Tally, row: ExportRow) -> None:
+def document_restore(tally: ExportTally, row: ExportRow) -> None:
     """Adds a document, checked like any upload. One that was shared is shared again only with an agent made here."""
     user, fields, name = tally.run.user, row.fields, text(row.fields.get("name"))
-    agent, id = agent_of(tally, fields.get("agent_id")), new_id(tally, fields.get("id"))
-    if found(tally, Document.objects.filter(user=user), [fields["id"]]):
+    agent, id = tally.agent_of(fields.get("agent_id")), tally.new_id(fields.get("id"))
+    if tally.found(Document.objects.filter(user=user), [fields["id"]]):
         raise LeftOut(SkipReason.ALREADY, name)
-    check_not_erased(tally, fields["id"], DOCUMENT)
+    tally.check_not_erased(fields["id"], DOCUMENT)
     is_new_agent = tally.run.additions.filter(kind=Addition.Kind.AGENT, object_id=agent.pk).exists()
     document = document_add(
         user=user,
@@ -26,8 +24,8 @@ def document_restore(tally: Tally, row: ExportRow) -> None:
         transcript=[verbatim(page) for page in array(fields.get("transcript"))],
         id=id,
         kept_local=fields.get("kept_local") is True,
-        kept_from_id=next(iter(sources_found(tally, filter(None, [fields.get("kept_from_id")])).values()), None),
-        created_at=moment(fields.get("created_at")) or timezone.now(),
+        kept_from_id=tally.source_found(fields.get("kept_from_id")),
+        created_at=moment_or_now(fields.get("created_at")),
     )
     if document.pk != id:
         raise LeftOut(SkipReason.ALREADY, name)

@@ -5,8 +5,7 @@ from rest_framework import serializers
 
 from chat.imports.readers.values import array
 from chat.imports.records import ExportRow, LeftOut, SkipReason
-from chat.imports.restoring.ids import check_not_erased, found, new_id, sources_found
-from chat.imports.tally import Tally
+from chat.imports.restoring.ids import ExportTally
 from chat.models import ChatRole, Message
 from chat.reminders.models import Reminder
 from chat.reminders.schedule import Repeat, next_due
@@ -26,22 +25,22 @@ class ExportedReminder(serializers.ModelSerializer):
         return fields
 
 
-def reminder_restore(tally: Tally, row: ExportRow) -> None:
+def reminder_restore(tally: ExportTally, row: ExportRow) -> None:
     """Restores a reminder to a turn that this import added. Times that have passed since the export do not arrive."""
     user, now = tally.run.user, timezone.now()
-    check_not_erased(tally, row.fields.get("id"), REMINDER)
-    added = tally.run.additions.filter(source__in=sources_found(tally, [row.fields.get("source_id")]).values())
+    tally.check_not_erased(row.fields.get("id"), REMINDER)
+    added = tally.run.additions.filter(source__in=tally.sources_found([row.fields.get("source_id")]).values())
     turn = Message.objects.filter(user=user, source__in=added.values("source")).first()
-    if not turn or found(tally, Reminder.objects.filter(user=user), [row.fields.get("id")]):
+    if not turn or tally.found(Reminder.objects.filter(user=user), [row.fields.get("id")]):
         raise LeftOut(SkipReason.ALREADY)
     place = {"user": user, "conversation_id": turn.conversation_id, "source_id": turn.source_id}
     given = ExportedReminder(data=row.fields)
     if not given.is_valid():
         raise LeftOut(SkipReason.BROKEN)
-    reminder = Reminder(id=new_id(tally, row.fields["id"]), **place, **given.validated_data)
+    reminder = Reminder(id=tally.new_id(row.fields["id"]), **place, **given.validated_data)
     replies = Message.objects.filter(source=turn.source_id, role=ChatRole.ASSISTANT, is_reminder=False)
     # An export of release 2.0 names no replies, so there it belongs to them all.
-    named = found(tally, replies, array(row.fields.get("reply_ids"))).values()
+    named = tally.found(replies, array(row.fields.get("reply_ids"))).values()
     reminder.reply_ids = list(named or replies.values_list("pk", flat=True))
     if reminder.status == Reminder.Status.WAITING and reminder.at <= now:
         if reminder.repeat == Repeat.ONCE:

@@ -14,8 +14,7 @@ from chat.imports.agents import is_missed
 from chat.imports.models import UNDONE_REVISION
 from chat.imports.readers.values import Json, array, mapping, moment, objects, text, verbatim
 from chat.imports.records import ExportRow, LeftOut, SkipReason
-from chat.imports.restoring.ids import agent_of, check_not_erased, found, new_id, parsed, sources_found, was_erased
-from chat.imports.tally import Tally
+from chat.imports.restoring.ids import ExportTally, parsed
 from chat.models import Conversation
 from identities.agents import files, lorebooks, paths
 from identities.models import AgentFile, Profile, ProfileTemplate
@@ -41,8 +40,8 @@ class _Version:
         return (self.values, self.marks) == (other.values, other.marks)
 
 
-def profile_restore(tally: Tally, row: ExportRow) -> None:
-    agent = agent_of(tally, row.fields["agent_id"]) if row.fields.get("agent_id") else None
+def profile_restore(tally: ExportTally, row: ExportRow) -> None:
+    agent = tally.agent_of(row.fields["agent_id"]) if row.fields.get("agent_id") else None
     profile, _created = Profile.objects.get_or_create(user=tally.run.user, agent=agent)
     withheld = _never_shown(tally, profile, row.fields) if agent else set()
     _restore(tally, profile, row.fields, _("Profile"), lambda now: check_limits(now.fields), withheld)
@@ -52,7 +51,7 @@ def profile_restore(tally: Tally, row: ExportRow) -> None:
         tally.skip(SkipReason.NOT_SHARED, _("Sharing “%(field)s” with %(agent)s") % about)
 
 
-def _never_shown(tally: Tally, profile: Profile, row: Json) -> set[str]:
+def _never_shown(tally: ExportTally, profile: Profile, row: Json) -> set[str]:
     """The shared fields that hold something else here than in the export, so that its ticks were not for them."""
     shared = mapping(row.get("shared_profile"))
     entries = {text(entry.get("id")): entry for entry in objects(shared.get("entries"))}
@@ -63,15 +62,15 @@ def _never_shown(tally: Tally, profile: Profile, row: Json) -> set[str]:
     return differing - set(lock(profile).marks.get("inherit", ()))
 
 
-def template_restore(tally: Tally, row: ExportRow) -> None:
+def template_restore(tally: ExportTally, row: ExportRow) -> None:
     name = text(row.fields.get("name"))[:100] or _("Imported")
     template, _created = ProfileTemplate.objects.get_or_create(user=tally.run.user, name=name)
     _restore(tally, template, row.fields, name, lambda now: check_limits(now.fields))
     tally.created["profile_templates"] += 1
 
 
-def file_restore(tally: Tally, row: ExportRow) -> None:
-    agent, path = agent_of(tally, row.fields.get("agent_id")), paths.checked(text(row.fields.get("path")))
+def file_restore(tally: ExportTally, row: ExportRow) -> None:
+    agent, path = tally.agent_of(row.fields.get("agent_id")), paths.checked(text(row.fields.get("path")))
     files.require_owner(tally.run.user, agent)
     file, _created = AgentFile.objects.get_or_create(agent=agent, path=path)
     most = lorebooks.MAX_CHARACTERS if path.startswith(paths.LORE) else files.MAX_CHARACTERS
@@ -86,16 +85,16 @@ def file_restore(tally: Tally, row: ExportRow) -> None:
     tally.created["files"] += not file.deleted
 
 
-def block_restore(tally: Tally, row: ExportRow) -> None:
+def block_restore(tally: ExportTally, row: ExportRow) -> None:
     user, name, conversation_id = tally.run.user, text(row.fields.get("name")), None
-    agent = agent_of(tally, row.fields.get("agent_id"))
+    agent = tally.agent_of(row.fields.get("agent_id"))
     if name == Block.Name.PERSONA:
         files.require_owner(user, agent)
     elif name == Block.Name.HUMAN and not user.memory_enabled:
         raise LeftOut(SkipReason.MEMORY_OFF, name)
     elif name == Block.Name.WORKING_CONTEXT:
         own = Conversation.objects.filter(memberships__user=user, agent=agent, group=False)
-        if not (conversation_id := next(iter(found(tally, own, [row.fields.get("conversation_id")]).values()), None)):
+        if not (conversation_id := next(iter(tally.found(own, [row.fields.get("conversation_id")]).values()), None)):
             raise LeftOut(SkipReason.UNUSED, name)
     key = blocks.key_of(name, user=user, agent=agent, conversation_id=conversation_id)
     block, _created = Block.objects.get_or_create(**key)
@@ -103,8 +102,8 @@ def block_restore(tally: Tally, row: ExportRow) -> None:
     tally.created["blocks"] += 1
 
 
-def notes_restore(tally: Tally, row: ExportRow) -> None:
-    user, agent = tally.run.user, agent_of(tally, row.fields.get("agent_id"))
+def notes_restore(tally: ExportTally, row: ExportRow) -> None:
+    user, agent = tally.run.user, tally.agent_of(row.fields.get("agent_id"))
     if not user.memory_enabled:
         raise LeftOut(SkipReason.MEMORY_OFF, _("Notes"))
 
@@ -120,23 +119,22 @@ def notes_restore(tally: Tally, row: ExportRow) -> None:
     tally.created["notes"] += len(notebook.current.fields.items() - before.items())
 
 
-def canvas_restore(tally: Tally, row: ExportRow) -> None:
+def canvas_restore(tally: ExportTally, row: ExportRow) -> None:
     """A name that came from a turn which is not here stays out, like that turn's lines."""
-    user, agent, id = tally.run.user, agent_of(tally, row.fields.get("agent_id")), row.fields.get("id")
+    user, agent, id = tally.run.user, tally.agent_of(row.fields.get("agent_id")), row.fields.get("id")
     own, name = Canvas.objects.filter(user=user, agent=agent), canvases.checked_name(text(row.fields.get("name")))
-    turns = list(filter(None, [row.fields.get("named_in_id")]))
-    named_in = next(iter(sources_found(tally, turns).values()), None)
-    if turns and not named_in:
-        name = f"{_('Untitled')} {new_id(tally, id).hex[:8]}"
-    if not (canvas := own.filter(pk__in=found(tally, own, [id]).values()).first() or named(own, name)):
-        canvas = Canvas.objects.create(id=new_id(tally, id), user=user, agent=agent, name=name, named_in_id=named_in)
+    named_in = tally.source_found(row.fields.get("named_in_id"))
+    if row.fields.get("named_in_id") and not named_in:
+        name = f"{_('Untitled')} {tally.new_id(id).hex[:8]}"
+    if not (canvas := own.filter(pk__in=tally.found(own, [id]).values()).first() or named(own, name)):
+        canvas = Canvas.objects.create(id=tally.new_id(id), user=user, agent=agent, name=name, named_in_id=named_in)
         canvases.check_count(canvas)
     _restore(tally, canvas, row.fields, name, lambda now: canvases.check_size(now.text))
     tally.created["canvases"] += 1
 
 
 def _restore(
-    tally: Tally,
+    tally: ExportTally,
     versioned: VersionedText,
     row: Json,
     name: str,
@@ -147,10 +145,10 @@ def _restore(
 
     `withheld` are the shared fields that a profile may not start to inherit.
     """
-    check_not_erased(tally, row.get("id"), FILE, TEMPLATE, canvases.CANVAS)
+    tally.check_not_erased(row.get("id"), FILE, TEMPLATE, canvases.CANVAS)
     lock(versioned)
     kinds = entry_kinds().values()
-    entries = [entry for entry in objects(row.get("entries")) if not was_erased(tally, entry.get("id"), *kinds)]
+    entries = [entry for entry in objects(row.get("entries")) if not tally.was_erased(entry.get("id"), *kinds)]
     gone = len(objects(row.get("entries"))) - len(entries)
     if gone and not entries:
         raise LeftOut(SkipReason.ERASED, count=gone)
@@ -200,9 +198,9 @@ def _erased_values(versioned: VersionedText, stored: set[tuple[str, str]], lates
     return [_Version(copies(now.entries) + back, Author.IMPORT, None, now.marks)]
 
 
-def _versions(tally: Tally, row: Json, withheld: Collection[str]) -> list[_Version]:
+def _versions(tally: ExportTally, row: Json, withheld: Collection[str]) -> list[_Version]:
     entries = objects(row.get("entries"))
-    sources = sources_found(tally, (id for entry in entries for id in array(entry.get("source_ids"))))
+    sources = tally.sources_found(id for entry in entries for id in array(entry.get("source_ids")))
     values = {}
     for entry in entries:
         # What came from a turn that is not here would be beyond the reach of that turn's erasure.

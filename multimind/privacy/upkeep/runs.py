@@ -51,13 +51,8 @@ def recorded(run: Run) -> Iterator[Session]:
     with connect() as session:
         # Waiting inside Postgres would hold a snapshot, and the scrub that has the lock waits for those to end.
         wait_until(lambda: take_turn(session), seconds=float("inf"))
-        run.status, run.started_at, run.ended_at, run.problem, run.detail = (
-            UpkeepStatus.RUNNING,
-            timezone.now(),
-            None,
-            "",
-            "",
-        )
+        run.status, run.started_at, run.ended_at = UpkeepStatus.RUNNING, timezone.now(), None
+        run.problem = run.detail = ""
         run.save()
         try:
             yield session

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from chat.callers.actions import pending_for
 from chat.conversations import branches
-from chat.conversations.attachments import attachment_from, attachments_save
+from chat.conversations.attachments import ATTACHMENT, attachment_from, attachments_save
 from chat.conversations.context import TurnContext
 from chat.conversations.notices import notices_before
 from chat.conversations.services import PastMessage, conversation_create, conversation_load
@@ -31,6 +31,7 @@ from memory.facts.services import fact_add, fact_correct
 from memory.models import Event, Evidence, Fact, Insight
 from memory.notes import notes_of, notes_write
 from multimind.accounts.people import preferences_update
+from multimind.outbound.standins.words import rows_for, word_erase, word_set
 from multimind.privacy.erasure import erase
 from multimind.privacy.export import export_zip
 from multimind.privacy.models import Level
@@ -256,6 +257,23 @@ def test_what_was_erased_since_stays_away_until_it_is_asked_for(upload, ann, pip
     upload(export, with_erased=True)
     assert notes_of(ann, pip).fields == {"dog": "Rex"}
     assert [m.content for m in Message.objects.branch()] == ["My dog is Rex.", "Noted.", "Off the record", "Yes."]
+
+
+def test_a_hidden_word_that_was_erased_stays_away_until_it_is_asked_for(upload, ann):
+    word_set(user=ann, text="Tobias")
+    export = export_of(ann)
+    word_erase(user=ann, text="Tobias")
+    assert (upload(export).skipped["erased"], tables_with("Tobias")) == (1, set())
+    upload(export, with_erased=True)
+    assert rows_for(ann, "Tobias").exists()
+
+
+def test_an_attachment_that_was_erased_does_not_come_back_with_its_message(upload, undo, ann, bo, pip):
+    run, files = upload(export := export_of(ann), user=bo), Attachment.objects.filter(message__user=bo)
+    erase(Scope(bo, items={ATTACHMENT: [files.get().pk]}))
+    undo(run)
+    again = upload(export, user=bo)
+    assert (again.created["messages"], again.skipped["erased"], files.count()) == (6, 1, 0)
 
 
 def test_a_file_that_was_only_deleted_comes_back(upload, ann, pip):

@@ -97,7 +97,7 @@ def test_a_book_comes_back_the_same_from_world_info_and_from_a_card(api, ann, bo
     stored = book_create(user=ann, agent=pip, name="World", book=BOOK)
     world = api.get(f"/api/v1/agents/{pip.pk}/lore/{stored.file.pk}/world-info/").content
     assert json.loads(world)["entries"]["2"]["selectiveLogic"] == 2
-    for data in (world, card_json(ann, pip).data):
+    for data in (world, card_json(ann, pip).content):
         import_start(user=bo, file=ContentFile(data, "a.json"))
     run_jobs()
     assert (
