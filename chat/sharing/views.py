@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -21,7 +21,7 @@ from chat.sharing.forms import AskForm, ShareForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import shareable
 from multimind.errors import explain
-from multimind.web.forms import render_form
+from multimind.web.forms import errors_on, render_form
 from multimind.web.idempotency import key_of
 
 OFFERED_EACH_SIDE = 50
@@ -41,8 +41,8 @@ def share(request: SignedInRequest, id: UUID) -> HttpResponse:
             values = {"share": made, "address": shareable(request, made.get_absolute_url())}
             return render(request, "chat/sharing/_link.html", values)
         values |= {"shown": links.share_preview(request.user, ids), "sharer": None if public else request.user}
-    except (ValidationError, PermissionDenied) as error:
-        values["problem"] = _reason(error)
+    except ValidationError as error:
+        values["problem"] = explain(error)
     is_preview = request.method == "POST" and "create" not in request.POST
     return render(request, f"chat/sharing/{'_preview' if is_preview else '_share'}.html", values)
 
@@ -79,13 +79,7 @@ def ask(request: SignedInRequest, id: UUID) -> HttpResponse:
     message = own_message(request.user, id)
     form = AskForm(request.POST or None, request.user, message)
     if form.is_valid():
-        try:
+        with errors_on(form):
             asked = quotations.agent_ask(user=request.user, message=message, key=key_of(request), **form.cleaned_data)
             return HttpResponseClientRedirect(reverse("chat:conversation", args=[asked.pk]))
-        except (ValidationError, PermissionDenied) as error:
-            form.add_error(None, _reason(error))
     return render_form(request, "chat/sharing/_ask.html", form, message=message)
-
-
-def _reason(error: ValidationError | PermissionDenied) -> str:
-    return explain(error) if isinstance(error, ValidationError) else str(error)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import F, Q, Sum
 from django.urls import reverse
@@ -15,8 +16,8 @@ from django.utils.translation import ngettext
 from multimind import starter
 from multimind.accounts.models import User
 from multimind.console import queue, upkeep
-from multimind.console.chart import Chart, daily_chart
-from multimind.console.reports import UsageRow, usage_report
+from multimind.console.chart import daily_chart
+from multimind.console.reports import usage_report
 from multimind.llm import refusals, targets
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Feature
@@ -35,29 +36,19 @@ class Concern:
     url: str
 
 
-@dataclass(frozen=True)
-class Overview:
-    concerns: list[Concern]
-    default: targets.Target | None
-    people: int
-    today: UsageRow
-    jobs: queue.Health
-    chart: Chart
-
-
-def overview() -> Overview:
+def overview() -> dict[str, Any]:
     default: targets.Target | None = None
     with suppress(ModelError):
         default = targets.choose(None)
     days = usage_report(CHART_DAYS).days
-    return Overview(
-        concerns=concerns(),
-        default=default,
-        people=User.objects.filter(is_active=True).count(),
-        today=days[-1],
-        jobs=queue.health(),
-        chart=daily_chart(days),
-    )
+    return {
+        "concerns": concerns(),
+        "default": default,
+        "people": User.objects.filter(is_active=True).count(),
+        "today": days[-1],
+        "jobs": queue.health(),
+        "chart": daily_chart(days),
+    }
 
 
 def concerns() -> list[Concern]:
