@@ -1,4 +1,4 @@
-"""A web process."""
+"""A web process. It serves on the loop that writes the replies, so that a word changes no thread on its way out."""
 
 import os
 import socket
@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from multimind import config
 from multimind.asgi import application
+from multimind.database import loop
 from multimind.llm import embedders, transport
 from multimind.system import cores
 
@@ -25,7 +26,6 @@ def run(listener: socket.socket, number: int, ready: Callable[[], None]) -> None
     listener.set_inheritable(False)
     server_config = uvicorn.Config(
         application,
-        loop="uvloop",
         http="httptools",
         ws="none",
         lifespan="off",
@@ -39,7 +39,9 @@ def run(listener: socket.socket, number: int, ready: Callable[[], None]) -> None
     reverse("healthz")  # imports every view now, so that the first visitor does not wait for it
     ready()
     threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
-    uvicorn.Server(server_config).run([listener])
+    server = uvicorn.Server(server_config)
+    with server.capture_signals():  # which only the main thread can
+        loop.spawn(server.serve([listener])).result()
 
 
 def _warm_up() -> None:
