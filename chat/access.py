@@ -11,6 +11,7 @@ from chat.callers.actions import calls_of
 from chat.conversations.context import TurnContext
 from chat.models import Conversation, Folder, Message, ToolCall
 from chat.reminders.models import Reminder
+from chat.turn.stock import context_with_stock
 
 
 def own_conversation(user: Any, id: UUID) -> Conversation:
@@ -19,7 +20,7 @@ def own_conversation(user: Any, id: UUID) -> Conversation:
 
 def own_context(user: Any, id: UUID, model_id: UUID | None = None) -> TurnContext:
     """The context of the person's next turn in a conversation, by the given model if any."""
-    if context := TurnContext.find(user.pk, id, model_id):
+    if context := context_with_stock(user.pk, id, model_id):
         return context
     raise Http404
 

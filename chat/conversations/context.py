@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import Exists, FilteredRelation, Model, OuterRef, Q, QuerySet
+from django.db.models import F, FilteredRelation, Model, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from django.utils.functional import cached_property
 
 from chat.canvases.models import Canvas
 from chat.conversations.hiding import hidden_for_members
@@ -19,7 +19,7 @@ from identities.agents import paths
 from identities.agents.choices import agent_settings_of, hiding_of
 from identities.models import Agent, AgentFile, AgentSettings, Profile
 from memory.blocks import key_of
-from memory.models import Block, Fact, Notebook
+from memory.models import Block, Notebook
 from multimind.accounts.models import User
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target, choose
@@ -28,6 +28,13 @@ from multimind.outbound.models import Purpose
 from multimind.privacy.models import Exclusion, Source
 from multimind.versions.models import Author, Entry
 from multimind.versions.reading import blank
+
+Stock = Literal["facts", "other_agents_facts", "insights", "canvases", "documents", "tool_servers"]
+
+_SETTINGS = "conversation__agent__agent_settings"
+MEMBERSHIPS = Membership.objects.annotate(
+    chosen=FilteredRelation(_SETTINGS, condition=Q(**{f"{_SETTINGS}__user": F("user")}))
+).select_related("user__role", "conversation__agent", "chosen")  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
@@ -44,20 +51,16 @@ class TurnContext:
         raise Http404
 
     @classmethod
-    def find(cls, user_id: UUID, conversation_id: UUID, model_id: UUID | None = None) -> "TurnContext | None":
+    def find(
+        cls, user_id: UUID, conversation_id: UUID, model_id: UUID | None = None, *, among: QuerySet = MEMBERSHIPS
+    ) -> "TurnContext | None":
         """Reads a member's context, with their membership and their settings for the agent, in one statement."""
-        path = "conversation__agent__agent_settings"
-        memberships = Membership.objects.annotate(
-            chosen=FilteredRelation(path, condition=Q(**{f"{path}__user": user_id})),
-            others_know=Exists(Fact.objects.filter(user=user_id).exclude(agent=OuterRef("conversation__agent"))),
-        )
-        memberships = memberships.select_related("user__role", "conversation__agent", "chosen")  # type: ignore[misc]
-        if not (membership := memberships.filter(user=user_id, conversation=conversation_id).first()):
+        try:
+            membership = among.get(user=user_id, conversation=conversation_id)
+        except Membership.DoesNotExist:
             return None
-        context, agent_settings = (
-            cls(membership.user, membership.conversation, model_id),
-            getattr(membership, "chosen", None) or AgentSettings(),
-        )
+        context = cls(membership.user, membership.conversation, model_id)
+        agent_settings = getattr(membership, "chosen", None) or AgentSettings()
         agent_settings.user, agent_settings.agent = context.user, context.agent
         vars(context).update(membership=membership, agent_settings=agent_settings)
         return context
@@ -74,10 +77,9 @@ class TurnContext:
     def membership(self) -> Membership:
         return get_object_or_404(Membership, conversation=self.conversation, user=self.user)
 
-    @property
-    def others_may_know(self) -> bool:
-        """False where `find` has seen that the person's other agents hold no facts, which saves asking for them."""
-        return getattr(vars(self).get("membership"), "others_know", True)
+    def may_have(self, stock: Stock) -> bool:
+        """False where the context was found together with the news that this store is empty, which saves reading it."""
+        return getattr(vars(self).get("membership"), f"has_{stock}", True)
 
     @property
     def can_chat(self) -> bool:
@@ -154,6 +156,7 @@ class TurnContext:
             readable.append(Profile.objects.filter(Q(agent=agent) | Q(agent=None), user=user))
         if self.remembers:
             readable.append(Notebook.objects.filter(user=user, agent=agent))
+        if self.remembers and self.may_have("canvases"):
             readable.append(Canvas.objects.in_view().filter(user=user, agent=agent))
         texts = texts_among(readable)
         return texts.without({entry.id for entry in self._not_for_group(texts)}) if self.conversation.group else texts

@@ -14,6 +14,10 @@ from identities.profiles.visible import VisibleProfile
 from multimind.versions.models import Entry, Revision
 from multimind.versions.reading import blank, fill
 
+_CURRENT = Revision.objects.filter(number=F("versioned__version")).select_related(
+    "versioned__agentfile", "versioned__block", "versioned__profile", "versioned__canvas"
+)
+
 
 @dataclass
 class Texts:
@@ -50,9 +54,8 @@ class Texts:
 def texts_among(querysets: Iterable[QuerySet]) -> Texts:
     """Reads the current revision of each of these profiles, files, blocks and notebooks, and lists the canvases."""
     first, *others = (queryset.values("pk") for queryset in querysets)
-    current = Revision.objects.filter(versioned__in=first.union(*others, all=True), number=F("versioned__version"))
+    current = _CURRENT.filter(versioned__in=first.union(*others, all=True))
     texts = Texts()
-    current = current.select_related(*(f"versioned__{kind}" for kind in ("agentfile", "block", "profile", "canvas")))
     texts.canvases = [each.versioned.canvas for each in current if hasattr(each.versioned, "canvas")]
     texts.canvases.sort(key=lambda canvas: canvas.created_at, reverse=True)
     for revision in fill(each for each in current if not hasattr(each.versioned, "canvas")):

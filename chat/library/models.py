@@ -1,4 +1,5 @@
 from operator import attrgetter
+from typing import TYPE_CHECKING
 from uuid import UUID, uuid5
 
 from django.conf import settings
@@ -8,7 +9,6 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from pgvector.django import HalfVectorField
 
-from chat.conversations.context import TurnContext
 from chat.models import Attachment, Conversation, StoredFile
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -16,6 +16,9 @@ from multimind.accounts.roles import among
 from multimind.models import Record
 from multimind.parsing.formats import Format, unit_of
 from multimind.privacy.models import Source
+
+if TYPE_CHECKING:
+    from chat.conversations.context import TurnContext
 
 BULKY = ("cards", "sketches", "transcript", "database")  # a document's fields that are read only when wanted
 _SHARED = Q(shared=True, read_again=False)
@@ -31,7 +34,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         shared = _SHARED if agent.is_usable_by(user) else Q()
         return self.kept().filter(Q(user=user) | shared, agent=agent)
 
-    def for_turn(self, context: TurnContext) -> "DocumentQuerySet":
+    def for_turn(self, context: "TurnContext") -> "DocumentQuerySet":
         """What a turn may read. Groups and temporary conversations get none of the person's own library."""
         attached = Attachment.objects.filter(message__conversation=context.conversation.pk, message__current=True)
         own = Q(user=context.user, attachment=None) if context.is_lasting_and_private else Q()

@@ -33,6 +33,16 @@ GO_ON = (
     "code, and in its language. Repeat nothing, and add no introduction.]"
 )
 
+_BRANCH_BACKWARDS = (
+    Message.objects.branch()
+    .reverse()
+    .only("conversation", "position", "source", "user", "role", "content", "versions", "created_at")
+    .annotate(
+        has_files=Exists(Attachment.objects.filter(message=OuterRef("pk"))),
+        ends_summary=Exists(Summary.objects.filter(through=OuterRef("pk"))),
+    )
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dialogue:
@@ -104,16 +114,12 @@ def _from_a_step(messages: list[Message]) -> list[Message]:
 
 def recent_messages(context: TurnContext, before_position: int | None = None) -> list[Message]:
     """The end of the current branch, oldest first, and for each message whether there is more to read about it."""
-    branch = context.conversation.messages.branch().annotate(
-        has_files=Exists(Attachment.objects.filter(message=OuterRef("pk"))),
-        ends_summary=Exists(Summary.objects.filter(through=OuterRef("pk"))),
-    )
-    branch = branch.only("conversation", "position", "source", "user", "role", "content", "versions", "created_at")
+    branch = _BRANCH_BACKWARDS.filter(conversation=context.conversation)
     if before_position is not None:
         branch = branch.filter(position__lt=before_position)
     if context.conversation.group:
         branch = branch.select_related("user")
-    return [*reversed(branch.reverse()[:MAX_HISTORY])]
+    return [*reversed(branch[:MAX_HISTORY])]
 
 
 def lines_of(

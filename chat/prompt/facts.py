@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cached_property
 from typing import Any
 from uuid import UUID
+
+from django.utils.functional import cached_property
 
 from chat.conversations.context import TurnContext
 from chat.conversations.loans import facts_lent_to
@@ -74,7 +75,8 @@ def known_facts(context: TurnContext, *, without: Collection[UUID] = ()) -> list
     """
     user, agent, today = context.user, context.agent, today_for(context.user)
     group_id = context.conversation.pk if context.conversation.group else None
-    facts = facts_lent_to(group_id) if group_id else lending.known_by(user, agent) if context.remembers else []
+    has_own = context.remembers and context.may_have("facts")
+    facts = facts_lent_to(group_id) if group_id else lending.known_by(user, agent) if has_own else []
     known = [
         KnownFact(fact, user.zone, bool(group_id) or fact.agent_id != agent.pk, fact.is_over(today), group_id)
         for fact in facts

@@ -27,8 +27,10 @@ class Knowledge:
     @classmethod
     def read(cls, context: TurnContext, dialogue: Dialogue, *, replaced_turns: Collection[UUID] = ()) -> "Knowledge":
         facts = known_facts(context, without=replaced_turns)
-        insights = list(Insight.objects.standing(context.user, context.agent)) if context.remembers else []
-        return cls(dialogue, context.texts, facts, insights, list(Document.objects.for_turn(context)))
+        has_insights = context.remembers and context.may_have("insights")
+        insights = list(Insight.objects.standing(context.user, context.agent)) if has_insights else []
+        documents = list(Document.objects.for_turn(context)) if context.may_have("documents") else []
+        return cls(dialogue, context.texts, facts, insights, documents)
 
     @property
     def rows(self) -> list[Model]:

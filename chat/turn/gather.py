@@ -79,7 +79,7 @@ def _recall(turn: Turn, known: Knowledge, start: Prompt, local: Set[UUID]) -> No
                 each for each in request.recall(context, turn.materials, skip | local) if each.event.pk not in local
             ]
         turn.materials = replace(turn.materials, recalled=recalled)
-        if turn.reply and context.others_may_know:
+        if turn.reply and context.may_have("other_agents_facts"):
             turn.could_borrow = worth_lending(context.user, context.agent, turn.materials.newest.words)
     except Exception:
         logger.exception("Recall failed")

@@ -18,6 +18,8 @@ from multimind.database.locks import writing
 MAX_KEYS = 100
 LAST_USE_PRECISION = timedelta(minutes=5)
 
+_USABLE = ApiKey.objects.filter(user__is_active=True).select_related("user__role")
+
 
 def key_create(*, user: User, name: str, agent_id: UUID | None = None, scope: str = "") -> tuple[ApiKey, str]:
     """Makes a key. Returns its row and its secret, which cannot be had again."""
@@ -49,8 +51,9 @@ def _key_delete(*, person_id: UUID, key_id: UUID) -> None:
 
 def key_use(secret: str) -> ApiKey | None:
     """The key with this secret, if its owner is active."""
-    usable = ApiKey.objects.select_related("user__role").filter(user__is_active=True)
-    if not (key := usable.filter(digest=_digest(secret)).first()):
+    try:
+        key = _USABLE.get(digest=_digest(secret))
+    except ApiKey.DoesNotExist:
         return None
     now = timezone.now()
     if not key.last_used_at or now - key.last_used_at > LAST_USE_PRECISION:

@@ -14,6 +14,8 @@ from multimind.llm.tool_calls import ToolCalls
 from multimind.llm.wire import Body, Message, text_of
 from multimind.text import count_tokens
 
+_JSON = json.JSONDecoder(strict=False)
+
 
 class Reader:
     def __init__(self, target: Target, as_chunk: Callable[[Body], Body] = lambda chunk: chunk) -> None:
@@ -92,7 +94,7 @@ class Reader:
 
     def _read(self, payload: bytes) -> list[Piece]:
         try:
-            chunk = self.as_chunk(json.loads(payload.decode(errors="replace"), strict=False))
+            chunk = self.as_chunk(_JSON.decode(payload.decode(errors="replace")))
             return list(self._keep(self._chunk(chunk)))
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             raise UnreadableChunk(failures.UNREADABLE, provider=self.target.provider) from None

@@ -4,7 +4,9 @@ A model whose words can be sent has `KEPT_LOCAL`, the condition under which a ro
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from typing import Any
 from uuid import UUID
 
 from django.apps import apps
@@ -24,7 +26,7 @@ class Erased(Conflict):
 
 def kept_local(rows: Iterable[Model], *known: QuerySet) -> set[UUID]:
     """The ids of those of the rows that may go only to local models, with any `known` ids that the caller selects."""
-    return set(_ids([*(found.filter(found.model.KEPT_LOCAL) for found in _by_model(rows)), *known]))
+    return set(_ids(rows, _local, *known))
 
 
 def rows_with(ids: Collection[UUID]) -> set[Model]:
@@ -35,8 +37,7 @@ def rows_with(ids: Collection[UUID]) -> set[Model]:
 
 def all_stand(rows: Collection[Model], *, may_leave: bool = False) -> bool:
     """Whether none of the rows has been erased and, if asked, whether all of them may leave the site."""
-    standing = _ids(found.exclude(found.model.KEPT_LOCAL) if may_leave else found for found in _by_model(rows))
-    return len(standing) == len(set(rows))
+    return len(_ids(rows, _free_to_leave if may_leave else _stored)) == len(set(rows))
 
 
 def check_not_erased(rows: Collection[Model]) -> None:
@@ -44,14 +45,25 @@ def check_not_erased(rows: Collection[Model]) -> None:
         raise Erased
 
 
-def _by_model(rows: Iterable[Model]) -> list[QuerySet]:
+@cache
+def _stored(model: type[Model]) -> QuerySet:
+    return model._base_manager.order_by().values("pk")
+
+
+@cache
+def _local(model: Any) -> QuerySet:
+    return _stored(model).filter(model.KEPT_LOCAL)
+
+
+@cache
+def _free_to_leave(model: Any) -> QuerySet:
+    return _stored(model).exclude(model.KEPT_LOCAL)
+
+
+def _ids(rows: Iterable[Model], among: Callable[[type[Model]], QuerySet], *known: QuerySet) -> list[UUID]:
+    """The ids of the rows that are among their model's queryset, and the `known` ones, in one statement."""
     ids = defaultdict(set)
     for row in rows:
         ids[type(row)].add(row.pk)
-    return [model._base_manager.filter(one_of("pk", own)).values("pk") for model, own in ids.items()]
-
-
-def _ids(querysets: Iterable[QuerySet]) -> list[UUID]:
-    """Reads them all in one statement."""
-    parts = [queryset.order_by() for queryset in querysets]
+    parts = [*(among(model).filter(one_of("pk", own)) for model, own in ids.items()), *(k.order_by() for k in known)]
     return [id for row in parts[0].union(*parts[1:], all=True) for id in row.values()] if parts else []

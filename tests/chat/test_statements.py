@@ -6,7 +6,7 @@ import psycopg
 
 from tests.jobs import run_jobs
 
-MOST_STATEMENTS = 25
+MOST_STATEMENTS = 21
 # What is kept local; the lock, the check and the record before sending; the hidden words; the check before saving.
 FOR_THE_WAY_OUT = 6
 # These go by the clock, for all running replies at once.

@@ -19,7 +19,7 @@ from multimind.outbound.errors import OutsideError
 
 def tools_for(context: TurnContext) -> list[ServerTool]:
     """A group has none: its prompt holds other people's words, and they would see the results."""
-    if context.conversation.group:
+    if context.conversation.group or not context.may_have("tool_servers"):
         return []
     servers = ToolServer.objects.available().filter(among(context.user.role.tool_servers))
     if context.agent_settings.local_only:

@@ -47,18 +47,20 @@ class Word:
         return self.origin != Origin.UNHIDDEN
 
 
+_ORIGIN = Case(
+    When(hidden=False, then=Value(Origin.UNHIDDEN)),
+    When(source=None, then=Value(Origin.LISTED)),
+    default=Value(Origin.LEARNT),
+    output_field=TextField(),
+)
+_WORDS = HiddenWord.objects.values_list("text", _ORIGIN)
+_NAME_FIELDS = Entry.objects.filter(name__gt="", name__iregex=_NAME_FIELD).values_list("text", "name")
+
+
 def words_of(user: User) -> list[Word]:
     """Each word once, in one statement. What the person chose for a word wins over a guess."""
-    origin = Case(
-        When(hidden=False, then=Value(Origin.UNHIDDEN)),
-        When(source=None, then=Value(Origin.LISTED)),
-        default=Value(Origin.LEARNT),
-        output_field=TextField(),
-    )
-    rows = HiddenWord.objects.filter(user=user).values_list("text", origin)
-    fields = Entry.objects.filter(user=user, name__gt="", name__iregex=_NAME_FIELD).values_list("text", "name")
     found = []
-    for text, label in rows.union(fields):
+    for text, label in _WORDS.filter(user=user).union(_NAME_FIELDS.filter(user=user)):
         found += (
             [Word(text, label)] if label in Origin.values else [Word(n, Origin.PROFILE) for n in _names(label, text)]
         )

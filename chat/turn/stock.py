@@ -1,0 +1,28 @@
+"""Finding a turn's context together with which stores hold anything for it, so that an empty one costs no statement."""
+
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from chat.canvases.models import Canvas
+from chat.conversations.context import MEMBERSHIPS, TurnContext
+from chat.library.models import Document
+from chat.outside.models import Connection
+from memory.models import Fact, Insight
+
+_USER, _AGENT = OuterRef("user"), OuterRef("conversation__agent")
+
+# Each may find more than the turn is allowed to read, but never less.
+_WITH_STOCK = MEMBERSHIPS.annotate(
+    has_facts=Exists(Fact.objects.filter(user=_USER)),
+    has_other_agents_facts=Exists(Fact.objects.filter(user=_USER).exclude(agent=_AGENT)),
+    has_insights=Exists(Insight.objects.filter(user=_USER, agent=_AGENT)),
+    has_canvases=Exists(Canvas.objects.filter(user=_USER, agent=_AGENT)),
+    has_documents=Exists(Document.objects.filter(agent=_AGENT)),
+    has_tool_servers=Exists(Connection.objects.filter(user=_USER, agent=_AGENT)),
+)
+
+
+def context_with_stock(user_id: UUID, conversation_id: UUID, model_id: UUID | None) -> TurnContext | None:
+    """The context of a turn that starts now. Its `may_have` holds for that turn alone."""
+    return TurnContext.find(user_id, conversation_id, model_id, among=_WITH_STOCK)
