@@ -1,10 +1,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from chat.imports import preferences

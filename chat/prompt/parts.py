@@ -6,10 +6,10 @@ import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
-from functools import cached_property
 from typing import Any
 
 from django.db.models import Model
+from django.utils.functional import cached_property
 
 from chat.models import Attachment, ChatRole, Message, Summary
 from identities import labels

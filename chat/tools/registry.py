@@ -3,8 +3,10 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
+
+from django.utils.functional import cached_property
 
 from chat.conversations.context import TurnContext
 from chat.prompt.parts import Part

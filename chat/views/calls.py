@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent import futures
 from dataclasses import dataclass, field
-from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 

@@ -1,9 +1,9 @@
 """The same views serve a profile with one agent and, without an `id`, the shared profile."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
+from django.utils.functional import cached_property
 from rest_framework import serializers
 
 from identities.access import agent_or_shared

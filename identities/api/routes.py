@@ -1,4 +1,4 @@
-from functools import cached_property
+from django.utils.functional import cached_property
 
 from identities.access import known_agent, usable_agent
 from identities.models import Agent

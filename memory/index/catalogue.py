@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from datetime import datetime
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 CARD = np.dtype(
     [

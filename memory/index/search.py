@@ -1,9 +1,9 @@
 """Scores every entry of a catalogue against one query."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from memory.index import scoring, vectors
 from memory.index.catalogue import Catalogue

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from uuid import UUID
 
 import numpy as np
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from identities.models import Agent
 from identities.profiles.services import visible_fields

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
 from django.db import DEFAULT_DB_ALIAS
+from django.utils.functional import cached_property
 
 from memory.index import scoring
 from memory.index.sentences import sentences

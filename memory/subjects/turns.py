@@ -5,9 +5,9 @@ become examples, and every turn is scored again by its likeness to them.
 """
 
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from memory.index import scoring
 from memory.index.terms import is_telling, terms

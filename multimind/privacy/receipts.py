@@ -1,8 +1,9 @@
 """A receipt as it reads today: what was recorded at the erasure, and how far it has left the disk and the backups."""
 
 from datetime import datetime
-from functools import cached_property
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from multimind.privacy.models import Erasure
 from multimind.privacy.upkeep.models import Backup, Schedule

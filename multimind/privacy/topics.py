@@ -4,11 +4,12 @@ import operator
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db.models import F, Q, QuerySet, UUIDField, Value
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User

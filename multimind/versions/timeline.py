@@ -1,9 +1,9 @@
 """A text's history, a page at a time, for `versions/_history.html`."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from django.core.paginator import Page, Paginator
+from django.utils.functional import cached_property
 
 from multimind.versions.diffs import FieldChange, LineChange, field_changes, line_changes
 from multimind.versions.models import Revision, VersionedText

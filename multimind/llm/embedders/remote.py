@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from multimind.database import loop
 from multimind.llm import failures, transport

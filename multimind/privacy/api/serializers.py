@@ -1,6 +1,6 @@
-from functools import cached_property
 from typing import Any
 
+from django.utils.functional import cached_property
 from rest_framework import serializers
 
 from multimind.privacy.models import Cause, Erasure, Kept

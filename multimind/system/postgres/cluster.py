@@ -10,8 +10,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
+
+from django.utils.functional import cached_property
 
 from multimind.system import locks
 from multimind.system.output import OperatorError, last_line, say
