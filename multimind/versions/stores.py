@@ -55,7 +55,9 @@ class TextStore(VersionedStore):
 def entry_kinds() -> dict[type[VersionedText], str]:
     """For each model of text, the kind under which its entries are erased."""
     own = [store for store in stores() if isinstance(store, TextStore)]
-    return {model: store.entry_kind for store in own for model in store.models if VersionedText in model.__bases__}
+    return {
+        model: store.entry_kind for store in own for model in VersionedText.__subclasses__() if model in store.models
+    }
 
 
 def entries_to_erase(
