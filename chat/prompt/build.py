@@ -15,8 +15,9 @@ from typing import Any
 from django.db.models import Model
 from django.utils.translation import gettext_lazy as _
 
-from chat.models import ChatRole, Summary
+from chat.models import ChatRole
 from chat.prompt import facts, history, parts
+from chat.prompt.dialogue import Dialogue
 from chat.prompt.facts import KnownFact
 from chat.prompt.history import Line
 from chat.prompt.parts import Part
@@ -42,15 +43,13 @@ _size = attrgetter("tokens")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Materials:
+class Materials(Dialogue):
     """What a prompt is made of: only what this turn is allowed to use."""
 
     agent_name: str
     now: datetime
     profile: VisibleProfile
-    newest: Line
     group: bool = False
-    greeting: str = ""
     files: Sequence[tuple[str, Revision]] = ()
     on_request: Sequence[tuple[str, Revision]] = ()
     blocks: Sequence[tuple[str, Revision]] = ()
@@ -58,11 +57,6 @@ class Materials:
     facts: Sequence[KnownFact] = ()
     recalled_facts: Sequence[KnownFact] = ()  # of those that do not stand in the start
     insights: Sequence[Insight] = ()
-    summary: Summary | None = None
-    history: Sequence[Line] = ()
-    history_is_whole: bool = True
-    exchange: Sequence[dict[str, Any]] = ()  # what follows the new message, such as tool calls and their results
-    instructions: str = ""  # from a caller of the OpenAI-style endpoint
     recalls: bool = False  # keeps room for `recalled`, which is looked up once the history is known
     recalled: Sequence[Recalled] = ()
     standing: Sequence[Part] = ()  # sent after the agent's files: constant lore, and the names of documents

@@ -50,7 +50,7 @@ class Dialogue:
     history: Sequence[Line] = ()
     history_is_whole: bool = True
     summary: Summary | None = None
-    exchange: Sequence[dict[str, Any]] = ()  # what follows the new message, in OpenAI's form
+    exchange: Sequence[dict[str, Any]] = ()  # what follows the new message, such as tool calls and their results
     instructions: str = ""  # a client's system messages
     greeting: str = ""
 

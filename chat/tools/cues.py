@@ -7,8 +7,7 @@ in a prompt, so one that has been called for stays for as long as its message is
 import re
 from collections.abc import Collection
 
-from chat.prompt.gather import ONBOARDING_TOOLS
-from chat.prompt.knowledge import Knowledge
+from chat.prompt.gather import ONBOARDING_TOOLS, Knowledge
 from identities.agents import paths
 
 # Of the tools that write to overlapping stores, it never gets these. Facts and recall remember without them.

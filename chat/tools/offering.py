@@ -6,7 +6,7 @@ from typing import Any
 from chat.conversations.context import TurnContext
 from chat.prompt.build import json_tokens
 from chat.prompt.dialogue import Dialogue
-from chat.prompt.knowledge import Knowledge
+from chat.prompt.gather import Knowledge
 from chat.tools.calls import Access
 from chat.tools.cues import uncalled_for
 from chat.tools.definitions import TOOLS

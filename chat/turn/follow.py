@@ -26,12 +26,9 @@ class Progress:
     saved: Message | None = None
 
 
-async def follow(message_id: UUID) -> AsyncGenerator[Progress, None]:
+def follow(message_id: UUID) -> AsyncGenerator[Progress, None]:
     """Yields the reply so far on each change, and now and then without one. It ends once the reply is saved."""
-    live = running.get(message_id)
-    async with aclosing(watch(live) if live else _from_row(message_id)) as progress:
-        async for state in progress:
-            yield state
+    return watch(live) if (live := running.get(message_id)) else _from_row(message_id)
 
 
 async def watch(live: Live) -> AsyncGenerator[Progress, None]:

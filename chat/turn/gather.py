@@ -10,8 +10,7 @@ from chat.prompt import outside, parts
 from chat.prompt.build import Prompt, json_tokens
 from chat.prompt.canvases import with_canvases
 from chat.prompt.facts import recall_facts
-from chat.prompt.gather import materials_for, on_request
-from chat.prompt.knowledge import Knowledge
+from chat.prompt.gather import Knowledge, materials_for, on_request
 from chat.prompt.lore import with_lore
 from chat.prompt.steady import steadied
 from chat.tools import offering

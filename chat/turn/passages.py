@@ -12,8 +12,8 @@ from chat.library.tables import TOOL
 from chat.models import Attachment, Caveat
 from chat.prompt import passages
 from chat.prompt.build import Materials, Prompt
+from chat.prompt.gather import Knowledge
 from chat.prompt.history import Line
-from chat.prompt.knowledge import Knowledge
 from chat.prompt.parts import SEARCHED, Part
 from chat.turn.state import Turn
 from memory.recall.phrases import QUESTION
