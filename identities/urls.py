@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from identities.views import agents, history, lore, profiles, sharing
+from identities.views import agents, lore, profiles, sharing
 
 app_name = "identities"
 
@@ -9,7 +9,7 @@ profile = [
     path("save/", profiles.save, name="profile-save"),
     path("rows/", profiles.rearrange, name="profile-rows"),
     path("cost/", profiles.cost, name="profile-cost"),
-    path("history/", history.profile_history, name="profile-history"),
+    path("history/", profiles.history, name="profile-history"),
 ]
 
 lore_book = [

@@ -1,28 +1,26 @@
-from uuid import UUID
+"""The page of a text's versions, for profiles, files, blocks and notes."""
+
+from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from identities.access import agent_or_shared
-from identities.profiles.services import profile_of, profile_restore
 from identities.views.forms import posted_number
-from identities.views.ticks import telling_of_cleared_ticks
-from multimind.accounts.http import SignedInRequest
+from multimind.versions.models import VersionedText
 from multimind.versions.timeline import timeline
-from multimind.versions.writing import Writer
 
 
-def profile_history(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
-    agent = agent_or_shared(request.user, id)
+def history_page(
+    request: HttpRequest, template: str, text: VersionedText, restore: Callable[..., Any], then: str, **context: Any
+) -> HttpResponse:
+    """Lists the versions. A POST gives the `number` of one to `restore`, and `then` is where it leads."""
     if request.method == "POST":
         number = posted_number(request.POST, "restore")
-        with telling_of_cleared_ticks(request):
-            profile_restore(by=Writer(request.user), agent=agent, number=number)
+        restore(number=number)
         messages.success(request, _("Version %(number)d is restored.") % {"number": number})
-        return redirect(request.path)
-    profile = profile_of(request.user, agent)
-    page, steps = timeline(profile, request.GET.get("page"))
-    context = {"agent": agent, "page": page, "steps": steps, "current": profile.version}
-    return render(request, "identities/profile_history.html", context)
+        return redirect(then)
+    page, steps = timeline(text, request.GET.get("page"))
+    return render(request, template, {"page": page, "steps": steps, "current": text.version, **context})

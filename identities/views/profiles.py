@@ -1,5 +1,8 @@
 """The profile form. The same views serve a profile with one agent and, without an `id`, the shared profile."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -17,11 +20,15 @@ from identities.costs import profile_cost
 from identities.models import Profile
 from identities.profiles import profile_templates
 from identities.profiles.editing import FieldRow, ProfileEdit
-from identities.profiles.services import profile_of
+from identities.profiles.fields import label_of
+from identities.profiles.services import profile_of, profile_restore
+from identities.profiles.sharing import cleared_ticks
 from identities.views.forms import draft_from
-from identities.views.ticks import telling_of_cleared_ticks
+from identities.views.history import history_page
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
+from multimind.text import listed
+from multimind.versions.writing import Writer
 from multimind.web.events import PageEvent, done, firing
 
 
@@ -36,7 +43,7 @@ def profile(request: SignedInRequest, id: UUID) -> HttpResponse:
 def save(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     draft = _posted(request, id)
     try:
-        with telling_of_cleared_ticks(request), transaction.atomic():
+        with _telling_of_cleared_ticks(request), transaction.atomic():
             draft.save()
             if name := request.POST.get("template_name", "").strip():
                 profile_templates.template_save(user=request.user, name=name, origin=draft.agent)
@@ -90,6 +97,17 @@ def cost(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     return render(request, "identities/_profile_cost.html", {"cost": found})
 
 
+def history(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
+    agent = agent_or_shared(request.user, id)
+
+    def restore(number: int) -> None:
+        with _telling_of_cleared_ticks(request):
+            profile_restore(by=Writer(request.user), agent=agent, number=number)
+
+    text = profile_of(request.user, agent)
+    return history_page(request, "identities/profile_history.html", text, restore, request.path, agent=agent)
+
+
 def form_context(draft: ProfileEdit) -> dict[str, Any]:
     others = Profile.objects.filter(user=draft.user, agent__isnull=False, version__gt=0).select_related("agent")
     ids = [draft.agent.pk] if draft.agent else []
@@ -115,3 +133,16 @@ def _form(request: SignedInRequest, draft: ProfileEdit, status: int = 200, **con
         "unsaved": True,
     }
     return render(request, "identities/_profile_form.html", form_context(draft) | kept | context, status=status)
+
+
+@contextmanager
+def _telling_of_cleared_ticks(request: SignedInRequest) -> Iterator[None]:
+    """Tells the person of each shared field that an agent stops seeing through the enclosed change."""
+    with cleared_ticks(request.user) as cleared:
+        yield
+    agents = defaultdict(list)
+    for agent, name in cleared:
+        agents[name].append(agent.name)
+    for name, names in agents.items():
+        words = {"field": label_of(name), "agents": listed(names)}
+        messages.warning(request, _("“%(field)s” is no longer shared with %(agents)s.") % words)

@@ -1,15 +1,16 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from identities.access import known_agent
 from identities.views.forms import posted_number
+from identities.views.history import history_page
 from memory import blocks
 from memory.models import Block
 from memory.views.saved import tell_saved
@@ -17,7 +18,6 @@ from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
 from multimind.text import storable
 from multimind.versions.diffs import line_changes
-from multimind.versions.timeline import timeline
 from multimind.versions.writing import Writer
 
 
@@ -44,11 +44,6 @@ def save(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
 def history(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
     agent = known_agent(request.user, id)
     block = blocks.standing_block(name, user=request.user, agent=agent, with_history=True)
-    if request.method == "POST":
-        number = posted_number(request.POST, "restore")
-        blocks.block_restore(by=Writer(request.user), agent=agent, name=name, number=number)
-        messages.success(request, _("Version %(number)d is restored.") % {"number": number})
-        return redirect("memory:page", id)
-    page, steps = timeline(block, request.GET.get("page"))
-    context = {"agent": agent, "core": block, "page": page, "steps": steps, "current": block.version}
-    return render(request, "memory/block_history.html", context)
+    restore = partial(blocks.block_restore, by=Writer(request.user), agent=agent, name=name)
+    then = reverse("memory:page", args=[id])
+    return history_page(request, "memory/block_history.html", block, restore, then, agent=agent, core=block)

@@ -1,5 +1,6 @@
 """An agent's files. Each view takes the file's `path` from the query string."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from identities.costs import files_cost
 from identities.models import Agent
 from identities.profiles import user_md
 from identities.views.forms import posted_number
+from identities.views.history import history_page
 from memory.views.forms import NewFileForm
 from memory.views.saved import tell_saved
 from memory.workspace import folder, memory_md, tree
@@ -27,7 +29,6 @@ from multimind.accounts.models import SitePolicy, User
 from multimind.errors import Conflict, explain
 from multimind.text import storable
 from multimind.versions.diffs import line_changes
-from multimind.versions.timeline import timeline
 from multimind.versions.writing import Writer
 from multimind.web.forms import errors_on, render_form
 
@@ -111,16 +112,11 @@ def history(request: SignedInRequest, id: UUID) -> HttpResponse:
     files.require_owner(request.user, agent)
     try:
         file = files.file_at(agent, path, or_deleted=True)
-        if request.method == "POST":
-            number = posted_number(request.POST, "restore")
-            files.file_restore(user=request.user, agent=agent, path=path, number=number)
-            messages.success(request, _("Version %(number)d is restored.") % {"number": number})
-            return redirect(_address(agent, path))
+        restore = partial(files.file_restore, user=request.user, agent=agent, path=path)
+        context = {"agent": agent, "file": file, "current": 0 if file.deleted else file.version}
+        return history_page(request, "memory/file_history.html", file, restore, _address(agent, path), **context)
     except ValidationError as error:
         return _refused(request, agent, error)
-    page, steps = timeline(file, request.GET.get("page"))
-    context = {"agent": agent, "file": file, "page": page, "steps": steps}
-    return render(request, "memory/file_history.html", context | {"current": 0 if file.deleted else file.version})
 
 
 def _context(user: User, agent: Agent, file: WorkspaceFile) -> dict[str, Any]:

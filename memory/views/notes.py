@@ -1,9 +1,9 @@
 """A note is addressed by the id of its present value, so that its key stays out of addresses."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from identities.access import known_agent
 from identities.models import Agent
-from identities.views.forms import posted_number
+from identities.views.history import history_page
 from memory import notes
 from memory.views.forms import NoteForm
 from memory.views.saved import tell_saved
@@ -22,7 +22,6 @@ from multimind.accounts.models import User
 from multimind.errors import Conflict, explain
 from multimind.versions.diffs import line_changes
 from multimind.versions.models import Entry
-from multimind.versions.timeline import timeline
 from multimind.versions.writing import Writer
 from multimind.web.events import PageEvent, done
 from multimind.web.idempotency import redirects_once
@@ -56,15 +55,9 @@ def write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> Ht
 
 def history(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
-    if request.method == "POST":
-        number = posted_number(request.POST, "restore")
-        notes.notes_restore(by=Writer(request.user), agent=agent, number=number)
-        messages.success(request, _("Version %(number)d is restored.") % {"number": number})
-        return redirect(request.path)
     notebook = notes.notebook_with(request.user, agent)
-    page, steps = timeline(notebook, request.GET.get("page"))
-    context = {"agent": agent, "page": page, "steps": steps, "current": notebook.version}
-    return render(request, "memory/notes_history.html", context)
+    restore = partial(notes.notes_restore, by=Writer(request.user), agent=agent)
+    return history_page(request, "memory/notes_history.html", notebook, restore, request.path, agent=agent)
 
 
 @require_POST
