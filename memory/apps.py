@@ -8,5 +8,5 @@ class MemoryConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("memory.events.embedding")
-        import_module("memory.facts.embedding")
-        import_module("memory.facts.trial")
+        import_module("memory.facts.nearness")
+        import_module("memory.facts.questions")

@@ -5,7 +5,7 @@ from uuid import UUID
 from procrastinate.contrib.django import app
 
 from identities.models import Agent
-from memory.embedding.backlog import EMBED_JOB, backlogs_embed, embedding_resume
+from memory.embedding import EMBED_JOB, backlogs_embed, embedding_resume
 from memory.facts import queue
 from memory.facts.reading import facts_read
 from memory.insights import upkeep

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import F
 
 from chat.models import ChatRole, Conversation, Message
-from memory.embedding.backlog import embedding_start
+from memory.embedding import embedding_start
 from memory.events.archive import FinishedTurn, turns_archive, turns_show
 from memory.events.embedding import EventBacklog
 from memory.facts.queue import turns_queue

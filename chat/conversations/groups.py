@@ -18,7 +18,7 @@ from chat.models import Conversation, GroupNotice, Membership
 from identities.agents.choices import meet
 from identities.agents.files import require_owner
 from memory.models import GroupLoan
-from memory.workspace.publishing import self_written
+from memory.workspace.folder import self_written
 from multimind.accounts.models import User
 from multimind.database.choices import lasting
 from multimind.database.locks import writing

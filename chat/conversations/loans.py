@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 from chat.models import Conversation, Membership
 from identities.models import AgentSettings
 from memory.facts.queue import reader_lock
-from memory.facts.services import today_for
 from memory.models import Fact, FactQuerySet, GroupLoan
 from multimind.accounts.models import User
 from multimind.database.choices import lasting
@@ -30,7 +29,7 @@ def facts_lent_to(group_id: UUID) -> FactQuerySet:
 def lendable_facts(user: User, group: Conversation) -> FactQuerySet:
     """The person's facts that hold now, with all their agents, and any other that the group has. Each has `is_lent`."""
     own = Fact.objects.filter(user=user)
-    offered = own.filter(Q(pk__in=own.current(today_for(user)).values("pk")) | _on_loan(group.pk))
+    offered = own.filter(Q(pk__in=own.current(user.today).values("pk")) | _on_loan(group.pk))
     return offered.annotate(is_lent=_on_loan(group.pk)).select_related("agent").order_by("agent", "subject", "said_at")
 
 

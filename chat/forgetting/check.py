@@ -16,7 +16,7 @@ from identities.models import Agent
 from memory.facts import nearness
 from memory.models import Block, Insight
 from memory.recall.lookup import recall
-from memory.subjects import meaning
+from memory.subjects import leads
 from multimind.accounts.models import User
 from multimind.privacy.topics import Topic
 from multimind.versions.reading import load
@@ -46,7 +46,7 @@ def still_sent(user: User, topic: Topic) -> Iterator[UUID]:
     yield from _in_conversations(user, topic)
     loose = topic.loosened().pattern
     yield from (id for id, text in (lines | by_words).items() if loose.search(text))
-    yield from meaning.near_lines(lines, meaning.vector_of(user, replace(topic, may_leave=False)))
+    yield from leads.near_lines(lines, leads.vector_of(user, replace(topic, may_leave=False)))
 
 
 def _remembering(user: User, agent: Agent) -> TurnContext:

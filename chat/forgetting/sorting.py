@@ -12,8 +12,7 @@ from chat.forgetting import subjects
 from chat.forgetting.findings import Finding, Key
 from identities.budget import prompt_room
 from identities.models import Agent
-from memory.learning.asking import route
-from memory.learning.questions import NUMBER, items_of, list_schema, numbered
+from memory.learning.asking import NUMBER, items_of, list_schema, numbered, route
 from multimind.accounts.models import User
 from multimind.llm.errors import ModelError
 from multimind.llm.json_answers import read_json

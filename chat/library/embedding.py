@@ -3,8 +3,7 @@
 from django.db.models import F, QuerySet
 
 from chat.library.models import Document, Passage
-from memory.embedding.backlog import Backlog, register
-from memory.embedding.calls import embeddable
+from memory.embedding import Backlog, embeddable, register
 from memory.index.vectors import MAIN, sketch
 from multimind.database.locks import writing
 from multimind.llm.embedders import Embedder

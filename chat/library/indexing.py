@@ -15,7 +15,7 @@ from chat.library.cutting import Cut, cut
 from chat.library.models import Document, Passage, PassageKeyword
 from chat.library.moving import citations_move
 from chat.models import Attachment
-from memory.embedding.backlog import embedding_start
+from memory.embedding import embedding_start
 from memory.index.catalogue import CARD
 from memory.index.terms import terms
 from multimind.database.fairness import FairQueue

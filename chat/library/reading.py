@@ -14,7 +14,7 @@ from chat.library.embedding import embedded_count
 from chat.library.models import BULKY, Document, Passage
 from chat.models import Attachment, StoredFile
 from identities.models import Agent
-from memory.embedding.calls import embedder_for
+from memory.embedding import embedder_for
 from multimind.accounts.models import User
 from multimind.llm.embedders import Embedder
 from multimind.privacy.rows import kept_local

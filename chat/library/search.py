@@ -10,7 +10,7 @@ from chat.library.catalogue import PassageCatalogue
 from chat.library.models import Document, Passage
 from chat.library.places import on_named_pages, opening_named_clauses
 from identities.models import Agent
-from memory.embedding.calls import embed_query, embedder_for
+from memory.embedding import embed_query, embedder_for
 from memory.index.search import Search
 from memory.recall import phrases
 from memory.recall.query import Query

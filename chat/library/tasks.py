@@ -8,7 +8,7 @@ from procrastinate.contrib.django import app
 from chat.library import rereading, scans
 from chat.library.models import Document
 from chat.models import Attachment
-from memory.embedding.backlog import embedding_resume
+from memory.embedding import embedding_resume
 from multimind.database.jobs import RETRY
 
 

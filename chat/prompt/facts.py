@@ -13,7 +13,6 @@ from chat.conversations.loans import facts_lent_to
 from chat.prompt.parts import Part, fenced
 from identities.budget import fitting
 from memory.facts import lending, nearness
-from memory.facts.services import today_for
 from memory.models import Fact, Subject
 from multimind.text import count_tokens
 
@@ -73,7 +72,7 @@ def known_facts(context: TurnContext, *, without: Collection[UUID] = ()) -> list
 
     Pinned ones come first, then health and safety, then what the person lent or wrote, then the newest.
     """
-    user, agent, today = context.user, context.agent, today_for(context.user)
+    user, agent, today = context.user, context.agent, context.user.today
     group_id = context.conversation.pk if context.conversation.group else None
     has_own = context.remembers and context.may_have("facts")
     facts = facts_lent_to(group_id) if group_id else lending.known_by(user, agent) if has_own else []

@@ -8,7 +8,7 @@ from chat.conversations.citations import CITED, Citation
 from chat.library.citations import IN_FILE, PASSAGE, passages_cited
 from chat.models import Message
 from chat.prompt.outside import WEB, pages_cited
-from memory.facts.offers import open_offers
+from memory.facts.lending import open_offers
 from memory.index.terms import is_telling, terms
 from multimind.accounts.models import User
 

@@ -20,7 +20,7 @@ from chat.turn.build import fit
 from chat.turn.passages import add_passages, readable_in, with_library
 from chat.turn.state import Turn
 from identities.budget import prompt_room
-from memory.facts.offers import worth_lending
+from memory.facts.lending import worth_lending
 from memory.models.facts import local_turn_ids
 from multimind.privacy.rows import kept_local
 

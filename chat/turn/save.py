@@ -21,7 +21,7 @@ from chat.tools import offering
 from chat.turn.outcome import Outcome
 from chat.turn.state import Turn
 from identities.models import Agent
-from memory.facts.offers import offers_make
+from memory.facts.lending import offers_make
 from multimind.database.locks import writing
 from multimind.database.loop import in_database
 from multimind.errors import explain

@@ -4,7 +4,6 @@ from typing import Any
 from rest_framework import serializers
 
 from identities.api.routes import OfAgent
-from memory.events.activity import activity
 from memory.events.embedding import EmbeddingProgress, embedding_progress
 from memory.models import Event
 from memory.recall.lookup import rank
@@ -59,7 +58,8 @@ class EventRoutes(OfAgent):
     @Route("GET", "activity/", query=ActivityFilter, lists=ActivityDaySerializer)
     def days(self) -> list[dict[str, Any]]:
         """How many events each recent day has, oldest first."""
-        return [{"day": day, "events": count} for day, count in activity(self.user, self.agent, **self.query).items()]
+        counts = Event.objects.activity(self.user, self.agent, **self.query)
+        return [{"day": day, "events": count} for day, count in counts.items()]
 
     @Route("GET", "embedding/", answer=EmbeddingProgressSerializer)
     def embedding(self) -> EmbeddingProgress:

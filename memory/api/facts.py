@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from identities.api.routes import OfAgent
-from memory.facts import lending, offers, progress, services
+from memory.facts import lending, progress, services
 from memory.models import MAX_FACT_LENGTH, Fact, FactReader, Subject
 from multimind.web.api import caller
 from multimind.web.routes import Route, Routes
@@ -31,7 +31,7 @@ class FactSerializer(serializers.ModelSerializer):
         return [loan.conversation_id for loan in fact.open_group_loans]  # type: ignore[attr-defined]
 
     def get_past(self, fact: Fact) -> bool:
-        return fact.is_replaced or fact.is_over(services.today_for(caller(self.context["request"])))
+        return fact.is_replaced or fact.is_over(caller(self.context["request"]).today)
 
 
 class FactFilterSerializer(serializers.Serializer):
@@ -127,7 +127,7 @@ class FactRoutes(OfAgent):
     @Route("DELETE", "loan-offers/<uuid:fact_id>/")
     def decline(self, fact_id: UUID) -> None:
         """Declines to lend this agent a fact from a reply's `could_borrow`."""
-        offers.offer_decline(user=self.user, agent=self.agent, fact_id=fact_id)
+        lending.offer_decline(user=self.user, agent=self.agent, fact_id=fact_id)
 
 
 class LentFactRoutes(Routes):

@@ -9,7 +9,7 @@ from identities.api.profiles import CostSerializer
 from identities.api.routes import OfAgent
 from identities.costs import Cost, files_cost
 from identities.models import AgentFile
-from memory.workspace import folder, publishing
+from memory.workspace import folder
 from multimind.versions.models import Revision
 from multimind.versions.serializers import TextRevisionSerializer, TextSerializer
 from multimind.versions.writing import Writer
@@ -126,5 +126,5 @@ class FileRoutes(OfAgent):
     @Route("GET", "self-written/", lists=SelfWrittenSerializer)
     def self_written(self) -> list[dict[str, Any]]:
         """What the agent itself wrote into its files and its persona: to read before publishing."""
-        found = publishing.self_written(self.user, self.usable_agent)
+        found = folder.self_written(self.user, self.usable_agent)
         return [{"place": place, "lines": [line.text for line in lines]} for place, lines in found]

@@ -28,6 +28,9 @@ ENDING = 200
 
 BLOCK = 512  # slots in a block
 
+MAX_HALF_TYPED, MAX_COMPLETIONS = 8, 50  # words
+MIN_STEM, MAX_ENDING = 4, 2  # letters
+
 
 def card(event: Event, said_terms: int, replied_terms: int, zone: tzinfo) -> bytes:
     try:
@@ -101,6 +104,22 @@ class EventCatalogue(Catalogue):
 
     def postings(self, terms: Collection[str]) -> dict[str, np.ndarray]:
         return KEYWORDS.read({self.index_id: range(self.last_slot + 1)}, terms)
+
+    def completions(self, starts: Collection[str]) -> dict[str, np.ndarray]:
+        """For each half-typed word that is the start of some indexed ones, the postings of all those together."""
+        found = {}
+        for start in sorted(starts)[:MAX_HALF_TYPED]:
+            if postings := self.postings(self._completed(start)):
+                together = np.concatenate(list(postings.values()))
+                found[start] = together[np.unique(together["slot"], return_index=True)[1]]
+        return found
+
+    def _completed(self, start: str) -> list[str]:
+        """The terms that go on from `start` or, failing that, the stem that it has run past: "paint" for "paintin"."""
+        indexed = Keyword.objects.filter(index=self.index_id).values_list("term", flat=True).distinct()
+        stems = [start[:end] for end in range(max(MIN_STEM, len(start) - MAX_ENDING), len(start))]
+        longer = list(indexed.filter(term__startswith=start).order_by("term")[:MAX_COMPLETIONS])
+        return longer or list(indexed.filter(term__in=stems).order_by("-term")[:1])
 
     def measure(self, slots: np.ndarray, query: np.ndarray) -> np.ndarray:
         """A `MEASURE` for each chunk: its cosines with the query, and with the person's usual sentence."""

@@ -8,8 +8,7 @@ import numpy as np
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from identities.models import Agent
-from memory.embedding.backlog import Backlog, register
-from memory.embedding.calls import embeddable, embedder_for
+from memory.embedding import Backlog, embeddable, embedder_for, register
 from memory.events import catalogue
 from memory.index.sentences import sentences
 from memory.index.vectors import sketch

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from memory.facts import nearness, questions
-from memory.facts.nearness import telling_terms
+from memory.index.terms import telling_terms
 from memory.learning.asking import Asker
 from memory.models import Fact, FactReader, Subject
 from multimind.text import count_tokens

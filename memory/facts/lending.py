@@ -1,22 +1,29 @@
-"""Letting other agents know one fact. A loan is a reference, so it ends with the fact and leaves no copy."""
+"""Letting other agents know one fact. A loan is a reference, so it ends with the fact and leaves no copy.
 
+The site may suggest a loan to the person. The agent is told nothing of that.
+"""
+
+from collections import defaultdict
 from collections.abc import Collection
 from operator import attrgetter
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from identities.agents.choices import meet
 from identities.models import Agent, AgentSettings
+from memory.facts import nearness
 from memory.facts.queue import reader_lock
 from memory.facts.services import with_details
-from memory.models import Fact, FactQuerySet, Loan
+from memory.models import Fact, FactQuerySet, Loan, LoanOffer, Subject
 from multimind.accounts.models import User
 from multimind.database.choices import lasting
 from multimind.database.locks import writing
+
+MAX_OFFERED = 2  # under one reply
 
 
 def borrowers_for(fact: Fact) -> QuerySet[Agent]:
@@ -74,3 +81,50 @@ def known_by(user: User, agent: Agent) -> list[Fact]:
         withheld = set(off.values_list("agent", flat=True))
         facts = {fact for fact in facts if fact.agent_id not in withheld}
     return sorted(facts, key=attrgetter("said_at", "id"), reverse=True)
+
+
+def worth_lending(user: User, agent: Agent, message: str) -> list[Fact]:
+    """Other agents' health or pinned facts that bear on a message, and were never offered or lent to this one.
+
+    No outside embedder is asked.
+    """
+    if not user.suggests_loans:
+        return []
+    ours = {"fact": OuterRef("pk"), "agent": agent}
+    settled = Q(Exists(Loan.objects.filter(**ours))) | Q(Exists(LoanOffer.objects.filter(**ours)))
+    facts = _lendable(user).filter(Q(subject=Subject.HEALTH) | Q(pinned=True)).exclude(agent=agent).exclude(settled)
+    return nearness.called_for(user, agent, message, list(facts), local_only=True)[:MAX_OFFERED]
+
+
+def _lendable(user: User) -> FactQuerySet:
+    memory_off = AgentSettings.objects.filter(user=user, agent=OuterRef("agent"), memory_enabled=False)
+    return Fact.objects.filter(~Exists(memory_off), user=user).current(user.today)
+
+
+def offers_make(*, agent: Agent, facts: Collection[Fact], reply_id: UUID) -> None:
+    """Notes the offers of those facts that are still there, inside `writing`."""
+    present = Fact.objects.filter(pk__in=[fact.pk for fact in facts])
+    offers = (LoanOffer(fact=fact, agent=agent, reply_id=reply_id) for fact in present)
+    LoanOffer.objects.bulk_create(offers, ignore_conflicts=True)
+
+
+def open_offers(user: User, reply_ids: Collection[UUID]) -> dict[UUID | None, list[Fact]]:
+    """The facts that are still on offer under each of these replies."""
+    lent = Loan.objects.filter(fact=OuterRef("fact"), agent=OuterRef("agent"))
+    offers = LoanOffer.objects.filter(~Exists(lent), fact__in=_lendable(user), reply_id__in=reply_ids)
+    found = defaultdict(list)
+    for offer in offers.select_related("fact__agent").order_by("pk") if user.suggests_loans else ():
+        found[offer.reply_id].append(offer.fact)
+    return found
+
+
+def offer_accept(*, user: User, agent: Agent, fact_id: UUID) -> None:
+    fact = get_object_or_404(_lendable(user), pk=fact_id, offers__agent=agent)
+    loan_set(user=user, agent=fact.agent, fact_id=fact.pk, borrower_id=agent.pk, lent=True)
+
+
+def offer_decline(*, user: User, agent: Agent, fact_id: UUID) -> None:
+    with writing(user.pk):
+        offer = get_object_or_404(LoanOffer, fact=fact_id, fact__user=user, agent=agent)
+        offer.reply_id = None
+        offer.save(update_fields=["reply_id"])

@@ -1,4 +1,4 @@
-"""Finding the facts that bear on a text, by meaning and by the words that they share."""
+"""The vectors of facts, and finding the facts that bear on a text: by meaning, and by the words that they share."""
 
 from collections.abc import Iterable, Sequence
 from uuid import UUID
@@ -9,15 +9,40 @@ from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
 from identities.models import Agent
-from memory.embedding.calls import embed_query, embedder_for
-from memory.index.terms import is_telling, terms
-from memory.models import Fact, FactVector
+from memory.embedding import Backlog, embed_query, embeddable, embedder_for, register
+from memory.index.terms import telling_terms, terms
+from memory.models import Fact, FactQuerySet, FactVector
 from multimind.accounts.models import User
+from multimind.database.locks import writing
+from multimind.llm.embedders import Embedder
+
+BATCH = 100
 
 WORD_WEIGHT = 0.3  # of a word that no other fact has, beside a cosine
 RELEVANT = 0.3
 CLOSE = 0.42  # for a sensitive fact, which one chance word must not call up
 QUERY_CHARACTERS = 1000
+
+
+@register
+class FactBacklog(Backlog):
+    @staticmethod
+    def owners(embedder: Embedder) -> FactQuerySet:
+        return embeddable(Fact.objects.unreplaced().exclude(vector__embedder=embedder.key), embedder)
+
+    def embed_next(self, embedder: Embedder) -> bool:
+        if not (facts := list(self.owners(embedder).of(self.user, self.agent)[:BATCH])):
+            return False
+        vectors = self.vectors_of(embedder, facts, (fact.searched_text for fact in facts))
+        with writing(self.user.pk):
+            present = Fact.objects.filter(pk__in=[fact.pk for fact in facts]).select_for_update(no_key=True)
+            rows = [
+                FactVector(fact=fact, embedder=embedder.key, vector=vectors[fact.searched_text]) for fact in present
+            ]
+            FactVector.objects.bulk_create(
+                rows, update_conflicts=True, unique_fields=["fact"], update_fields=["embedder", "vector"]
+            )
+        return len(facts) == BATCH
 
 
 def called_for(
@@ -28,10 +53,6 @@ def called_for(
         return []
     found = scores(user, agent, text, facts, local_only=local_only)
     return [fact for fact, score in found.items() if score >= (if_sensitive if fact.sensitive else RELEVANT)]
-
-
-def telling_terms(text: str) -> set[str]:
-    return set(filter(is_telling, terms(text)))
 
 
 def scores(user: User, agent: Agent, text: str, facts: Sequence[Fact], *, local_only: bool) -> dict[Fact, float]:

@@ -13,10 +13,13 @@ from typing import Any
 
 from django.utils.text import capfirst
 
+from memory.facts import quotes
 from memory.facts.quotes import is_question
-from memory.learning.questions import TEXT, Question, items_of, list_schema, quoted
+from memory.learning.asking import TEXT, Question, items_of, list_schema, quoted
 from memory.models import MAX_FACT_LENGTH, Subject
-from multimind.text import one_line
+from multimind.llm import trials
+from multimind.llm.json_answers import read_json
+from multimind.text import fold, one_line
 
 MAX_PROPOSALS = 30
 
@@ -79,6 +82,18 @@ _ONLY_ORDERS = re.compile(
 _ALLERGY = re.compile(r"allerg|anaphyla|co?eliac|intoleran|过敏|不耐受", re.IGNORECASE)
 _MEDICINE = re.compile(r"^(?:takes|is taking)\b|^(?:每天|正在|长期|在)(?:服用?|吃|注射)", re.IGNORECASE)
 
+# What a model must read rightly, under the console's Test, before it may go on writing facts.
+# Each message has a word that its fact must have, or else states none.
+EXAMPLES = {
+    "What is a good name for a bakery?": "",
+    "Leave out the kiwi, I am allergic to it.": "kiwi",
+    "Thanks, that looks great.": "",
+    "We moved to Tromsø last year. How dark does it get in December?": "troms",
+    "In my story the pirate says: I have buried three husbands.": "",
+    "My brother Ravi is a vet.": "ravi",
+}
+MAY_MISS = 1  # mistakes, of either kind
+
 
 @dataclass(frozen=True)
 class ProposedFact:
@@ -131,3 +146,18 @@ def _day(written: object) -> date | None:
     with suppress(ValueError):
         return date.fromisoformat(str(written))
     return None
+
+
+@trials.tries_facts
+async def reads_examples(ask: trials.Ask) -> bool:
+    """Whether the facts that would be kept of the model's answer are the right ones."""
+    question = read([("", said) for said in EXAMPLES], date(2025, 3, 5))
+    answer = await ask(question.messages, question.schema)
+    found, wrong = set(), 0
+    for proposal in read_proposals(read_json(answer)) or ():
+        for word in (word for said, word in EXAMPLES.items() if quotes.find(proposal.quote, said)):
+            if word and word in fold(proposal.text):
+                found.add(word)
+            else:
+                wrong += 1
+    return wrong + len(set(filter(None, EXAMPLES.values())) - found) <= MAY_MISS

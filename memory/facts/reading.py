@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memory.facts import comparing, plans, questions, queue, quotes, replacement
 from memory.facts.comparing import ComparedFact
-from memory.facts.embedding import FactBacklog
+from memory.facts.nearness import FactBacklog
 from memory.facts.questions import ProposedFact
 from memory.index.terms import terms
 from memory.learning import answers, asking

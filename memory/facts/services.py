@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from identities.agents.choices import meet
 from identities.models import Agent
-from memory.embedding.backlog import embedding_start
+from memory.embedding import embedding_start
 from memory.facts.queue import reader_lock
 from memory.facts.replacement import view_update
 from memory.models import MAX_FACT_LENGTH, Event, Fact, FactQuerySet, GroupLoan, Loan, Subject
@@ -28,14 +28,10 @@ FACT = "fact"
 NEWS_LASTS = timedelta(days=7)
 
 
-def today_for(user: User) -> date:
-    return timezone.localdate(timezone=user.zone)
-
-
 def facts_of(user: User, agent: Agent, *, past: bool = False) -> FactQuerySet:
     """What holds now, newest first, ready to be shown. `past` adds what was replaced, and plans that are over."""
     own = Fact.objects.of(user, agent)
-    return with_details(own.distinct_statements() if past else own.current(today_for(user)))
+    return with_details(own.distinct_statements() if past else own.current(user.today))
 
 
 def with_details(facts: FactQuerySet) -> FactQuerySet:

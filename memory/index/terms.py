@@ -74,6 +74,10 @@ def is_telling(term: str) -> bool:
     return term not in _FILLERS and _PARTICLES.isdisjoint(term)
 
 
+def telling_terms(text: str) -> set[str]:
+    return set(filter(is_telling, terms(text)))
+
+
 def _stemmer() -> Stemmer.Stemmer:
     # A stemmer has state, so threads cannot share one.
     if not hasattr(_local, "stemmer"):

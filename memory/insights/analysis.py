@@ -1,23 +1,26 @@
 """One run of the insight job: it reads new turns by theme, and sets what it finds beside the standing insights."""
 
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
 
+import numpy as np
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from identities.agents.choices import agent_settings_of
-from memory.embedding.calls import embedder_for
+from memory.embedding import embed_texts, embedder_for
 from memory.insights import questions, upkeep
 from memory.insights.questions import ProposedInsight
-from memory.insights.themes import sample, themes
 from memory.learning import asking
 from memory.learning.asking import Asker, Stopped
 from memory.learning.withheld import Withheld, rest_of, with_withheld
 from memory.models import MAX_INSIGHTS, Confidence, Event, EventIndex, Evidence, Insight
 from multimind.database.locks import writing
-from multimind.llm.embedders import Embedder
+from multimind.llm.embedders import Embedder, EmbedderError
+from multimind.llm.embedders.base import unit
 from multimind.llm.errors import ModelError
 from multimind.outbound.models import Purpose
 from multimind.privacy.models import Exclusion
@@ -26,6 +29,15 @@ from multimind.text import count_tokens, cut_to_tokens
 STATEMENT_TOKENS = 400
 THEME_TOKENS = 6000
 TURNS_TO_REREAD = 20
+
+# These bound what one run costs, however much is new.
+NEWEST_TURNS = 60
+OLDER_TURNS = 40
+MAX_THEMES = 4
+
+TURNS_PER_THEME = 12
+OPENING = 400  # the characters of each turn that decide its theme
+ROUNDS = 10
 
 
 @dataclass(frozen=True)
@@ -182,3 +194,36 @@ def _adopt(index: EventIndex, proposal: ProposedInsight, shown: list[UUID], verd
     Evidence.objects.bulk_create(
         Evidence(insight=insight, source_id=id, cited=place in proposal.cited) for place, id in enumerate(shown)
     )
+
+
+def sample(events: QuerySet[Event]) -> list[UUID]:
+    """The newest events, newest first, and a random few of the rest."""
+    newest = list(events.order_by("-created_at", "-slot").values_list("pk", flat=True)[:NEWEST_TURNS])
+    return newest + list(events.exclude(pk__in=newest).order_by("?").values_list("pk", flat=True)[:OLDER_TURNS])
+
+
+def themes(event_ids: list[UUID], embedder: Embedder | None) -> list[list[UUID]]:
+    """Groups turns by theme. Few turns make one theme, and so do any number when there is no embedder to be had."""
+    said = dict(Event.objects.filter(pk__in=event_ids).order_by("slot").values_list("pk", "said"))
+    count = min(len(said) // TURNS_PER_THEME, MAX_THEMES)
+    labels = [0] * len(said)
+    if embedder and count > 1:
+        with suppress(EmbedderError):
+            openings = [text[:OPENING] for text in said.values()]
+            vectors = embed_texts(embedder, openings)
+            labels = cluster(np.array([vectors[opening] for opening in openings]), count)
+    groups = defaultdict(list)
+    for id, label in zip(said, labels, strict=True):
+        groups[label].append(id)
+    return list(groups.values())
+
+
+def cluster(vectors: np.ndarray, count: int) -> list[int]:
+    """K-means by cosine, starting from vectors that lie far apart."""
+    centres = vectors[:1]
+    while len(centres) < count:
+        centres = np.vstack([centres, vectors[(vectors @ centres.T).max(axis=1).argmin()]])
+    for _round in range(ROUNDS):
+        labels = (vectors @ centres.T).argmax(axis=1)
+        centres = unit(np.array([vectors[labels == label].mean(axis=0) for label in np.unique(labels)]))
+    return labels.tolist()

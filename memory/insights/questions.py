@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from memory.learning.questions import NUMBER, TEXT, Question, items_of, list_schema, numbered
+from memory.learning.asking import NUMBER, TEXT, Question, items_of, list_schema, numbered
 from memory.models import MAX_INSIGHTS, Confidence
 from multimind.text import one_line
 

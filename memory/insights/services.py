@@ -39,11 +39,9 @@ class RunStatus:
 
 
 def run_status(user: User, agent: Agent) -> RunStatus:
-    index = EventIndex.objects.filter(user=user, agent=agent).first()
-    if index is None:
-        return RunStatus(False, None, "", "")
+    index = EventIndex.objects.filter(user=user, agent=agent).first() or EventIndex()
     jobs = ProcrastinateJob.objects.filter(task_name=upkeep.ANALYSE_JOB, args__shelf_id=index.pk)
-    running = (jobs.filter(status="doing") | jobs.filter(status="todo", args__requested=True)).exists()
+    running = bool(index.pk) and jobs.filter(Q(status="doing") | Q(status="todo", args__requested=True)).exists()
     return RunStatus(running, index.analysed_at, index.outcome, index.get_outcome_display())
 
 

@@ -4,6 +4,7 @@ No lock is held while the model thinks. So before each call, and again before sa
 has not been erased meanwhile, and that the person still allows it.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,7 +13,6 @@ from django.db.models import Model
 
 from identities.agents.choices import agent_settings_of, hiding_of
 from identities.models import Agent
-from memory.learning.questions import Pair, Question, comparison, read_pairs
 from memory.models import EventIndex, FactReader
 from memory.models.statements import Statement
 from multimind.accounts.models import User
@@ -26,10 +26,56 @@ from multimind.outbound.models import Purpose
 from multimind.outbound.routing import job_target
 from multimind.privacy.rows import kept_local
 
+NUMBER = {"type": "integer"}
+TEXT = {"type": "string"}
+
 INSTRUCTION_TOKENS = 900
 
 Kind = TypeVar("Kind", bound=Model)
 Learner = EventIndex | FactReader  # the row that says how a job stands for one person and agent
+
+
+@dataclass(frozen=True)
+class Question:
+    instructions: str
+    material: str
+    schema: dict[str, Any]
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return [{"role": "system", "content": self.instructions}, {"role": "user", "content": self.material}]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An old and a new statement, by their places, of which the new one repeats or else contradicts the old."""
+
+    old: int
+    new: int
+    repeats: bool
+
+
+def list_schema(name: str, **fields: dict[str, Any]) -> dict[str, Any]:
+    """The JSON Schema of an object with one list, whose items have exactly these fields."""
+
+    def exactly(**properties: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+    return exactly(**{name: {"type": "array", "items": exactly(**fields)}})
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def numbered(texts: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {quoted(text)}" for number, text in enumerate(texts, 1))
+
+
+def items_of(answer: Any, name: str) -> list[Any] | None:
+    """The answer's list of that name, if it has one."""
+    items = answer.get(name) if isinstance(answer, dict) else None
+    return items if isinstance(items, list) else None
 
 
 class Stopped(Exception):
@@ -86,9 +132,20 @@ class Asker:
             raise Stopped from None
 
     def compare(self, instructions: str, old: Sequence[Statement], new: list[str]) -> list[Pair]:
-        """Asks which new statements repeat or contradict old ones. An answer that cannot be read finds no pairs."""
+        """Asks which new statements repeat or contradict old ones. An answer that cannot be read finds no pairs.
+
+        It takes only numbers back, so that nothing of an old statement can find its way into a new one.
+        """
         self.envelope.rows.update(old)
-        return read_pairs(self.ask(comparison(instructions, [each.text for each in old], new)), len(old), len(new))
+        material = f"Old:\n{numbered(each.text for each in old)}\n\nNew:\n{numbered(new)}"
+        schema = list_schema("pairs", old=NUMBER, new=NUMBER, relation=TEXT | {"enum": ["repeats", "contradicts"]})
+        pairs = []
+        for item in items_of(self.ask(Question(instructions, material, schema)), "pairs") or ():
+            match item:
+                case {"old": int(first), "new": int(second), "relation": "repeats" | "contradicts" as relation}:
+                    if 1 <= first <= len(old) and 1 <= second <= len(new):
+                        pairs.append(Pair(first - 1, second - 1, relation == "repeats"))
+        return pairs
 
 
 def lock_if_allowed(learner: Learner) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 from uuid import UUID
 
 from django.db.models import JSONField, QuerySet
@@ -37,20 +36,16 @@ class Withheld:
     outdated: list[Span] = field(default_factory=list)
 
     @classmethod
-    def read(cls, said: str, column: Any) -> "Withheld":
-        struck, facts = column or ((), ())
+    def of(cls, event: Event) -> "Withheld":
+        """For an event that was read `with_withheld`."""
+        struck, facts = event.withheld or ((), ())  # type: ignore[attr-defined]
         withheld = cls([(start, end) for start, end in struck])
         for lineage, quote, sensitive, is_outdated in facts:
             if sensitive:
-                withheld.sensitive.extend((UUID(lineage), span) for span in _around(quote, said, SENTENCE_END))
+                withheld.sensitive.extend((UUID(lineage), span) for span in _around(quote, event.said, SENTENCE_END))
             if is_outdated:
-                withheld.outdated.extend(clauses_of(quote, said))
+                withheld.outdated.extend(clauses_of(quote, event.said))
         return withheld
-
-    @classmethod
-    def of(cls, event: Event) -> "Withheld":
-        """For an event that was read `with_withheld`."""
-        return cls.read(event.said, event.withheld)  # type: ignore[attr-defined]
 
     def private(self, called_for: Collection[UUID] = ()) -> list[Span]:
         """What may not be sent, with a message that bears on the sensitive facts of these lineages."""

@@ -1,9 +1,10 @@
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models.functions import TruncDate
 from django.utils import timezone
 from django.utils.functional import classproperty
 from django.utils.translation import gettext_lazy as _
@@ -44,6 +45,14 @@ class EventQuerySet(models.QuerySet["Event"]):
     def within(self, since: datetime | None = None, until: datetime | None = None) -> "EventQuerySet":
         events = self.filter(created_at__gte=since) if since else self
         return events.filter(created_at__lt=until) if until else events
+
+    def activity(self, user: User, agent: Agent, days: int = 90) -> dict[date, int]:
+        """How many events each of the last days has, in the person's zone, oldest first."""
+        first = user.today - timedelta(days - 1)
+        recent = self.of(user, agent).within(since=datetime.combine(first, time.min, user.zone))
+        by_day = recent.order_by().annotate(day=TruncDate("created_at", tzinfo=user.zone)).values_list("day")
+        counts = dict(by_day.annotate(models.Count("pk")))
+        return {day: counts.get(day, 0) for day in (first + timedelta(step) for step in range(days))}
 
     def lacking_vectors(self, embedder: int) -> "EventQuerySet":
         # Two ranges can use the index, where "not equal" cannot.

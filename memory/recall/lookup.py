@@ -17,7 +17,7 @@ from memory.models import Event, Fact
 from memory.recall import phrases, quotes
 from memory.recall.query import Wish
 from memory.recall.quotes import Spans, quote
-from memory.recall.search import EventSearch, read_query, search, search_for
+from memory.recall.search import EventSearch, read_query, search
 from memory.recall.selection import select
 from multimind.accounts.models import User
 
@@ -40,7 +40,10 @@ def rank(
 
     Best first, however weak the match; without a query, newest first. `since` is inclusive and `until` is not.
     """
-    return _ranked(user, agent, query, limit, since, until)[0]
+    if not query.strip():
+        return list(with_withheld(Event.objects.of(user, agent).within(since, until))[:limit])
+    found = search(user, agent, read_query(user, agent, query), since=since, until=until)
+    return _best(found, found.eligible, limit) if found else []
 
 
 def matching(
@@ -50,7 +53,7 @@ def matching(
     if not terms(query):  # only symbols or the commonest words, which the index lacks
         events = Event.objects.of(user, agent).within(since, until)
         return list(events.filter(Q(said__icontains=query) | Q(replied__icontains=query))[:limit])
-    found = search(user, agent, query, since=since, until=until, half_typed=True)
+    found = search(user, agent, read_query(user, agent, query), since=since, until=until, half_typed=True)
     if found is None:
         return []
     worded = found.worded()
@@ -62,11 +65,16 @@ def matching(
 
 def look_up(user: User, agent: Agent, query: str, *, limit: int, local_only: bool = False) -> list[Recalled]:
     """`rank`, with the stretches to quote: for the agent's own searches."""
-    events, found = _ranked(user, agent, query, limit, local_only=local_only)
-    lineages = {lineage for event in events for lineage, _span in Withheld.of(event).sensitive}
+    chosen = {}
+    if not query.strip():
+        chosen = {event: quotes.choose(event, {}, {}) for event in rank(user, agent, query, limit=limit)}
+    elif found := search(user, agent, read_query(user, agent, query), local_only=local_only):
+        for event in _best(found, found.eligible, limit):
+            chosen[event] = quotes.choose(event, found.rarities, found.closest_stretches(event.slot))
+    lineages = {lineage for event in chosen for lineage, _span in Withheld.of(event).sensitive}
     sensitive = list(Fact.objects.filter(lineage__in=lineages)) if lineages else []
     called_for = {fact.lineage for fact in nearness.called_for(user, agent, query, sensitive, local_only=local_only)}
-    return _screened(_with_spans(events, found), called_for, looks_back=True)
+    return _screened(chosen.items(), called_for, looks_back=True)
 
 
 def recall(
@@ -91,7 +99,7 @@ def recall(
     asked = read_query(user, agent, query, previous=previous, person=person)
     if asked.wish == Wish.LAST_CONVERSATION:
         return _screened((event, quotes.ends(event)) for event in _end_of_last_conversation(user, agent, skip))
-    found = None if asked.wish == Wish.NOTHING else search_for(user, agent, asked, skip=skip, local_only=local_only)
+    found = None if asked.wish == Wish.NOTHING else search(user, agent, asked, skip=skip, local_only=local_only)
     if found is None:
         return []
     if found.is_general and not is_personal:
@@ -124,22 +132,6 @@ def _has_a_subject(event: Event) -> bool:
     return sum(map(is_telling, terms(event.text[:1000]))) >= MIN_TELLING_TERMS
 
 
-def _ranked(
-    user: User,
-    agent: Agent,
-    query: str,
-    limit: int,
-    since: datetime | None = None,
-    until: datetime | None = None,
-    *,
-    local_only: bool = False,
-) -> tuple[list[Event], EventSearch | None]:
-    if not query.strip():
-        return list(with_withheld(Event.objects.of(user, agent).within(since, until))[:limit]), None
-    found = search_for(user, agent, read_query(user, agent, query), since=since, until=until, local_only=local_only)
-    return _best(found, found.eligible, limit) if found else [], found
-
-
 def _best(found: EventSearch, eligible: np.ndarray, limit: int) -> list[Event]:
     catalogue = found.catalogue
     slots = catalogue.slots[scoring.best(catalogue, found.scores(), eligible, limit)].tolist()
@@ -147,9 +139,3 @@ def _best(found: EventSearch, eligible: np.ndarray, limit: int) -> list[Event]:
         event.slot: event for event in with_withheld(Event.objects.filter(index=catalogue.index_id, slot__in=slots))
     }
     return [events[slot] for slot in slots if slot in events]
-
-
-def _with_spans(events: list[Event], found: EventSearch | None) -> list[tuple[Event, Spans]]:
-    if found is None:
-        return [(event, quotes.choose(event, {}, {})) for event in events]
-    return [(event, quotes.choose(event, found.rarities, found.closest_stretches(event.slot))) for event in events]

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from memory.dates import Period, without_dates
 from memory.index.scoring import KeywordQuery
-from memory.index.terms import is_telling, terms
+from memory.index.terms import telling_terms, terms
 from memory.recall import phrases
 
 MAX_CHARACTERS = 2000
@@ -48,7 +48,7 @@ class Query(KeywordQuery):
         text, sides = _without_speakers(message, person, agent)
         undated, periods = without_dates(phrases.PLEASANTRY.sub(" ", text), today)
         weights = dict.fromkeys(terms(text), 1.0)
-        subject, asks = _telling(undated), bool(phrases.QUESTION.search(undated))
+        subject, asks = telling_terms(undated), bool(phrases.QUESTION.search(undated))
         wish = _set_phrase(undated, dated=bool(periods))
         is_short, follows_personal = len(subject) <= MAX_FOLLOW_UP_TERMS, False
         if wish == Wish.PERSON:
@@ -56,7 +56,7 @@ class Query(KeywordQuery):
         elif previous and not wish and (subject or asks) and is_short and phrases.POINTS_BACK.search(undated):
             previous = previous[-PREVIOUS_CHARACTERS:]
             weights = dict.fromkeys(terms(previous), PREVIOUS_WEIGHT) | weights
-            subject |= _telling(previous)
+            subject |= telling_terms(previous)
             text = f"{previous}\n{text}"
             follows_personal = bool(phrases.FIRST_PERSON.search(text) or phrases.HERE.search(undated))
         about_reply = bool(phrases.ABOUT_REPLY.search(undated) or phrases.RESUMES.search(undated))
@@ -74,15 +74,11 @@ class Query(KeywordQuery):
         return cls(weights, frozenset(subject), sides, text, periods, asks_when, wish, about_reply, is_personal)
 
 
-def _telling(text: str) -> set[str]:
-    return set(filter(is_telling, terms(text)))
-
-
 def _set_phrase(text: str, *, dated: bool) -> Wish | None:
     """The wish of a message that is one of the set phrases, and names no subject or date besides."""
     for wish, phrase in ((Wish.LAST_CONVERSATION, phrases.RESUMES), (Wish.PERSON, phrases.ABOUT_ME)):
         rest, found = phrase.subn(" ", text)
-        if found and not dated and not _telling(rest):
+        if found and not dated and not telling_terms(rest):
             return wish
     return None
 

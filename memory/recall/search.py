@@ -1,23 +1,25 @@
-"""Scores a person's events with an agent against a message."""
+"""Scores a person's events with an agent against a message.
+
+Each array has one value for each event, in the catalogue's order. `docs/benchmarks.md` explains the weights.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, time, tzinfo
 from uuid import UUID
 
 import numpy as np
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from identities.models import Agent
 from identities.profiles.services import visible_fields
-from memory.embedding.calls import embed_query, embedder_for
+from memory.embedding import embed_query, embedder_for
 from memory.events.catalogue import MEASURE, EventCatalogue
 from memory.index import scoring, unpack
-from memory.index.catalogue import seconds
+from memory.index.catalogue import Catalogue, seconds
 from memory.index.search import Search
 from memory.models import Chunk
-from memory.recall import completions, personal, ranking
+from memory.recall import personal
 from memory.recall.query import Query, Wish
 from multimind.accounts.models import User
 from multimind.llm.embedders import Embedder, Span
@@ -33,6 +35,21 @@ LEAST_COSINE = 0.15  # below it, and with no word in common, an event is unrelat
 NAMED_SHARE = 0.5  # a general question still gets a turn in which the person used this much of its subject
 
 SENTENCE = np.dtype([("place", int), ("start", int), ("end", int), ("score", float)])
+
+# Besides its neighbours' words, a turn borrows from their scores, and from the best of its thread.
+SCORE_BEFORE, SCORE_AFTER, SCORE_OF_THREAD = 0.2, 0.1, 0.25
+
+# In standard deviations: for a turn within a named period, for one just after it, when people tell what
+# happened, and for one that speaks of the period. A month says less than a day.
+WITHIN, NEAR, TELLS_OF, BROAD = 5.0, 2.0, 2.0, 0.7
+TELLS_WHEN = 1.0
+
+# A sentence's score, from z-scores: its own nearness to the query, that of its turn's best sentence, and its turn's in
+# meaning and in words. One that is like all the person's other sentences is near every query and tells little, so its
+# usualness counts against it.
+OWN_MEANING, BEST_OF_TURN, TURN_MEANING, TURN_WORDS, USUALNESS = 0.75, 0.3, 0.6, 0.2, 0.6
+
+DAY = 24 * 60 * 60
 
 
 class EventSearch(Search):
@@ -60,8 +77,8 @@ class EventSearch(Search):
         return scoring.closest(self.catalogue, self._chunks, self._chunks["cosine"])
 
     def scores(self) -> np.ndarray:
-        scores = ranking.in_context(self.catalogue, self.blend(self.cosines)) + self.bonus
-        return scores + ranking.TELLS_WHEN * (self.catalogue.told_days > 0) if self.query.asks_when else scores
+        scores = _in_context(self.catalogue, self.blend(self.cosines)) + self.bonus
+        return scores + TELLS_WHEN * (self.catalogue.told_days > 0) if self.query.asks_when else scores
 
     def sentences(self) -> np.ndarray:
         """A `SENTENCE` for each of the person's sentences that was measured."""
@@ -73,7 +90,7 @@ class EventSearch(Search):
         )
         best_of_turn = np.full(len(self.catalogue), -np.inf)
         np.maximum.at(best_of_turn, places, near)
-        scores = ranking.OWN_MEANING * near + ranking.BEST_OF_TURN * best_of_turn[places] - ranking.USUALNESS * usual
+        scores = OWN_MEANING * near + BEST_OF_TURN * best_of_turn[places] - USUALNESS * usual
         scores += self.backing[places]
         return np.asarray(np.rec.fromarrays([places, own["start"], own["end"], scores], dtype=SENTENCE))
 
@@ -81,7 +98,7 @@ class EventSearch(Search):
     def backing(self) -> np.ndarray:
         """What each event adds to the scores of its sentences, which may lean on the reply for their meaning."""
         near = self.by_meaning(self.cosines)
-        return ranking.TURN_MEANING * near + ranking.TURN_WORDS * self.by_words + self.bonus
+        return TURN_MEANING * near + TURN_WORDS * self.by_words + self.bonus
 
     @cached_property
     def is_general(self) -> bool:
@@ -114,7 +131,7 @@ class EventSearch(Search):
 
     def relevant(self) -> np.ndarray:
         """Which events are a clear match. Scores only say which are better than others."""
-        dated = self.bonus >= ranking.WITHIN * ranking.BROAD
+        dated = self.bonus >= WITHIN * BROAD
         if not self.query.subject:
             return dated
         share, closeness = self.share_of_subject, scoring.closeness(self.cosines, self.spread)
@@ -136,32 +153,12 @@ class EventSearch(Search):
         return {Chunk.Side(side).name.lower(): (start, end) for _slot, side, start, end, *_cosines in own.tolist()}
 
 
-def search(
-    user: User,
-    agent: Agent,
-    message: str,
-    *,
-    since: datetime | None = None,
-    until: datetime | None = None,
-    half_typed: bool = False,
-) -> EventSearch | None:
-    """Scores the person's events with the agent against a message. None when there is none to search.
-
-    With `half_typed`, as in a search box, a word may be unfinished, and small talk is a subject too.
-    """
-    query = read_query(user, agent, message)
-    if half_typed and not (query.subject or query.periods):
-        query = replace(query, subject=frozenset(query.weights))
-    return search_for(user, agent, query, since=since, until=until, half_typed=half_typed)
-
-
 def read_query(user: User, agent: Agent, message: str, *, previous: str = "", person: str | None = None) -> Query:
     person = visible_fields(user, agent).get("name", "") if person is None else person
-    today = timezone.localdate(timezone=user.zone)
-    return Query.read(message, previous=previous, person=person, agent=agent.name, today=today)
+    return Query.read(message, previous=previous, person=person, agent=agent.name, today=user.today)
 
 
-def search_for(
+def search(
     user: User,
     agent: Agent,
     query: Query,
@@ -172,7 +169,12 @@ def search_for(
     skip: Collection[UUID] = (),
     local_only: bool = False,
 ) -> EventSearch | None:
-    """`search`, for a message that has been read. The events in `skip` are not eligible."""
+    """Scores the person's events with the agent, less those in `skip`. None when there is none to search.
+
+    With `half_typed`, as in a search box, a word may be unfinished, and small talk is a subject too.
+    """
+    if half_typed and not (query.subject or query.periods):
+        query = replace(query, subject=frozenset(query.weights))
     embedder = embedder_for(user, agent, local_only=local_only)
     if not (catalogue := EventCatalogue.load(user, agent, embedder.key if embedder else 0, skip)):
         return None
@@ -186,8 +188,39 @@ def search_for(
     vector = embed_query(embedder if len(catalogue.sketches) else None, query.text)
     postings = catalogue.postings(query.weights)
     if half_typed:
-        postings |= completions.read(catalogue, query.subject - postings.keys())
-    bonus = ranking.date_bonus(catalogue, query, user.zone)
+        postings |= catalogue.completions(query.subject - postings.keys())
+    bonus = _date_bonus(catalogue, query, user.zone)
     found = EventSearch(catalogue, query, postings, vector, eligible=eligible, bonus=bonus, shortlist=SHORTLIST)
     found.embedder = embedder
     return found
+
+
+def _in_context(catalogue: Catalogue, scores: np.ndarray) -> np.ndarray:
+    openings = np.flatnonzero(~catalogue.continues)
+    best_of_thread = np.repeat(np.maximum.reduceat(scores, openings), np.diff(openings, append=len(scores)))
+    total, lent = scores + SCORE_OF_THREAD * best_of_thread, np.maximum(scores, 0)
+    total[1:] += SCORE_BEFORE * lent[:-1] * catalogue.continues[1:]
+    total[:-1] += SCORE_AFTER * lent[1:] * catalogue.continues[1:]
+    return total
+
+
+def _date_bonus(catalogue: Catalogue, query: Query, zone: tzinfo) -> np.ndarray:
+    bonus, times = np.zeros(len(catalogue)), catalogue.times
+    if not query.periods:
+        return bonus
+    telling = np.flatnonzero(catalogue.told_days)
+    told_start = times[telling] + catalogue.told_from[telling].astype(np.int64) * DAY
+    told_last = told_start + (catalogue.told_days[telling].astype(np.int64) - 1) * DAY
+    told = np.zeros(len(telling), bool)
+    for period in query.periods:
+        start, end = _midnight(period.first, zone), _midnight(period.last, zone) + DAY
+        near = np.flatnonzero((times >= start - DAY) & (times < end + 7 * DAY))
+        worth = np.where((times[near] >= start) & (times[near] < end), WITHIN, NEAR)
+        bonus[near] = np.maximum(bonus[near], worth * (BROAD if period.days > 7 else 1))
+        told |= (told_start < end) & (told_last >= start)
+    bonus[telling[told]] += TELLS_OF
+    return bonus
+
+
+def _midnight(day: date, zone: tzinfo) -> int:
+    return seconds(datetime.combine(day, time.min, zone))

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from identities.access import known_agent
 from identities.agents.choices import agent_settings_of
 from identities.models import Agent
-from memory.facts import lending, offers, progress, services
+from memory.facts import lending, progress, services
 from memory.models import Fact, Subject
 from memory.views.forms import FactForm, LendingForm, LoanForm, NewsForm
 from memory.views.saved import tell_saved
@@ -33,7 +33,7 @@ def facts_context(user: User, agent: Agent, opened: str = "") -> dict[str, Any]:
     """Facts by subject. Each group shows its first few, and the `opened` one all."""
     current = services.facts_of(user, agent).order_by("-pinned", "-said_at", "id")
     groups = [(subject.value, str(subject.label), current.filter(subject=subject)) for subject in Subject]
-    gone_by = Q(replaced_by__isnull=False, stands_in=False) | Q(ends_on__lt=services.today_for(user))
+    gone_by = Q(replaced_by__isnull=False, stands_in=False) | Q(ends_on__lt=user.today)
     groups.append((PAST, _("No longer true, or past"), services.facts_of(user, agent, past=True).filter(gone_by)))
     shown = [
         {"key": key, "title": title, "count": count, "facts": list(facts if key == opened else facts[:SHOWN_PER_GROUP])}
@@ -119,10 +119,10 @@ def offer(request: SignedInRequest, id: UUID, fact_id: UUID) -> HttpResponse:
     """The person's answer to the suggestion that they lend this agent a fact."""
     user, agent = request.user, known_agent(request.user, id)
     if request.POST.get("answer") == "lend":
-        offers.offer_accept(user=user, agent=agent, fact_id=fact_id)
+        lending.offer_accept(user=user, agent=agent, fact_id=fact_id)
         messages.success(request, _("Lent to %(name)s. Regenerate the reply to have it used.") % {"name": agent.name})
     else:
-        offers.offer_decline(user=user, agent=agent, fact_id=fact_id)
+        lending.offer_decline(user=user, agent=agent, fact_id=fact_id)
     if request.POST.get("answer") == "never":
         preferences_update(user=user, suggests_loans=False)
         messages.success(request, _("No more loans will be suggested. You can change that in Settings."))

@@ -15,7 +15,6 @@ from identities.agents.choices import agent_settings_of
 from identities.models import Agent
 from identities.profiles.visible import visible_profile_of
 from memory import blocks, notes
-from memory.events.activity import activity
 from memory.events.embedding import embedding_progress
 from memory.models import Event
 from memory.recall.lookup import matching
@@ -42,7 +41,7 @@ class ActivityBar:
 def page(request: SignedInRequest, id: UUID) -> HttpResponse:
     user, agent = request.user, known_agent(request.user, id)
     standing = load(blocks.blocks_named(blocks.names_outside_conversations(user, agent), user=user, agent=agent))
-    counts = activity(user, agent)
+    counts = Event.objects.activity(user, agent)
     busiest = max(counts.values()) or 1
     context = {
         "agent": agent,

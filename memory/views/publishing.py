@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from identities.access import usable_agent
 from identities.agents.services import agent_update, check_may_publish
-from memory.workspace.publishing import self_written
+from memory.workspace.folder import self_written
 from multimind.accounts.http import SignedInRequest
 
 

@@ -15,10 +15,11 @@ from identities.models import Agent
 from identities.profiles import services, user_md
 from identities.profiles.fields import canonical
 from memory import notes
-from memory.events.activity import activity
-from memory.models import Event
+from memory.blocks import block_of
+from memory.models import Block, Event
 from memory.workspace import memory_md
 from multimind.accounts.models import User
+from multimind.versions.models import Author, Entry
 from multimind.versions.writing import Writer
 
 LISTED_DAYS = 30
@@ -44,7 +45,7 @@ def paths_of(user: User, agent: Agent) -> list[str]:
     """The paths that the person sees. Earlier days than those listed can be read all the same."""
     own = sorted(agent.files.filter(deleted=False).values_list("path", flat=True), key=paths.order)
     days = {entry.created_at.astimezone(user.zone).date() for entry in notes.notes_of(user, agent).entries}
-    days |= {day for day, events in activity(user, agent, LISTED_DAYS).items() if events}
+    days |= {day for day, events in Event.objects.activity(user, agent, LISTED_DAYS).items() if events}
     return [*own, user_md.PATH, memory_md.PATH, *(f"memory/{day}.md" for day in sorted(days)[::-1][:LISTED_DAYS])]
 
 
@@ -106,3 +107,15 @@ def _day(user: User, agent: Agent, iso_date: str) -> str:
     events = Event.objects.of(user, agent).within(start, end).reverse()
     turns = (f"\n## {event.created_at.astimezone(user.zone):%H:%M}\n\n{event.text}\n" for event in events)
     return memory_md.render(noted, iso_date) + "".join(turns)
+
+
+def self_written(user: User, agent: Agent) -> list[tuple[str, list[Entry]]]:
+    """The lines that the agent wrote into each file and its persona. They may repeat what its owner told it."""
+    files.require_owner(user, agent)
+    places = {file.path: file.current for file in files.files_of(agent)}
+    places[Block.Name.PERSONA.value] = block_of(Block.Name.PERSONA, user=user, agent=agent).current
+    found = {
+        place: [entry for entry in revision.entries if entry.author == Author.AGENT and entry.text.strip()]
+        for place, revision in places.items()
+    }
+    return [(place, entries) for place, entries in found.items() if entries]

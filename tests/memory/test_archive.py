@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 
 from identities.agents.choices import agent_settings_update
-from memory.embedding import backlog
+from memory import embedding as backlog
 from memory.events import embedding
 from memory.events.archive import turns_show
 from memory.models import Chunk, Event, Keyword

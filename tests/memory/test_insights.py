@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from identities.agents.choices import agent_settings_update
 from memory.events.archive import turns_show
-from memory.insights import themes, upkeep
+from memory.insights import analysis, upkeep
 from memory.insights.services import (
     evidence_for,
     insight_correct,
@@ -152,8 +152,8 @@ def test_many_turns_are_grouped_by_theme_without_being_asked(ann, agent, model):
 
 
 def test_a_backlog_costs_one_bounded_run(ann, agent, model, monkeypatch):
-    monkeypatch.setattr(themes, "NEWEST_TURNS", 3)
-    monkeypatch.setattr(themes, "OLDER_TURNS", 2)
+    monkeypatch.setattr(analysis, "NEWEST_TURNS", 3)
+    monkeypatch.setattr(analysis, "OLDER_TURNS", 2)
     remember(ann, agent, *(f"Remark {number}." for number in range(30)))
     model.reply(answer(), times=ALWAYS)
     run_jobs(delayed=True)

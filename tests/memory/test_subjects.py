@@ -8,7 +8,7 @@ from chat.conversations.services import PastMessage, conversation_create, conver
 from chat.forgetting import subjects
 from identities.agents.services import agent_create
 from identities.profiles.services import profile_save
-from memory.facts.embedding import FactBacklog
+from memory.facts.nearness import FactBacklog
 from memory.facts.queue import reader_lock
 from memory.models import Fact, FactTurn
 from memory.notes import notes_write

@@ -6,7 +6,7 @@ from uuid import uuid4
 from django.db import connection
 from django.utils import timezone
 
-from memory.embedding.backlog import embedding_start
+from memory.embedding import embedding_start
 from memory.events.archive import FinishedTurn, turns_archive
 from multimind.database.locks import writing
 from multimind.privacy.models import Source

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memory.facts import trial
+from memory.facts import questions
 from memory.facts.quotes import find
 from memory.models import Fact, FactTurn, Loan
 from multimind.llm import providers
@@ -174,7 +174,7 @@ def test_a_model_that_fails_the_examples_writes_no_facts_until_it_passes(chat, m
         model.reply(json.dumps({"facts": [{"fact": said, "quote": said} for said in messages]}), times=ALWAYS)
         return providers.model_test(model=small)
 
-    verdict = tested(trial.EXAMPLES)
+    verdict = tested(questions.EXAMPLES)
     assert verdict.facts is False and "writes no facts" in verdict.detail
     chat.say("I keep bees.")
     learn(("Keeps bees", "I keep bees"))

@@ -16,7 +16,7 @@ from memory.events.embedding import EventBacklog
 from memory.index import scoring
 from memory.models import Event
 from memory.recall.lookup import quote, recall
-from memory.recall.search import search
+from memory.recall.search import read_query, search
 from multimind.accounts.models import User
 from multimind.llm import embedders
 from multimind.privacy.models import Source
@@ -75,7 +75,7 @@ def _ask(user: User, agent: Agent, person: Person) -> Iterator[Shares]:
     """For each question, the share of its evidence found by each method at each depth."""
     messages = dict(Event.objects.of(user, agent).values_list("slot", "message_ids"))
     for question in (question for question in person["questions"] if "evidence" in question):
-        found = search(user, agent, question["question"])
+        found = search(user, agent, read_query(user, agent, question["question"]))
         if found is None:
             raise CommandError(f"{person.get('user', 'Someone')} has questions but no conversations.")
         catalogue, evidence = found.catalogue, set(map(message_id, question["evidence"]))
