@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from multimind import config
-from multimind.llm import discovery, lessons, transport
+from multimind.llm import amendments, catalogue, transport
 
 ALWAYS = math.inf
 NAME = "fake"
@@ -191,9 +191,9 @@ def no_real_model(settings, monkeypatch):
 @pytest.fixture
 def model(model_server, settings, monkeypatch):
     fake = model_server.model = FakeModel(f"http://127.0.0.1:{model_server.server_port}/v1")
-    discovery.forget()
-    lessons.forget()
-    monkeypatch.setattr(discovery, "FIRST_WAIT_SECONDS", LONGEST_HOLD_SECONDS)
+    catalogue.forget()
+    amendments.forget_lessons()
+    monkeypatch.setattr(catalogue, "FIRST_WAIT_SECONDS", LONGEST_HOLD_SECONDS)
     settings.OPENAI_BASE_URL = fake.url
     settings.OPENAI_API_KEY = "fake-key"
     settings.MODEL = NAME

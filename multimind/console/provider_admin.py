@@ -18,8 +18,8 @@ from multimind.accounts.http import SignedInRequest
 from multimind.llm import providers
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider, validate_base_url
-from multimind.llm.presets import PRESETS
 from multimind.llm.prices import UNKNOWN
+from multimind.llm.servers import PRESETS
 from multimind.outbound.budgets import dollars
 from multimind.web.console import TestableAdmin, console_page
 

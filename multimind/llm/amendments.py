@@ -1,14 +1,16 @@
 """Changes a request to meet a provider's objection, giving up as little as it can."""
 
+import hashlib
+import json
 import re
+import time
 from collections.abc import Iterator
 
-from multimind.llm import lessons, overflow, schemas
+from multimind.llm import schemas
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Feature
-from multimind.llm.failures import NO_GRAMMAR
-from multimind.llm.presets import LengthParameter, Protocol
-from multimind.llm.servers import Server
+from multimind.llm.failures import NO_GRAMMAR, shorter_reply
+from multimind.llm.servers import LengthParameter, Protocol, Server
 from multimind.llm.wire import (
     NO_THINKING,
     NOT_IN_RESPONSES,
@@ -21,6 +23,8 @@ from multimind.llm.wire import (
 )
 
 MOST_REQUESTS = 8
+LESSON_SECONDS = 3600  # a server may have been upgraded, or started with other flags
+MOST_LESSONS = 200
 SAMPLING = ("temperature", "top_p", "stop", "frequency_penalty", "presence_penalty", "seed", "logit_bias")
 DISPENSABLE = ("stream_options", "parallel_tool_calls", *LengthParameter.values)
 # Each field of a message that a strict server may not know, and how an objection names it.
@@ -41,13 +45,20 @@ TOOLS_REFUSED = re.compile(f"{_TOOLS}{_SAME_SENTENCE}{_REFUSAL}|{_REFUSAL}{_SAME
 # Gemini puts all tools inside one, so its inner number comes first.
 TOOL_NUMBERS = (re.compile(r"function_declarations\[(\d{1,4})\]"), re.compile(r"\btools[\[.](\d{1,4})"))
 
+# When and in what form a server last took a request that it had refused, so that the next reply asks only once.
+_lessons: dict[tuple[str, bytes], tuple[float, Body]] = {}
+
+
+def forget_lessons() -> None:
+    _lessons.clear()
+
 
 class Negotiation:
     """One call's request, as it changes from objection to objection. No request is made twice."""
 
     def __init__(self, server: Server, asked: Body) -> None:
         self.server, self.asked = server, asked
-        self.body = lessons.recall(server, asked)
+        self.body = self._as_last_taken()
         self.tried = [self.body]
         self.wider: list[Body] = []  # what else the last objection allowed
         self.suits_any_prompt = True  # no change so far was for this prompt's sake
@@ -70,7 +81,9 @@ class Negotiation:
     def settle(self) -> None:
         """Remembers the changes that led to an answer."""
         if len(self.tried) > 1 and self.suits_any_prompt:
-            lessons.learn(self.server, self.asked, self.body)
+            _lessons[self._lesson_key()] = time.monotonic(), without(self.body, "messages")
+            for oldest in list(_lessons)[:-MOST_LESSONS]:
+                _lessons.pop(oldest, None)
 
     def stop_thinking(self) -> bool:
         """Switches thinking off. False when that has been tried."""
@@ -95,10 +108,19 @@ class Negotiation:
         }
         return tuple(capability for capability, is_lost in lost.items() if is_lost)
 
+    def _as_last_taken(self) -> Body:
+        learnt_at, taken = _lessons.get(self._lesson_key(), (0, {})) if _lessons else (0, {})
+        is_fresh = taken and time.monotonic() - learnt_at < LESSON_SECONDS
+        return taken | {"messages": self.asked["messages"]} if is_fresh else self.asked
+
+    def _lesson_key(self) -> tuple[str, bytes]:
+        """A lesson holds for the very same tools and settings. So what one odd request lost, nobody else's loses."""
+        return self.server.base_url, hashlib.sha256(json.dumps(without(self.asked, "messages")).encode()).digest()
+
 
 def _shorter(body: Body, objection: str) -> Iterator[Body]:
     for name in LengthParameter.values:
-        if name in body and (tokens := overflow.shorter_reply(objection, body[name])):
+        if name in body and (tokens := shorter_reply(objection, body[name])):
             yield body | {name: tokens}
 
 

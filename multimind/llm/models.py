@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
 from multimind.llm.events import Feature
-from multimind.llm.presets import JSONMode, LengthParameter, ReasoningEffort
 from multimind.llm.prices import DIGITS, PLACES, Prices
+from multimind.llm.servers import JSONMode, LengthParameter, ReasoningEffort
 from multimind.models import Record
 
 if TYPE_CHECKING:

@@ -43,22 +43,14 @@ async def before_jobs(target: Target, call: Callable[[], Coroutine[Any, Any, T]]
 
 async def after_people(target: Target, call: Callable[[], Coroutine[Any, Any, T]]) -> T:
     """Makes a job's call. Raises `Busy`, and hangs up if it has begun, when a person is using the local provider."""
-    if not target.is_local:
+    if not target.is_local or await _runs_beside_people(target):
         return await call()
-    if await is_in_use(target):
-        if await _has_waited_enough(target):
-            return await call()
-        raise Busy
     work = asyncio.create_task(call())
     try:
         while True:
             await asyncio.wait([work], timeout=LOOK_SECONDS)
-            if work.done():
-                return work.result()
-            if await is_in_use(target):
-                if await _has_waited_enough(target):
-                    return await work
-                raise Busy
+            if work.done() or await _runs_beside_people(target):
+                return await work
     finally:
         work.cancel()
         await asyncio.wait([work])
@@ -75,11 +67,16 @@ async def is_in_use(target: Target) -> bool:
     return bool(await in_database(cache.get, _key(target)))
 
 
-async def _has_waited_enough(target: Target) -> bool:
-    """Whether it is the jobs' turn. The wait starts when the first of them gives way."""
+async def _runs_beside_people(target: Target) -> bool:
+    """Whether a person uses the model during the jobs' turn. Raises `Busy` if one uses it at any other time."""
+    if not await is_in_use(target):
+        return False
+    # The wait for that turn starts when the first job gives way.
     key, now = f"jobs-wait-for:{_key(target)}", time.time()
     since = await in_database(cache.get_or_set, key, now, LONGEST_WAIT_SECONDS + TURN_SECONDS)
-    return now - (since or now) >= LONGEST_WAIT_SECONDS
+    if now - (since or now) < LONGEST_WAIT_SECONDS:
+        raise Busy
+    return True
 
 
 def _key(target: Target) -> str:

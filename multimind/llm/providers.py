@@ -19,8 +19,8 @@ from multimind.llm import catalogue, failures, refusals
 from multimind.llm.catalogue import Listing
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
-from multimind.llm.presets import preset_for, reply_tokens_for
 from multimind.llm.prices import UNKNOWN
+from multimind.llm.servers import preset_for, reply_tokens_for
 from multimind.llm.targets import server_of, target_of
 from multimind.llm.trials import Trial
 from multimind.text import excerpt, storable

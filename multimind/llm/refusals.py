@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from multimind.llm import lessons
+from multimind.llm import amendments
 from multimind.llm.events import Feature
 from multimind.llm.models import Refusal
 
@@ -34,6 +34,6 @@ def recent() -> QuerySet[Refusal]:
 
 def clear(provider: str, model: str | None = None) -> None:
     """Forgets what a provider, or one of its models, refused under settings that have now changed."""
-    lessons.forget()
+    amendments.forget_lessons()
     refusals = Refusal.objects.filter(provider=provider)
     (refusals if model is None else refusals.filter(model=model)).delete()

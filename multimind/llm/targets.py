@@ -12,13 +12,12 @@ from django.utils.translation import gettext_lazy as _
 from multimind import starter
 from multimind.accounts.models import User
 from multimind.database.sealing import unseal
-from multimind.llm import discovery, failures
-from multimind.llm.catalogue import is_cloud_name
+from multimind.llm import failures
+from multimind.llm.catalogue import is_cloud_name, listing_of
 from multimind.llm.errors import Advice, ModelError
 from multimind.llm.models import NAME_LENGTH, ChatModel, ChatModelQuerySet, Provider, ProviderKey
-from multimind.llm.presets import PRESETS, JSONMode, LengthParameter, preset_for, reply_tokens_for
 from multimind.llm.prices import UNKNOWN, Prices
-from multimind.llm.servers import Server
+from multimind.llm.servers import PRESETS, JSONMode, LengthParameter, Server, preset_for, reply_tokens_for
 from multimind.system import environment
 
 _PICTURES = "MULTIMIND_MODEL_SEES_PICTURES"
@@ -190,10 +189,7 @@ def environment_target() -> Target | None:
 
 def _as_listed(target: Target) -> Target:
     """The environment's model, with whatever the variables leave open taken from its server."""
-    server = Server(
-        provider=target.provider, base_url=target.base_url, api_key=target.api_key, is_local=target.is_local
-    )
-    if not (listing := discovery.listing_of(server, target.model)):
+    if not (listing := listing_of(target, target.model)):
         return target
     context_tokens = settings.CONTEXT_TOKENS or listing.context_tokens or target.context_tokens
     return replace(

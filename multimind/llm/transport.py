@@ -12,8 +12,7 @@ from urllib.parse import urlsplit
 
 from multimind.llm import failures
 from multimind.llm.errors import ModelError, Unavailable
-from multimind.llm.presets import Protocol, preset_for
-from multimind.llm.servers import LOOPBACK, Server
+from multimind.llm.servers import LOOPBACK, Protocol, Server, preset_for
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
-from multimind.llm import client, failures, lessons, wire
+from multimind.llm import amendments, client, failures, wire
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Done, Feature
 from multimind.llm.json_answers import read_json
@@ -38,7 +38,7 @@ class Trial:
 
     async def run(self, target: Target, patience: float) -> None:
         """Raises `ModelError` only if the model does not answer at all."""
-        lessons.forget()  # an administrator tests a server after changing it
+        amendments.forget_lessons()  # an administrator tests a server after changing it
         target = replace(target, supports_tools=True, reply_tokens=min(target.reply_tokens, REPLY_TOKENS))
         try:
             async with asyncio.timeout(patience):

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from multimind.llm.presets import JSONMode, LengthParameter, Protocol, preset_for
+from multimind.llm.servers import JSONMode, LengthParameter, Protocol, preset_for
 from multimind.llm.targets import Target
 
 Message = dict[str, Any]

@@ -19,7 +19,7 @@ from multimind.console.reports import monthly_costs, usage_report
 from multimind.llm import providers
 from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider
-from multimind.llm.presets import PRESETS
+from multimind.llm.servers import PRESETS
 from multimind.web.api import ProviderFailed, caller, listed
 from multimind.web.routes import Route, Routes
 

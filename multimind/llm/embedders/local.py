@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import json
 import mmap
+import re
 import subprocess
 import sys
 import threading
@@ -16,22 +17,63 @@ import numpy as np
 from django.conf import settings
 from django.utils.text import slugify
 
-from multimind.llm.embedders import tokens
 from multimind.llm.embedders.base import MAX_CHUNK_CHARACTERS, Embedder, EmbedderError, Span, unit, windows
 from multimind.system import cores, locks
+
+_WORDS = re.compile(r"[A-Za-z0-9]{1,40}|\S")
 
 IDLE_SECONDS = 30
 SECONDS_BETWEEN_FETCHES = 600  # without a network, every job would otherwise wait for a download to fail
 
 
+class SentencePieces:
+    """XLM-R's vocabulary. `tokenizers` can read it too, but takes five times the memory."""
+
+    OPEN, CLOSE, UNKNOWN = 0, 2, 3
+
+    def __init__(self, path: Path) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        self._processor = SentencePieceProcessor(model_file=str(path))
+
+    def ids(self, text: str) -> list[int]:
+        # The model's ids are one above the file's, to make room for its padding token.
+        pieces = (piece + 1 if piece else self.UNKNOWN for piece in self._processor.encode(text))
+        return [self.OPEN, *pieces, self.CLOSE]
+
+    def starts(self, text: str) -> list[int]:
+        return [start for start, _end in self._processor.encode(text, return_type="offset_mapping")["offsets"]]
+
+
+class HubTokenizer:
+    def __init__(self, path: Path) -> None:
+        import tokenizers
+
+        described = tokenizers.Tokenizer.from_file(str(path))
+        described.padding = described.truncation = None
+        self._tokenizer = described.compile()
+
+    def ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text).ids)
+
+    def starts(self, text: str) -> list[int]:
+        # The library reports no offsets, so all of a word's tokens are taken to begin with the word.
+        words = _WORDS.finditer(text)
+        return [w.start() for w in words for _id in self._tokenizer.encode(w[0], add_special_tokens=False).ids]
+
+
 class Model:
-    """What `convert.py` wrote, loaded."""
+    """What `convert.py` wrote, loaded.
+
+    Its tokenizer gives a text's token `ids`, with the opening and closing markers, and where each token `starts`.
+    """
 
     def __init__(self, folder: Path) -> None:
         import onnxruntime
 
         self.manifest = json.loads((folder / "manifest.json").read_text())
-        self.tokenizer = tokens.load(folder)
+        pieces = folder / "sentencepiece.bpe.model"
+        self.tokenizer = SentencePieces(pieces) if pieces.exists() else HubTokenizer(folder / "tokenizer.json")
         self._words, self._scales = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "scales.npy")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -7,8 +7,8 @@ answer back into a chunk.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from multimind.llm.presets import Protocol, preset_for
-from multimind.llm.protocols import anthropic, caching, responses
+from multimind.llm.protocols import anthropic, responses
+from multimind.llm.servers import Protocol, preset_for
 from multimind.llm.targets import Target
 from multimind.llm.wire import NO_THINKING, PROTOCOL, Body, without
 
@@ -23,7 +23,7 @@ class Request:
 def request_for(target: Target, body: Body) -> Request:
     protocol, body, preset = body.get(PROTOCOL), without(body, PROTOCOL), preset_for(target.base_url)
     if preset.caches_on_request and "claude" in target.model:
-        body |= {"messages": caching.marked(body["messages"])}
+        body |= {"messages": anthropic.with_cache_marks(body["messages"])}
     if protocol == Protocol.RESPONSES:
         return Request("/responses", responses.request(body), responses.as_chunk)
     if protocol == Protocol.ANTHROPIC:

@@ -109,3 +109,21 @@ def as_chunk(event: Body) -> Body:
             written = event.get("usage", {}).get("output_tokens")
             return chunk(_FINISH_REASONS.get(reason, "stop")) | {"usage": {"completion_tokens": written}}
     return {"error": event.get("error")}
+
+
+def with_cache_marks(messages: list[Message]) -> list[Message]:
+    """Asks Claude to cache up to the end of the system message, of the history, and of the latest tool results.
+
+    The new message is left unmarked: it carries recalled text and the time, so no later turn repeats it.
+    """
+    roles = [message["role"] for message in messages]
+    newest = max((at for at, role in enumerate(roles) if role == "user"), default=0)
+    ends = {newest - 1} | {at for at, role in ((0, "system"), (len(roles) - 1, "tool")) if roles[at] == role}
+    return [_with_mark(message) if at in ends else message for at, message in enumerate(messages)]
+
+
+def _with_mark(message: Message) -> Message:
+    if not message.get("content"):
+        return message
+    *earlier, last = parts_of(message["content"])
+    return message | {"content": [*earlier, last | {"cache_control": {"type": "ephemeral"}}]}

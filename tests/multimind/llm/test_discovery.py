@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from multimind.llm import discovery, presets, targets
+from multimind.llm import catalogue, servers, targets
 from multimind.llm.targets import choose
 from tests.site import wait_for
 
@@ -38,11 +38,11 @@ def test_the_window_is_read_from_the_server(model, row):
     ],
 )
 def test_ollama_and_lm_studio_give_the_window_that_a_model_was_loaded_with(model, monkeypatch, preset, path, answer):
-    monkeypatch.setitem(presets.TELLING_PORTS, str(urlsplit(model.url).port), preset)
+    monkeypatch.setitem(servers.TELLING_PORTS, str(urlsplit(model.url).port), preset)
     model.listed = [{"id": "another"}, {"id": "fake:latest"}]
     model.raw(json.dumps(answer).encode(), path=path)
     assert choose(None).context_tokens == 6000
-    discovery.forget()
+    catalogue.forget()
     assert choose(None).context_tokens == 4096
 
 
@@ -55,7 +55,7 @@ def test_a_window_that_is_set_wins_and_another_models_is_not_taken(model, settin
 
 
 def test_a_server_that_is_slow_to_list_keeps_nobody_waiting(model, monkeypatch):
-    monkeypatch.setattr(discovery, "FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(catalogue, "FIRST_WAIT_SECONDS", 0)
     model.raw(
         b'{"data": [{"id": "fake", ', b'"max_model_len": 6000}]}', path="/models", hold=(hold := threading.Event())
     )
@@ -69,7 +69,7 @@ def test_a_server_that_restarts_with_another_window_is_followed(model, monkeypat
     assert choose(None).context_tokens == 6000
     model.listed = [{"id": "fake", "max_model_len": 9000}]
     assert choose(None).context_tokens == 6000
-    monkeypatch.setattr(discovery, "FRESH_SECONDS", 0.1)
+    monkeypatch.setattr(catalogue, "FRESH_SECONDS", 0.1)
     wait_for(lambda: choose(None).context_tokens == 9000)
 
 
@@ -84,4 +84,4 @@ def test_the_model_sees_pictures_if_the_variable_or_else_the_server_says_so(mode
 
 
 def test_no_preset_has_the_sites_own_port():
-    assert 8000 not in [urlsplit(preset.base_url).port for preset in presets.PRESETS.values()]
+    assert 8000 not in [urlsplit(preset.base_url).port for preset in servers.PRESETS.values()]

@@ -8,7 +8,7 @@ from openai.types.responses import response_create_params
 from pydantic import TypeAdapter
 
 from multimind.database import loop
-from multimind.llm import catalogue, presets
+from multimind.llm import catalogue, servers
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Feature, Reasoning, Text, ToolRequest
 from tests.fake_model import ALWAYS, delta, ending, event
@@ -28,7 +28,7 @@ USE_RESPONSES = "Function tools with reasoning_effort are not supported in /v1/c
 @pytest.fixture
 def be(model, monkeypatch):
     """Puts a preset's provider at the fake's address."""
-    return lambda name: monkeypatch.setitem(presets.PRESETS, name, replace(presets.PRESETS[name], base_url=model.url))
+    return lambda name: monkeypatch.setitem(servers.PRESETS, name, replace(servers.PRESETS[name], base_url=model.url))
 
 
 def responded(model, *events, **response):
