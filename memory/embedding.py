@@ -16,7 +16,7 @@ from multimind.accounts.models import User
 from multimind.database.jobs import Priority, enqueue
 from multimind.llm import embedders
 from multimind.llm.embedders import Embedder, EmbedderError, TextRefused
-from multimind.outbound.embedding import embedder_of
+from multimind.outbound.calls import embedder_of
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.models import Purpose
 

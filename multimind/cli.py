@@ -45,7 +45,7 @@ def main() -> None:
     # As an exception, the signal lets every command stop the private Postgres on its way out.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        sys.exit(_dispatch(sys.argv[1:]))
+        _dispatch(sys.argv[1:])
     except OperatorError as error:
         sys.exit(str(error))
     except PermissionError as error:
@@ -54,15 +54,19 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
 
 
-def _dispatch(arguments: list[str]) -> int:
+def _dispatch(arguments: list[str]) -> None:
     if arguments[:1] in (["-h"], ["--help"]) or arguments == ["help"]:
         print(HELP, end="")
-        return 0
-    if not arguments or arguments[0].startswith("-"):
-        return _serve(arguments)
-    if arguments[0] == "help" and arguments[1] in COMMANDS:
-        return COMMANDS[arguments[1]](["--help"])
-    return COMMANDS[arguments[0]](arguments[1:]) if arguments[0] in COMMANDS else _django(arguments)
+    elif not arguments or arguments[0].startswith("-"):
+        _serve(arguments)
+    elif arguments[0] == "help" and arguments[1] in COMMANDS:
+        COMMANDS[arguments[1]](["--help"])
+    elif arguments[0] in COMMANDS:
+        COMMANDS[arguments[0]](arguments[1:])
+    else:
+        from multimind.runtime.django_commands import run_command
+
+        run_command(arguments)
 
 
 def _serve_parser() -> argparse.ArgumentParser:
@@ -80,45 +84,35 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _serve(arguments: list[str]) -> int:
+def _serve(arguments: list[str]) -> None:
     from multimind.runtime.serve import serve
 
     serve(**vars(PARSERS["serve"].parse_args(arguments)))
-    return 0
 
 
-def _psql(arguments: list[str]) -> int:
+def _psql(arguments: list[str]) -> None:
     from multimind.database import server
 
     with server.available():
-        return hand_over(server.start_client("psql", *arguments))
+        sys.exit(hand_over(server.start_client("psql", *arguments)))
 
 
-def _test(arguments: list[str]) -> int:
+def _test(arguments: list[str]) -> None:
     from multimind.runtime.testing import run_tests
 
-    return run_tests(arguments)
+    sys.exit(run_tests(arguments))
 
 
-def _backup(arguments: list[str]) -> int:
+def _backup(arguments: list[str]) -> None:
     from multimind.runtime.backups import backup
 
     backup(PARSERS["backup"].parse_args(arguments).file.absolute())
-    return 0
 
 
-def _restore(arguments: list[str]) -> int:
+def _restore(arguments: list[str]) -> None:
     from multimind.runtime.backups import restore
 
     restore(PARSERS["restore"].parse_args(arguments).file.absolute())
-    return 0
-
-
-def _django(arguments: list[str]) -> int:
-    from multimind.runtime.django_commands import run_command
-
-    run_command(arguments)
-    return 0
 
 
 COMMANDS = {"serve": _serve, "psql": _psql, "test": _test, "backup": _backup, "restore": _restore}

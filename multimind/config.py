@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from multimind.system import data_dir, postgres, tool_commands
+from multimind.system import data_dir, postgres
 from multimind.system import environment as env
 from multimind.system.output import OperatorError
 
@@ -59,4 +59,4 @@ CONTEXT_TOKENS = env.number("MULTIMIND_CONTEXT_TOKENS", 0, least=512)  # unset, 
 PROVIDER_IS_LOCAL = env.flag("MULTIMIND_PROVIDER_IS_LOCAL")
 EMBEDDING_MODEL = env.text("MULTIMIND_EMBEDDING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 STARTER_MODEL = env.text("MULTIMIND_STARTER_MODEL")
-TOOL_COMMANDS = tool_commands.read("MULTIMIND_TOOL_COMMANDS")
+TOOL_COMMANDS = env.tool_commands("MULTIMIND_TOOL_COMMANDS")

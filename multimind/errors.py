@@ -23,6 +23,12 @@ class TooLarge(Rejection):
     status = 413
 
 
+class OutsideError(Rejection):
+    """A server, a search engine or a page let the person down. The message says which, and what to do."""
+
+    status = 424
+
+
 class OverLimit(Rejection):
     status = 429
 

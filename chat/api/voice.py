@@ -95,7 +95,7 @@ class SpeechRoutes(Routes):
         """A message as words to read aloud, in short parts."""
         envelope, parts = self._script(id)
         provider = audio.speaker(envelope)
-        return {"parts": parts, "provider": provider and provider.name, "local_only": audio.stays_local(envelope)}
+        return {"parts": parts, "provider": provider and provider.name, "local_only": envelope.stays_local()}
 
     @Route("POST", "messages/<uuid:id>/speech/", body=PartSerializer, responses=SPOKEN)
     def sound(self, id: UUID) -> HttpResponse:

@@ -1,5 +1,8 @@
-"""Made-up histories with the word frequencies of real text, and random vectors in place of hours of embedding."""
+"""Made-up people, histories and files on this site. Their words have the frequencies of real text."""
 
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import product
 from uuid import uuid4
@@ -8,6 +11,8 @@ import numpy as np
 from django.db import connection, transaction
 from django.utils import timezone
 from pgvector import HalfVector
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, NameObject, read_object
 
 from identities.models import Agent
 from memory.events import catalogue
@@ -18,7 +23,9 @@ from memory.models import Chunk, Event, EventIndex
 from multimind.accounts.models import User
 from multimind.llm import embedders
 from multimind.llm.embedders.base import unit
-from multimind.privacy.models import Source
+from multimind.privacy.erasure import erase
+from multimind.privacy.models import Level, Source
+from multimind.privacy.scopes import Scope
 
 BATCH = 1000
 TURNS_PER_CONVERSATION = 20
@@ -30,13 +37,29 @@ _WORDS = np.array(["".join(syllables) for syllables in product(_SYLLABLES, repea
 _SHARES = 1 / (np.arange(len(_WORDS)) + 30)  # Zipf's law, without the stop words at its head
 _LADDER = np.cumsum(_SHARES / _SHARES.sum())
 
+_FONTS = b"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+
+
+@contextmanager
+def newcomer(agent_name: str = "Benchmark") -> Iterator[tuple[User, Agent]]:
+    """A person who cannot sign in, and their agent. Both are erased afterwards."""
+    user = User.objects.create_user(f"benchmark-{uuid4().hex[:12]}")
+    try:
+        yield user, Agent.objects.create(owner=user, name=agent_name)
+    finally:
+        for left in User.objects.filter(pk=user.pk):
+            erase(Scope(left, Level.ACCOUNT))
+
 
 def sentence(random: np.random.Generator, words: int) -> str:
     return " ".join(_WORDS.take(np.searchsorted(_LADDER, random.random(words)), mode="clip"))
 
 
 def history_grow(user: User, agent: Agent, total: int, random: np.random.Generator, chunks: int = 1) -> None:
-    """Archives turns until there are `total`, each with its sentences' vectors, `chunks` more, and a reply to match."""
+    """Archives turns until there are `total`, each with its sentences' vectors, `chunks` more, and a reply to match.
+
+    The vectors are random, in place of hours of embedding.
+    """
     for start in range(Event.objects.of(user, agent).count(), total, BATCH):
         # In one transaction, so that a running worker never finds these turns wanting vectors or insights.
         with transaction.atomic():
@@ -83,3 +106,16 @@ def vacuum() -> None:
     """Does what autovacuum would have done while the made-up data grew."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
+
+
+def pdf_of(pages: Iterable[Iterable[str]]) -> bytes:
+    """A PDF with these lines on each page."""
+    writer = PdfWriter()
+    for lines in pages:
+        shown = " ".join(f"({line}) '" for line in lines)
+        (text := DecodedStreamObject()).set_data(f"BT /F 9 Tf 12 TL 20 800 Td {shown} ET".encode())
+        page = writer.add_blank_page(595, 842)
+        page[NameObject("/Resources")] = read_object(io.BytesIO(_FONTS), None)
+        page.replace_contents(text.flate_encode())
+    writer.write(file := io.BytesIO())
+    return file.getvalue()

@@ -11,10 +11,9 @@ from multimind.database.locks import writing
 from multimind.errors import Rejection
 from multimind.llm.errors import ModelError
 from multimind.llm.targets import Target
-from multimind.outbound.calls import ask
+from multimind.outbound.calls import ask, job_target
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.models import Purpose
-from multimind.outbound.routing import job_target
 from multimind.privacy.rows import all_stand
 from multimind.text import count_tokens, cut_to_tokens, excerpt
 

@@ -14,7 +14,7 @@ from multimind.accounts.models import User
 from multimind.database.choices import lasting
 from multimind.database.locks import writing
 from multimind.llm.errors import ModelError
-from multimind.outbound.errors import KeptLocal
+from multimind.outbound.envelope import KeptLocal
 from multimind.privacy.models import Source
 
 

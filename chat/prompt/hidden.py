@@ -8,8 +8,7 @@ from django.utils.translation import gettext as _
 from chat.conversations.hiding import hidden_for_members
 from chat.models import ChatRole, Message
 from chat.prompt.sent import SentPart, parts_sent
-from multimind.outbound.standins.exchange import NOTE
-from multimind.outbound.standins.mask import Hiding, Mask
+from multimind.outbound.standins.mask import NOTE, Hiding, Mask
 from multimind.outbound.standins.words import words_of
 from multimind.text import count_tokens
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from chat.roles.services import LISTS, choices_for, role_delete
 from identities.models import Agent
 from multimind.accounts.roles import MEMBER_ID, Role
-from multimind.outbound.budgets import dollars
+from multimind.outbound.usage import dollars
 
 
 class Ticks(forms.ModelMultipleChoiceField):

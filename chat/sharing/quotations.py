@@ -19,7 +19,7 @@ from chat.sharing.links import finished_messages
 from identities.models import Agent
 from multimind.accounts.models import User
 from multimind.database.locks import writing
-from multimind.outbound.errors import KeptLocal
+from multimind.outbound.envelope import KeptLocal
 
 
 def other_agents(user: User, message: Message) -> QuerySet[Agent]:

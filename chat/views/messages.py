@@ -26,7 +26,7 @@ from chat.views.answers import ask_first, lacks_consent
 from chat.views.forms import asked_greeting, asked_model
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
-from multimind.outbound.errors import KeptLocal
+from multimind.outbound.envelope import KeptLocal
 from multimind.text import listed
 from multimind.web.events import PageEvent, done, firing
 from multimind.web.idempotency import key_of

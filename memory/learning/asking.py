@@ -21,9 +21,9 @@ from multimind.llm.errors import ModelError
 from multimind.llm.json_answers import read_json
 from multimind.llm.targets import Target
 from multimind.outbound import calls
+from multimind.outbound.calls import job_target
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.models import Purpose
-from multimind.outbound.routing import job_target
 from multimind.privacy.rows import kept_local
 
 NUMBER = {"type": "integer"}

@@ -8,7 +8,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "multimind.settings")
 site = get_asgi_application()
 
 # These need Django's models, which are loaded by now.
-from multimind.asgi.access_log import AccessLog  # noqa: E402
-from multimind.asgi.body_limit import BodyLimit  # noqa: E402
+from multimind.asgi.middleware import AccessLog, BodyLimit  # noqa: E402
 
 application = AccessLog(BodyLimit(site))

@@ -22,7 +22,7 @@ from multimind.llm import refusals, targets
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Feature
 from multimind.llm.models import ChatModel, Provider
-from multimind.outbound.budgets import WARNING_SHARE, calls_since, this_month
+from multimind.outbound.usage import WARNING_SHARE, calls_since, this_month
 from multimind.privacy.models import DeletionRequest
 
 CHART_DAYS = 14

@@ -20,7 +20,7 @@ from multimind.llm.errors import ModelError
 from multimind.llm.models import ChatModel, Provider, validate_base_url
 from multimind.llm.prices import UNKNOWN
 from multimind.llm.servers import PRESETS
-from multimind.outbound.budgets import dollars
+from multimind.outbound.usage import dollars
 from multimind.web.console import TestableAdmin, console_page
 
 

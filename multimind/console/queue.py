@@ -12,8 +12,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob, ProcrastinateW
 
 from multimind.accounts.models import User
 from multimind.console import audit
-from multimind.database.jobs import retry
-from multimind.database.stalled_jobs import SILENT_SECONDS
+from multimind.database.jobs import SILENT_SECONDS, retry
 
 WORKER_SILENCE = timedelta(seconds=SILENT_SECONDS)
 

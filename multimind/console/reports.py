@@ -6,9 +6,8 @@ from typing import Any
 
 from django.db.models import F, Sum
 
-from multimind.outbound.budgets import calls_since, costs_by, first_month_shown
 from multimind.outbound.models import Disclosure
-from multimind.outbound.usage import COUNTS, DAY, start_of, today
+from multimind.outbound.usage import COUNTS, DAY, calls_since, costs_by, first_month_shown, start_of, today
 
 MAX_DAYS = 366
 

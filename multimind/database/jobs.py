@@ -1,16 +1,18 @@
-"""Putting work on the queue.
+"""Putting work on the queue, and back on it.
 
 A job's arguments are ids, never text. A job that works for one person takes their id as `user_id`.
 """
 
 import json
 from contextlib import suppress
+from datetime import timedelta
 from enum import IntEnum
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.utils import timezone
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
@@ -21,6 +23,9 @@ from procrastinate.tasks import Task
 from multimind.database.sql import execute_binary
 
 RETRY = RetryStrategy(max_attempts=6, exponential_wait=3)
+
+SILENT_SECONDS = 30
+MAX_ATTEMPTS = 10  # beyond this, the job itself is likely what kills its worker
 
 
 class Priority(IntEnum):
@@ -86,3 +91,20 @@ def retry(job_id: int) -> bool:
     except UniqueViolation:
         return False
     return True
+
+
+@transaction.atomic
+def requeue_stalled() -> None:
+    """Puts back the jobs whose worker died. Until then they stay `doing`, and block their lock."""
+    abandoned = Q(worker=None) | Q(worker__last_heartbeat__lt=Now() - timedelta(seconds=SILENT_SECONDS))
+    jobs = ProcrastinateJob.objects.filter(abandoned, status="doing")
+    for job in jobs.select_for_update(of=["self"], skip_locked=True):
+        if job.attempts >= MAX_ATTEMPTS:
+            _fail(job, delete=False)
+        elif not retry(job.id):
+            _fail(job, delete=True)
+
+
+def _fail(job: ProcrastinateJob, *, delete: bool) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT procrastinate_finish_job_v1(%s, 'failed', %s)", [job.id, delete])

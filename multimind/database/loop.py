@@ -14,6 +14,7 @@ from django.db import connection
 from django.utils import translation
 
 from multimind.database import locks
+from multimind.database.fairness import release_connection
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,8 +51,7 @@ def begin(work: Coroutine[Any, Any, T]) -> Future[T]:
         with translation.override(language):
             return await work
 
-    if not connection.in_atomic_block:
-        connection.close()
+    release_connection()
     return spawn(run())
 
 

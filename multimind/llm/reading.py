@@ -28,7 +28,7 @@ _JSON = json.JSONDecoder(strict=False)
 
 
 class Reader:
-    def __init__(self, target: Target, as_chunk: Callable[[Body], Body]) -> None:
+    def __init__(self, target: Target, as_chunk: Callable[[Body], Body] = lambda chunk: chunk) -> None:
         self.target, self.as_chunk = target, as_chunk
         self.unfinished_line = b""
         self.other_lines: list[bytes] = []

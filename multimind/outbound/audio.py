@@ -14,7 +14,6 @@ from multimind.llm.servers import Server
 from multimind.llm.targets import server_of
 from multimind.outbound import usage
 from multimind.outbound.envelope import Envelope
-from multimind.privacy.rows import kept_local
 from multimind.text import count_tokens, storable
 
 
@@ -26,14 +25,10 @@ def speaker(envelope: Envelope) -> Provider | None:
     return _first(envelope, "speech_model")
 
 
-def stays_local(envelope: Envelope) -> bool:
-    return envelope.local_only or bool(kept_local(envelope.rows))
-
-
 def _first(envelope: Envelope, model_field: str) -> Provider | None:
     """A local provider if there is one, so that a voice leaves the site only where it must."""
     first = Provider.objects.exclude(**{model_field: ""}).order_by("-is_local", "name").first()
-    return first if first and (first.is_local or not stays_local(envelope)) else None
+    return first if first and (first.is_local or not envelope.stays_local()) else None
 
 
 def transcribe(envelope: Envelope, recording: bytes, suffix: str) -> str:
@@ -64,6 +59,6 @@ def speak(envelope: Envelope, text: str) -> bytes:
 def _required(envelope: Envelope, provider: Provider | None) -> tuple[Provider, Server]:
     if provider:
         return provider, server_of(provider, provider.own_keys.filter(user=envelope.user).first())
-    if stays_local(envelope):
+    if envelope.stays_local():
         raise ValidationError(_("These words are kept local, and no local provider has a model for this."))
     raise ValidationError(_("No provider has a model for this. An administrator can name one in the admin console."))

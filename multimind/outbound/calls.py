@@ -1,22 +1,34 @@
-"""Calls to chat models on a person's behalf."""
+"""Calls to chat models and embedders on a person's behalf."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from contextlib import aclosing
 from typing import Any, TypeVar
+from uuid import UUID
 
 from multimind.database import loop
-from multimind.llm import client, priority, refusals, wire
+from multimind.errors import Conflict, explain
+from multimind.llm import client, embedders, priority, refusals, targets, wire
+from multimind.llm.embedders import Embedder, EmbedderError
 from multimind.llm.errors import ContextOverflow, ModelError
 from multimind.llm.events import Done, Event, Reasoning, Text
+from multimind.llm.servers import Server
 from multimind.llm.targets import Target
 from multimind.outbound import usage
 from multimind.outbound.envelope import Envelope
-from multimind.outbound.standins import exchange
 from multimind.outbound.watching import unless_erased
 from multimind.text import count_tokens
 
 T = TypeVar("T")
+
+
+def job_target(envelope: Envelope, model_id: UUID | None, preferred: Sequence[UUID | None] = ()) -> Target:
+    """The model for a job: a local one if it holds anything that is kept local. Raises `ModelError` if none may."""
+    usual = targets.choose(model_id, user=envelope.user, local_only=envelope.stays_local(), preferred=preferred)
+    cheap = targets.for_background(usual, user=envelope.user)
+    # Where the budget is spent, a model that is free to the site goes on with the jobs too.
+    budget = usage.budget_of(envelope.user) if cheap.costs_site and not usual.costs_site else None
+    return usual if budget and budget.is_spent else cheap
 
 
 class ModelCall:
@@ -34,10 +46,10 @@ class ModelCall:
     ) -> AsyncGenerator[Event, None]:
         """Yields the answer as it is written. One that is cut short has still cost its prompt and its words so far."""
         self.was_sent, written = True, []
-        messages = exchange.hidden(self.mask, messages) if self.mask else messages
+        messages = self.mask.hidden(messages) if self.mask else messages
         events = client.stream(self.target, messages, tools=tools, options=options)
         if self.mask and self.mask.placeholders.values:
-            events = exchange.restored(self.mask.placeholders, events)
+            events = self.mask.restored(events)
         try:
             async with aclosing(events):
                 async for event in events:
@@ -56,10 +68,8 @@ class ModelCall:
     async def complete(self, messages: list[wire.Message], schema: dict | None = None) -> str:
         """A whole answer without its reasoning. No provider is sure to follow `schema`: check the answer."""
         self.was_sent = True
-        done = await client.complete(
-            self.target, exchange.hidden(self.mask, messages) if self.mask else messages, schema
-        )
-        self.done = exchange.restored_answer(self.mask.placeholders, done, is_json=bool(schema)) if self.mask else done
+        done = await client.complete(self.target, self.mask.hidden(messages) if self.mask else messages, schema)
+        self.done = self.mask.restored_answer(done, is_json=bool(schema)) if self.mask else done
         return self.done.text
 
     def count(self) -> None:
@@ -88,3 +98,20 @@ def ask(envelope: Envelope, target: Target, messages: list[wire.Message], *, sch
         return loop.wait(attended(envelope, target, lambda: call.complete(messages, schema)))
     finally:
         call.count()
+
+
+def embedder_of(envelope: Envelope) -> Embedder | None:
+    """The site's embedder, unless that is an outside service and the envelope may not leave."""
+
+    def disclose(server: Server, model: str, texts: list[str]) -> list[str]:
+        try:
+            envelope.disclose_to(server, model)
+        except Conflict as refusal:
+            raise EmbedderError(explain(refusal)) from None
+        if not (mask := envelope.mask_for(server)):
+            return texts
+        mask.learn(texts)
+        return list(map(mask.hide, texts))
+
+    embedder = embedders.current(disclose)
+    return embedder if embedder.is_local or not envelope.local_only else None

@@ -11,21 +11,27 @@ from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
 from multimind.database.locks import writing
-from multimind.errors import Conflict, NotAllowed
+from multimind.errors import Conflict, NotAllowed, OverLimit
 from multimind.llm.models import ProviderKey
 from multimind.llm.servers import Server
 from multimind.llm.targets import Target
-from multimind.outbound.budgets import Budget
-from multimind.outbound.errors import KeptLocal
 from multimind.outbound.models import Disclosure, Purpose
 from multimind.outbound.standins.mask import Hiding, Mask
 from multimind.outbound.standins.words import Word, words_of
-from multimind.outbound.usage import Quota
-from multimind.privacy.rows import all_stand, check_not_erased
+from multimind.outbound.usage import Quota, budget_of
+from multimind.privacy.rows import all_stand, check_not_erased, kept_local
 
 # Nobody waits for these, so a local model serves people first.
 _BACKGROUND = {Purpose.HEARTBEAT, Purpose.TITLE, Purpose.SUMMARY, Purpose.FACTS, Purpose.INSIGHTS}
 _WEB = {Disclosure.Kind.SEARCH_ENGINE, Disclosure.Kind.WEB_PAGE}
+
+
+class KeptLocal(Conflict):
+    """Something that must stay local was about to leave."""
+
+    def __init__(self, recipient: str) -> None:
+        message = _("This is kept local, so it was not sent to %(provider)s. Release it, or choose a local model.")
+        super().__init__(message % {"provider": recipient})
 
 
 @dataclass(eq=False)
@@ -43,6 +49,9 @@ class Envelope:
     @property
     def in_background(self) -> bool:
         return self.purpose in _BACKGROUND
+
+    def stays_local(self) -> bool:
+        return self.local_only or bool(kept_local(self.rows))
 
     @cached_property
     def quota(self) -> Quota:
@@ -95,5 +104,5 @@ def check_target(user: User, target: Target) -> None:
     """Refuses a model that the person's role does not allow, or that their budget no longer pays for."""
     if not user.role.allows_model(target.model_id, is_default=target.is_default):
         raise NotAllowed(_("Your role does not allow %(name)s.") % {"name": target.name})
-    if target.costs_site and (budget := Budget.of(user)):
-        budget.check()
+    if target.costs_site and (budget := budget_of(user)) and budget.is_spent:
+        raise OverLimit(budget.warning)

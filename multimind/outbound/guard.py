@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.utils.translation import gettext as _
 
-from multimind.outbound.errors import OutsideError
+from multimind.errors import OutsideError
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")

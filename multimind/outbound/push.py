@@ -20,8 +20,8 @@ from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
 from multimind.database.loop import wait
+from multimind.errors import OutsideError
 from multimind.outbound.envelope import Envelope
-from multimind.outbound.errors import OutsideError
 
 CURVE = ec.SECP256R1()
 AUTH_BYTES = 16

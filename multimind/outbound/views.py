@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import explain
 from multimind.llm import own_keys
-from multimind.outbound.budgets import own_usage
+from multimind.outbound.usage import own_usage
 
 
 def usage(request: SignedInRequest) -> HttpResponse:

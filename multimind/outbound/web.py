@@ -10,10 +10,10 @@ import httpx2
 from django.utils.translation import gettext as _
 
 from multimind.database.loop import in_database
+from multimind.errors import OutsideError
 from multimind.llm.servers import LOOPBACK
 from multimind.outbound import guard
 from multimind.outbound.envelope import Envelope
-from multimind.outbound.errors import OutsideError
 from multimind.outbound.models import Disclosure
 
 CONNECT_SECONDS = 5

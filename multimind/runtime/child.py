@@ -1,4 +1,4 @@
-"""Where each of `serve`'s child processes begins. `children.py` starts it."""
+"""Where each of `serve`'s child processes begins. `serve.Child` starts it."""
 
 import gc
 import os
@@ -35,7 +35,7 @@ def main(role: str, announce: str, number: str, lifeline_descriptor: str, listen
         gc.collect()
         gc.set_threshold(YOUNG_OBJECTS)
         gc.freeze()  # what is loaded by now lives for good, and collections need not walk it again
-        reconnect.watch_for_restarts()
+        threading.Thread(target=reconnect.watch_for_restarts, name="reconnect", daemon=True).start()
         if announce:
             preparation.announce(announce if role == "web" else None)
         lifeline.sendall(b"!")

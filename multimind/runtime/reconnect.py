@@ -3,7 +3,6 @@
 By itself the pool finds dead connections one at a time, doubling its pause after each, until a request times out.
 """
 
-import threading
 import time
 from contextlib import suppress
 
@@ -20,10 +19,6 @@ SCRUB_WAIT_SECONDS = 3600
 
 
 def watch_for_restarts() -> None:
-    threading.Thread(target=_watch, name="reconnect", daemon=True).start()
-
-
-def _watch() -> None:
     pool, was_cut = connection.pool, False  # type: ignore[attr-defined]
     while True:
         with (

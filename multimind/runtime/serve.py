@@ -5,16 +5,18 @@ import ipaddress
 import logging
 import logging.config
 import os
+import select
 import signal
 import socket
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from multimind import config, logs
 from multimind.database import server
-from multimind.runtime.children import STOP_SECONDS, Child, stop_all
 from multimind.starter import files
 from multimind.system import data_dir, locks
 from multimind.system.output import OperatorError
@@ -24,6 +26,61 @@ logger = logging.getLogger(__name__)
 WATCH_SECONDS = 0.25
 SHORTEST_LIFE_SECONDS = 5  # a child that keeps dying is started no more often than this
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+STOP_SECONDS = 12
+THRIFT = {
+    "MALLOC_ARENA_MAX": "2",  # glibc gives each thread an arena of its own, and each request has a thread
+    "OPENBLAS_NUM_THREADS": "1",  # numpy's threads spin, and our arrays are too small to gain from them
+}
+
+
+class Child:
+    """A process in a group of its own, tied to ours by a socket. `child.py` is its side.
+
+    The child writes to the socket once it is ready, and kills its group when our end closes, however we died.
+    """
+
+    def __init__(
+        self, role: str, *, listener: socket.socket | None = None, number: int = 0, announce: str = ""
+    ) -> None:
+        """`number` tells the web processes apart."""
+        self.role, self.listener, self.number = role, listener, number
+        self.started_at = time.monotonic()
+        self._lifeline, theirs = socket.socketpair()
+        descriptors = [theirs.fileno(), *([listener.fileno()] if listener else [])]
+        package_parent = str(Path(__file__).resolve().parents[2])
+        search_path = os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")]))
+        arguments = [role, announce, str(number), *map(str, descriptors)]
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "multimind.runtime.child", *arguments],
+                env={**({} if role == "starter" else THRIFT), **os.environ, "PYTHONPATH": search_path},
+                stdin=subprocess.DEVNULL,
+                pass_fds=descriptors,
+                process_group=0,
+            )
+
+    def wait_until_ready(self) -> bool:
+        """Waits for the child to be ready. Returns False if it ended first."""
+        while self.is_alive():
+            if select.select([self._lifeline], [], [], 0.2)[0]:
+                return bool(self._lifeline.recv(1))
+        return False
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask_to_stop(self) -> None:
+        self._process.terminate()
+
+    def finish(self, seconds: float = 0) -> int:
+        """Waits for the child, kills what is left of its group, and returns its exit status."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._lifeline.close()
+        return self._process.wait()
 
 
 def serve(*, host: str, port: int, processes: int, only: str | None) -> None:
@@ -41,7 +98,7 @@ def serve(*, host: str, port: int, processes: int, only: str | None) -> None:
         stack.enter_context(server.available())
         os.environ["PGAPPNAME"] = server.SERVING_APPLICATION_NAME
         children: list[Child] = []
-        stack.callback(stop_all, children)
+        stack.callback(_stop_all, children)
 
         # The first child migrates before it reports ready, which spares a process that would only do that.
         children.append(Child("web" if listener else "worker", listener=listener, announce=address))
@@ -84,7 +141,7 @@ def _watch(children: list[Child]) -> None:
         elif time.monotonic() - child.started_at > SHORTEST_LIFE_SECONDS:
             logger.warning("The %s process ended with status %s. Starting it again.", child.role, child.finish())
             children[children.index(child)] = Child(child.role, listener=child.listener, number=child.number)
-    if files.wanted(config.DATA_DIR).exists() and not any(child.role == "starter" for child in children):
+    if files.wanted().exists() and not any(child.role == "starter" for child in children):
         children.append(Child("starter"))
 
 
@@ -128,3 +185,11 @@ def _own_address() -> str:
         address = socket.gethostbyname(name)
         return name if ipaddress.ip_address(address).is_loopback else address
     return "localhost"
+
+
+def _stop_all(children: list[Child]) -> None:
+    for child in children:
+        child.ask_to_stop()
+    deadline = time.monotonic() + STOP_SECONDS
+    for child in children:
+        child.finish(max(0, deadline - time.monotonic()))

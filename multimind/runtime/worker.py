@@ -10,7 +10,7 @@ from procrastinate import App, PsycopgConnector
 from procrastinate.contrib.django import app
 
 from multimind import config
-from multimind.database import stalled_jobs
+from multimind.database import jobs
 from multimind.database.loop import in_database
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ async def _work() -> None:
             delete_jobs="successful",
             fetch_job_polling_interval=POLL_SECONDS,
             update_heartbeat_interval=HEARTBEAT_SECONDS,
-            stalled_worker_timeout=stalled_jobs.SILENT_SECONDS,
+            stalled_worker_timeout=jobs.SILENT_SECONDS,
             shutdown_graceful_timeout=GRACEFUL_SECONDS,
         )
     rescuing.cancel()
@@ -51,7 +51,7 @@ async def _rescue_stalled_jobs() -> None:
     """Puts back the jobs of dead workers. As a periodic job, this would wait its turn behind long ones."""
     while True:
         try:
-            await in_database(stalled_jobs.requeue)
+            await in_database(jobs.requeue_stalled)
         except DatabaseError:
             logger.warning("Could not look for stalled jobs", exc_info=True)
         await asyncio.sleep(HEARTBEAT_SECONDS)

@@ -67,26 +67,26 @@ def available() -> bool:
     """Whether this machine has llama.cpp, or a way to fetch or build it."""
     if config.STARTER_MODEL == "off":
         return False
-    is_here = shutil.which("llama-server") or build.program(settings.CACHE_DIR).exists()
+    is_here = shutil.which("llama-server") or build.program().exists()
     return bool(is_here or conda.is_installed(llama_prefix()) or conda.tool() or build.is_possible())
 
 
 def request_start() -> None:
     """Asks `serve` to fetch and run the model, and returns at once. Asking again is harmless."""
-    if files.is_running(settings.DATA_DIR):
+    if files.is_running():
         return
-    report = files.read(settings.DATA_DIR)
+    report = files.read()
     if report and report.failed and time.time() - report.written_at < RETRY_SECONDS:
         return
     with suppress(FileExistsError):
-        files.wanted(settings.DATA_DIR).touch(exist_ok=False)
+        files.wanted().touch(exist_ok=False)
 
 
 def state() -> StarterState:
     # In the order in which a start changes them, so that no moment falls between two.
-    waited = files.seconds_wanted(settings.DATA_DIR)
-    is_running = files.is_running(settings.DATA_DIR)
-    report = files.read(settings.DATA_DIR)
+    waited = files.seconds_wanted()
+    is_running = files.is_running()
+    report = files.read()
     if waited is not None and not is_running:
         if waited > UNANSWERED_SECONDS:
             return _failure(_("The starter model runs only while `multimind serve` does."))
@@ -102,13 +102,13 @@ def state() -> StarterState:
 
 def slowness() -> str:
     """What to tell the administrator while the slow build of llama.cpp is running. Otherwise empty."""
-    report = files.read(settings.DATA_DIR)
+    report = files.read()
     return str(SLOWNESS[report.slow]) if report and report.slow and state().ready else ""
 
 
 def connection() -> files.Report:
     """Where the model listens. It means something only once `state()` is ready."""
-    return files.read(settings.DATA_DIR) or files.Report(SetupStep.LOAD)
+    return files.read() or files.Report(SetupStep.LOAD)
 
 
 def _failure(error: object) -> StarterState:

@@ -12,6 +12,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from django.conf import settings
+
 from multimind.system import locks
 from multimind.system.output import OperatorError
 
@@ -30,29 +32,29 @@ MOST_JOBS = 4  # each can take a gigabyte
 STEPS_DONE = re.compile(r"\[(\d+)/(\d+)\]")
 
 
-def program(cache: Path) -> Path:
+def program() -> Path:
     """Where the server is, once it is built."""
-    return cache / "llama.cpp-native" / f"llama-server-{VERSION}"
+    return settings.CACHE_DIR / "llama.cpp-native" / f"llama-server-{VERSION}"
 
 
-def log(cache: Path) -> Path:
-    return program(cache).with_name("build.log")
+def log() -> Path:
+    return program().with_name("build.log")
 
 
 def is_possible() -> bool:
     return bool(shutil.which("c++"))
 
 
-def build(cache: Path, on_progress: Callable[[float], None] = lambda share: None) -> Path:
+def build(on_progress: Callable[[float], None] = lambda share: None) -> Path:
     """Builds the server at the lowest priority, unless it is there. An interrupted build goes on where it stopped."""
-    built = program(cache)
+    built = program()
     work = built.with_name(f"work-{VERSION}")
     work.mkdir(parents=True, exist_ok=True)
     with locks.held(built.with_name("building.lock")):
         if not built.exists():
-            log(cache).write_text("")
+            log().write_text("")
             for command in _commands(work):
-                _run(command, work, log(cache), on_progress)
+                _run(command, work, on_progress)
             (work / "build" / "bin" / "llama-server").rename(built)
         shutil.rmtree(work, ignore_errors=True)
     return built
@@ -75,9 +77,9 @@ def _commands(work: Path) -> list[list[str]]:
     ]
 
 
-def _run(command: list[str], work: Path, log_file: Path, on_progress: Callable[[float], None]) -> None:
+def _run(command: list[str], work: Path, on_progress: Callable[[float], None]) -> None:
     with (
-        log_file.open("a", buffering=1) as output,
+        log().open("a", buffering=1) as output,
         subprocess.Popen(
             ["nice", "-n", "19", *command],
             cwd=work,
@@ -92,4 +94,4 @@ def _run(command: list[str], work: Path, log_file: Path, on_progress: Callable[[
             if steps := STEPS_DONE.match(line):
                 on_progress(int(steps[1]) / int(steps[2]))
     if process.returncode:
-        raise OperatorError(f"llama.cpp could not be built. {log_file} says why.")
+        raise OperatorError(f"llama.cpp could not be built. {log()} says why.")

@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from django.conf import settings
+
 from multimind.system import locks
 
 
@@ -41,44 +43,44 @@ class Report:
     written_at: float = field(default_factory=time.time)
 
 
-def folder(data_dir: Path) -> Path:
+def _folder() -> Path:
     """The files' folder. It is closed to other users, because the report holds the server's key."""
-    path = data_dir / "starter"
+    path = settings.DATA_DIR / "starter"
     path.mkdir(0o700, parents=True, exist_ok=True)
     return path
 
 
-def wanted(data_dir: Path) -> Path:
-    return data_dir / "starter" / "wanted"
+def wanted() -> Path:
+    return settings.DATA_DIR / "starter" / "wanted"
 
 
-def seconds_wanted(data_dir: Path) -> float | None:
+def seconds_wanted() -> float | None:
     """How long a request to start has gone unanswered, if there is one."""
     with suppress(FileNotFoundError):
-        return time.time() - wanted(data_dir).stat().st_mtime
+        return time.time() - wanted().stat().st_mtime
     return None
 
 
-def lock(data_dir: Path) -> Path:
-    return folder(data_dir) / "running.lock"
+def lock() -> Path:
+    return _folder() / "running.lock"
 
 
-def is_running(data_dir: Path) -> bool:
-    with locks.held(lock(data_dir), shared=True, wait=False) as is_free:
+def is_running() -> bool:
+    with locks.held(lock(), shared=True, wait=False) as is_free:
         return not is_free
 
 
-def read(data_dir: Path) -> Report | None:
+def read() -> Report | None:
     with suppress(FileNotFoundError, ValueError, TypeError):
-        return Report(**json.loads((folder(data_dir) / "report.json").read_text()))
+        return Report(**json.loads((_folder() / "report.json").read_text()))
     return None
 
 
-def write(data_dir: Path, report: Report) -> None:
-    draft = folder(data_dir) / f"report.{os.getpid()}"
+def write(report: Report) -> None:
+    draft = _folder() / f"report.{os.getpid()}"
     draft.write_text(json.dumps(asdict(report)))
     draft.replace(draft.with_suffix(".json"))
 
 
-def clear(data_dir: Path) -> None:
-    (folder(data_dir) / "report.json").unlink(missing_ok=True)
+def clear() -> None:
+    (_folder() / "report.json").unlink(missing_ok=True)

@@ -1,10 +1,14 @@
 """Reads environment variables by type. A malformed value is refused in one line that names the variable."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from multimind.system.output import OperatorError
+
+MAX_COMMAND_NAME_LENGTH = 100
 
 
 def text(name: str, default: str = "") -> str:
@@ -75,3 +79,27 @@ def origin(name: str) -> str:
     if parts.path or parts.query or parts.fragment or parts.username:
         raise OperatorError(f"{name} must hold only a scheme, a host and a port, such as https://minds.example.org.")
     return value.lower()
+
+
+def tool_commands(variable: str) -> dict[str, dict[str, Any]]:
+    """MCP commands by name, from a file in the `mcpServers` form. It may hold secrets, so no error quotes it."""
+    if not (path := text(variable)):
+        return {}
+    try:
+        commands = dict(json.loads(Path(path).expanduser().read_bytes())["mcpServers"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise OperatorError(f'{variable} must name a JSON file that holds {{"mcpServers": {{…}}}}.') from None
+    for name, entry in commands.items():
+        if not (0 < len(name) <= MAX_COMMAND_NAME_LENGTH and _is_command(entry)):
+            raise OperatorError(
+                f"In {variable}, {name!r} needs a command, and may have a list of args and an object of env, all as "
+                "text. Add a server that has an address in the console instead."
+            )
+    return commands
+
+
+def _is_command(entry: Any) -> bool:
+    match isinstance(entry, dict) and {"args": [], "env": {}, "cwd": "", "tokenVariable": ""} | entry:
+        case {"command": str(), "args": list(args), "env": dict(names), "cwd": str(), "tokenVariable": str()}:
+            return all(isinstance(value, str) for value in [*args, *names.values()])
+    return False

@@ -23,7 +23,3 @@ def hand_over(process: subprocess.Popen) -> int:
 
 def first_line(output: bytes) -> str:
     return output.decode(errors="replace").strip().partition("\n")[0]
-
-
-def last_line(output: str) -> str:
-    return output.strip().rpartition("\n")[2].strip()

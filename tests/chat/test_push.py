@@ -6,7 +6,7 @@ from django.test import Client
 from django.utils.http import urlsafe_base64_decode
 
 from chat.reminders.models import PushSubscription, Reminder
-from multimind.outbound.errors import OutsideError
+from multimind.errors import OutsideError
 from multimind.privacy.models import Source
 from tests import push_service
 from tests.chat.test_reminders import time_passes

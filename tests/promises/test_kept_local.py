@@ -14,8 +14,7 @@ from memory.models import Event, Fact
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.targets import choose
 from multimind.outbound.calls import ask
-from multimind.outbound.envelope import Envelope
-from multimind.outbound.errors import KeptLocal
+from multimind.outbound.envelope import Envelope, KeptLocal
 from multimind.outbound.models import Purpose
 from multimind.privacy.export import export_zip
 from multimind.privacy.models import Source

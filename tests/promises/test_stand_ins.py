@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from multimind.accounts.models import User
 from multimind.outbound.models import HiddenWord
-from multimind.outbound.standins.exchange import NOTE
+from multimind.outbound.standins.mask import NOTE
 from multimind.privacy.export import export_zip
 from tests.jobs import run_jobs
 

@@ -12,9 +12,8 @@ from chat.outside.models import Connection, ToolServer
 from chat.outside.servers.listing import Listing, ServerTool, tools_of
 from multimind.accounts.roles import among
 from multimind.database.loop import in_database
-from multimind.errors import explain
+from multimind.errors import OutsideError, explain
 from multimind.outbound.envelope import Envelope
-from multimind.outbound.errors import OutsideError
 
 
 def tools_for(context: TurnContext) -> list[ServerTool]:

@@ -23,8 +23,8 @@ from chat.outside.models import Connection
 from chat.outside.servers import oauth, results
 from chat.outside.servers.listing import Listing
 from multimind.database.sealing import unseal
+from multimind.errors import OutsideError
 from multimind.llm.servers import LOOPBACK
-from multimind.outbound.errors import OutsideError
 from multimind.text import excerpt, storable
 
 T = TypeVar("T")

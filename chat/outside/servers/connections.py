@@ -16,8 +16,7 @@ from multimind.accounts.models import User
 from multimind.database.locks import writing
 from multimind.database.loop import wait
 from multimind.database.sealing import seal
-from multimind.errors import NotAllowed, explain
-from multimind.outbound.errors import OutsideError
+from multimind.errors import NotAllowed, OutsideError, explain
 
 MAX_TOKEN_LENGTH = 8000
 

@@ -23,7 +23,7 @@ from chat.outside.models import Connection
 from multimind.database.locks import writing
 from multimind.database.loop import in_database
 from multimind.database.sealing import seal, unseal
-from multimind.outbound.errors import OutsideError
+from multimind.errors import OutsideError
 
 logger = logging.getLogger(__name__)
 

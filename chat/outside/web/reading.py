@@ -8,8 +8,8 @@ from asgiref.sync import sync_to_async
 from django.utils.translation import gettext as _
 
 from chat.outside.models import WebSearch
+from multimind.errors import OutsideError
 from multimind.outbound.envelope import Envelope
-from multimind.outbound.errors import OutsideError
 from multimind.parsing.pool import parse
 from multimind.parsing.webpage import WebPage, page_of
 

@@ -13,9 +13,8 @@ from chat.outside.allowing import tools_withdraw
 from chat.outside.models import WebSearch
 from chat.outside.web.addresses import is_web_address
 from multimind.database.loop import wait
-from multimind.errors import NotAllowed
+from multimind.errors import NotAllowed, OutsideError
 from multimind.outbound.envelope import Envelope
-from multimind.outbound.errors import OutsideError
 from multimind.text import excerpt, storable
 
 MAX_RESULTS = 6

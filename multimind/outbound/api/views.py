@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from multimind.llm import own_keys
 from multimind.llm.models import Provider
 from multimind.outbound.api.serializers import OwnUsageSerializer, ProviderKeySerializer
-from multimind.outbound.budgets import own_usage
+from multimind.outbound.usage import own_usage
 from multimind.web.routes import Route, Routes
 
 

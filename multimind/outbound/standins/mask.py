@@ -1,17 +1,32 @@
-"""Hiding the values in one request."""
+"""Hiding the values in one request, and putting them back in its answer."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import AsyncGenerator, Callable, Collection, Iterable, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 from uuid import UUID
 
 from multimind.accounts.models import User
+from multimind.llm import wire
+from multimind.llm.events import Done, Event, Reasoning, Text
 from multimind.outbound.standins import chinese
-from multimind.outbound.standins.placeholders import Placeholders
+from multimind.outbound.standins.placeholders import Placeholders, Restorer
 from multimind.outbound.standins.places import Places, Values, values_in
 from multimind.outbound.standins.rules import Kind
 from multimind.outbound.standins.words import Origin, Word
 
 _BETWEEN = "\n\0\n"  # no rule reads across it
+
+NOTE = (
+    "Private values are replaced by placeholders in square brackets, which the user sees as the real values: "
+    "copy one exactly wherever you would write its value, and say so if you need the value itself."
+)
+# The other fields of a message are ids, pictures, or signed by the provider.
+_WORDED = {"content", "text", "reasoning", "reasoning_content", "tool_calls", "function", "arguments"}
+
+Change = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,36 @@ class Mask:
             done = start + len(value)
         return "".join([*pieces, text[done:]])
 
+    def hidden(self, messages: list[wire.Message]) -> list[wire.Message]:
+        """A chat request's messages as they are sent. It learns from them first."""
+        texts: list[str] = []
+        _reworded(messages, lambda text: texts.append(text) or text)  # type: ignore[func-returns-value]
+        self.learn(texts)
+        result = _reworded(messages, self.hide)
+        for message in result:
+            if isinstance(name := message.get("name"), str) and message["role"] != "tool":
+                message["name"] = self.hide(name).translate(str.maketrans("", "", "[]"))  # which providers refuse there
+        return wire.with_rule(result, NOTE) if self.placeholders.values else result
+
+    async def restored(self, events: AsyncGenerator[Event, None]) -> AsyncGenerator[Event, None]:
+        restorer, writing = Restorer(self.placeholders), Text
+        async with aclosing(events):
+            async for event in events:
+                was_cut = isinstance(event, Done) and event.finish_reason == "length"
+                if not isinstance(event, writing) and (rest := restorer.end(was_cut=was_cut)):
+                    yield writing(rest)
+                if isinstance(event, Text | Reasoning):
+                    writing = type(event)  # type: ignore[assignment]
+                    if text := restorer.feed(event.text):
+                        yield writing(text)
+                else:
+                    yield self.restored_answer(event) if isinstance(event, Done) else event
+
+    def restored_answer(self, done: Done, *, is_json: bool = False) -> Done:
+        restore = partial(self.placeholders.restore, quote=_for_json if is_json else str)
+        calls = [replace(call, arguments=_in_json(call.arguments, restore)) for call in done.tool_calls]
+        return replace(done, message=_reworded(done.message, restore), tool_calls=calls)
+
     def _known(self) -> dict[str, Kind]:
         known = {word.text: Kind.WORD if word.origin == Origin.LISTED else Kind.NAME for word in self.words}
         return dict.fromkeys(self.hiding.for_others, Kind.NAME) | known
@@ -66,3 +111,34 @@ class Mask:
             spared |= {message[start:end].casefold() for start, end, _ in Places(values)(message)}
         spared -= {word.casefold() for word in self.hiding.for_others}
         return {value: kind for value, kind in values.items() if value.casefold() not in spared}
+
+
+def _for_json(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)[1:-1]
+
+
+def _reworded(value: Any, change: Change, field: str = "") -> Any:
+    """A copy of messages, or of a part of one, with each text changed."""
+    if isinstance(value, list):
+        return [_reworded(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: _reworded(item, change, key) if key in _WORDED else item for key, item in value.items()}
+    if isinstance(value, str):
+        return _in_json(value, change) if field == "arguments" else change(value)
+    return value
+
+
+def _in_json(text: str, change: Change) -> str:
+    """Changes the strings in a call's arguments, whose escapes would hide a value or be broken by one."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {change(key): changed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [changed(item) for item in value]
+        return change(value) if isinstance(value, str) else value
+
+    with suppress(ValueError, RecursionError):
+        new = changed(old := json.loads(text))
+        return text if new == old else json.dumps(new, ensure_ascii=False)
+    return change(text)

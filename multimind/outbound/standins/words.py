@@ -13,8 +13,6 @@ from multimind.accounts.models import User
 from multimind.database.locks import writing
 from multimind.outbound.models import HiddenWord
 from multimind.outbound.standins import chinese, english
-from multimind.outbound.standins.chinese_words import RELATIONS as CHINESE_RELATIONS
-from multimind.outbound.standins.english_words import RELATIONS
 from multimind.outbound.standins.places import names_in
 from multimind.outbound.standins.rules import any_of
 from multimind.privacy.erasure import erase
@@ -27,7 +25,7 @@ MAX_LISTED = 500
 MAX_LEARNT_AT_ONCE = 100  # a pasted register is hidden as it goes, and needs no remembering
 
 _OWN_NAME = "((first|last|full|given|family|middle|preferred|real|nick|sur)[ _]?)?name|address_as|姓名|名字|昵称|称呼"
-_NAME_FIELD = f"^({_OWN_NAME}|{any_of([*RELATIONS, *CHINESE_RELATIONS])}s?('?s?[ _]names?|的?名字)?)$"
+_NAME_FIELD = f"^({_OWN_NAME}|{any_of(english.RELATIONS | chinese.RELATIONS)}s?('?s?[ _]names?|的?名字)?)$"
 
 
 class Origin(TextChoices):
@@ -76,7 +74,7 @@ def _names(field: str, value: str) -> Iterator[str]:
         piece = piece.strip()
         if name := chinese.name_at(piece, is_certain=is_own):
             yield from chinese.parts_of(name)
-        elif is_own and len(piece.split()) < 6 and piece not in CHINESE_RELATIONS:
+        elif is_own and len(piece.split()) < 6 and piece not in chinese.RELATIONS:
             yield from english.parts_of(piece.title() if piece.islower() else piece)
         elif found := re.match(english.NAME, piece):
             yield from english.parts_of(found[0])

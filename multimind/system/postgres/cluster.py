@@ -15,7 +15,7 @@ from pathlib import Path
 from django.utils.functional import cached_property
 
 from multimind.system import locks
-from multimind.system.output import OperatorError, last_line, say
+from multimind.system.output import OperatorError, say
 from multimind.system.postgres import NAME, PORT, SOCKET_NAME, programs, socket_dir_of
 from multimind.system.postgres.account import Account, make_passable
 
@@ -124,7 +124,7 @@ class Cluster:
         while not self._is_ready():
             must_launch = not (self._process and self._process.poll() is None) and not self._is_listening()
             if (must_launch and attempts == START_ATTEMPTS) or time.monotonic() > deadline:
-                cause = last_line(self.log.read_text(errors="replace"))
+                cause = self.log.read_text(errors="replace").strip().rpartition("\n")[2].strip()
                 raise OperatorError(f"Postgres did not start: {cause} (more in {self.log})")
             if must_launch:
                 # The children of a killed server hold its memory for a moment, and a new one refuses until they go.

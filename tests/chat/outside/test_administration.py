@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chat.outside.models import Connection, ToolServer
-from multimind.system import tool_commands
+from multimind.system.environment import tool_commands
 from multimind.system.output import OperatorError
 from tests.chat.outside.conftest import name_of
 
@@ -61,7 +61,7 @@ def test_the_console_deletes_a_server_without_saying_who_used_it(town, admin_api
 def test_a_malformed_command_is_refused_by_name(tmp_path, monkeypatch, entry):
     monkeypatch.setenv("COMMANDS", str(file := tmp_path / "commands.json"))
     file.write_text(json.dumps({"mcpServers": {"good": {"command": "a"}}}), "utf-8-sig")
-    assert tool_commands.read("COMMANDS") == {"good": {"command": "a"}}
+    assert tool_commands("COMMANDS") == {"good": {"command": "a"}}
     file.write_text(json.dumps({"mcpServers": {"bad": entry}}))
     with pytest.raises(OperatorError, match="'bad' needs a command"):
-        tool_commands.read("COMMANDS")
+        tool_commands("COMMANDS")

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 import pytest
 
-from chat.benchmarks.pdfs import pdf_of
+from chat.benchmarks.synthetic import pdf_of
 from chat.outside.web.addresses import typed_in
+from multimind.errors import OutsideError
 from multimind.outbound import guard
 from multimind.outbound import web as http
-from multimind.outbound.errors import OutsideError
 from multimind.parsing.webpage import page_of
 from tests.chat.outside.conftest import approve, last_receipt, offered, waiting
 

@@ -6,8 +6,8 @@ from django.db.models import F
 
 from multimind.llm.models import ChatModel
 from multimind.llm.prices import UNKNOWN, Prices, listed_in
-from multimind.outbound.budgets import dollars
 from multimind.outbound.models import Disclosure
+from multimind.outbound.usage import dollars
 from tests.fake_model import delta, event
 from tests.jobs import run_jobs
 from tests.roles import give_role

@@ -5,7 +5,7 @@ import pytest
 from django.core.handlers.asgi import ASGIHandler
 
 from multimind.accounts.keys import key_create
-from multimind.asgi.body_limit import MIB, BodyLimit
+from multimind.asgi.middleware import MIB, BodyLimit
 
 
 async def accept(scope, receive, send):

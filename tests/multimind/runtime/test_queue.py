@@ -5,7 +5,7 @@ from django.db import connection
 from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from multimind.database import stalled_jobs
+from multimind.database import jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -31,7 +31,7 @@ def statuses():
 def test_only_the_jobs_of_dead_workers_are_put_back():
     alive, silent, gone = job("doing", silent_for=0), job("doing", silent_for=600), job("doing")
 
-    stalled_jobs.requeue()
+    jobs.requeue_stalled()
 
     assert statuses() == {alive: "doing", silent: "todo", gone: "todo"}
 
@@ -40,15 +40,15 @@ def test_a_stalled_job_gives_way_to_its_waiting_twin():
     job("doing", queueing_lock="ann")
     twin, other = job("todo", queueing_lock="ann"), job("doing")
 
-    stalled_jobs.requeue()
+    jobs.requeue_stalled()
 
     assert statuses() == {twin: "todo", other: "todo"}
 
 
 def test_a_job_that_keeps_killing_its_worker_is_kept_as_failed():
-    poison = job("doing", attempts=stalled_jobs.MAX_ATTEMPTS)
+    poison = job("doing", attempts=jobs.MAX_ATTEMPTS)
 
-    stalled_jobs.requeue()
+    jobs.requeue_stalled()
 
     assert statuses() == {poison: "failed"}
 

@@ -43,10 +43,10 @@ def machine(tmp_path, monkeypatch, settings):
     monkeypatch.setattr(config, "STARTER_MODEL", str(tmp_path / "tiny.gguf"))
 
 
-def test_it_serves_behind_a_key_once_asked_for_and_reports_its_death(settings):
+def test_it_serves_behind_a_key_once_asked_for_and_reports_its_death():
     assert not starter.state().ready
     starter.request_start()
-    assert files.wanted(settings.DATA_DIR).exists()
+    assert files.wanted().exists()
     child = threading.Thread(target=server.run, daemon=True)
 
     child.start()
@@ -60,7 +60,7 @@ def test_it_serves_behind_a_key_once_asked_for_and_reports_its_death(settings):
     os.kill(int(pid), signal.SIGKILL)
     child.join()
     assert (without_key, with_key, connection.model) == (401, 200, "tiny")
-    assert not files.wanted(settings.DATA_DIR).exists()
+    assert not files.wanted().exists()
     assert "stopped unexpectedly" in starter.state().error
 
 
@@ -89,17 +89,17 @@ def serve(tmp_path, monkeypatch):
     child.join()
 
 
-def test_the_slow_build_answers_until_a_faster_one_is_built_and_no_reply_runs(serve, monkeypatch, settings):
+def test_the_slow_build_answers_until_a_faster_one_is_built_and_no_reply_runs(serve, monkeypatch):
     compiled = threading.Event()
     monkeypatch.setattr(starter_build, "is_possible", lambda: True)
-    monkeypatch.setattr(starter_build, "build", lambda cache: compiled.wait() and install(starter_build.program(cache)))
+    monkeypatch.setattr(starter_build, "build", lambda: compiled.wait() and install(starter_build.program()))
     serve()
     slow, busy = starter.connection(), starter.llama_prefix() / "bin" / "llama-server.busy"
     assert "being built" in starter.slowness()
 
     busy.touch()
     compiled.set()
-    wait_for(starter_build.program(settings.CACHE_DIR).exists)
+    wait_for(starter_build.program().exists)
     time.sleep(0.2)
     assert starter.connection() == slow
 
@@ -113,23 +113,23 @@ def test_without_a_compiler_the_administrator_is_told_that_the_slow_build_runs(s
     assert "Install a C++ compiler" in admin_client.get("/admin/").text
 
 
-def test_a_build_that_fails_leaves_the_slow_one_running_and_a_log(serve, monkeypatch, settings):
+def test_a_build_that_fails_leaves_the_slow_one_running_and_a_log(serve, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.setattr(server.shutil, "which", lambda name: name == "c++")
     monkeypatch.setattr(starter_build, "_commands", lambda work: [["sh", "-c", "echo No space left; exit 1"]])
     serve()
     wait_for(lambda: "could not be built" in starter.slowness())
-    assert starter_build.log(settings.CACHE_DIR).read_text() == "No space left\n"
+    assert starter_build.log().read_text() == "No space left\n"
 
 
 def test_without_a_conda_tool_the_first_message_waits_for_the_build(serve, monkeypatch):
     def no_tool(prefix, package):
         raise OperatorError("No conda tool.")
 
-    def build(cache, on_progress):
+    def build(on_progress):
         on_progress(0.5)
         seen.append(starter.state())
-        return install(starter_build.program(cache))
+        return install(starter_build.program())
 
     seen = []
     monkeypatch.setattr(conda, "install", no_tool)
@@ -139,9 +139,9 @@ def test_without_a_conda_tool_the_first_message_waits_for_the_build(serve, monke
     assert (seen[0].message[:18], seen[0].progress, starter.slowness()) == ("Building llama.cpp", 0.5, "")
 
 
-def test_a_build_for_another_processor_is_thrown_away(tmp_path, settings):
+def test_a_build_for_another_processor_is_thrown_away(tmp_path):
     (tmp_path / "llama-server").unlink()
-    built = install(starter_build.program(settings.CACHE_DIR))
+    built = install(starter_build.program())
     built.write_text("#!/bin/sh\nulimit -c 0; kill -ILL $$")
     server.run()
     assert starter.state().error
@@ -160,9 +160,9 @@ def test_a_failure_is_shown_for_a_while_and_then_tried_again(monkeypatch):
     assert not starter.state().error
 
 
-def test_a_request_that_no_site_answers_becomes_an_error(settings):
+def test_a_request_that_no_site_answers_becomes_an_error():
     starter.request_start()
-    os.utime(files.wanted(settings.DATA_DIR), (0, 0))
+    os.utime(files.wanted(), (0, 0))
 
     assert "multimind serve" in starter.state().error
 

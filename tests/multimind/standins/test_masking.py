@@ -10,8 +10,7 @@ import pytest
 
 from multimind.accounts.models import User
 from multimind.llm.events import Done, ToolRequest
-from multimind.outbound.standins import exchange
-from multimind.outbound.standins.mask import Hiding, Mask
+from multimind.outbound.standins.mask import NOTE, Hiding, Mask
 from multimind.outbound.standins.placeholders import Restorer
 from multimind.outbound.standins.words import Origin, Word
 
@@ -90,12 +89,12 @@ def test_values_survive_the_json_of_a_call_and_of_an_answer():
     word, mask = 'The "Old" Mill\\', Mask(ANN, None, Hiding(), [Word('The "Old" Mill\\', Origin.LISTED)])
     call = {"id": "1", "function": {"name": "note", "arguments": json.dumps({"at": [word], "who": "我儿子小明"})}}
     signed = [{"signature": "07700 900412"}]
-    note, sent = exchange.hidden(mask, [{"role": "assistant", "tool_calls": [call], "reasoning_details": signed}])
+    note, sent = mask.hidden([{"role": "assistant", "tool_calls": [call], "reasoning_details": signed}])
     arguments = sent["tool_calls"][0]["function"]["arguments"]
     assert re.sub(PLACEHOLDER, "■", arguments) == '{"at": ["■"], "who": "我儿子■"}'
-    assert note["content"] == exchange.NOTE and sent["reasoning_details"] == signed
+    assert note["content"] == NOTE and sent["reasoning_details"] == signed
 
     done = Done([ToolRequest("1", "note", arguments)], {"content": arguments}, "stop", 1, 1)
     real = {"at": [word], "who": "我儿子小明"}
-    assert json.loads(exchange.restored_answer(mask.placeholders, done).tool_calls[0].arguments) == real
-    assert json.loads(exchange.restored_answer(mask.placeholders, done, is_json=True).text) == real
+    assert json.loads(mask.restored_answer(done).tool_calls[0].arguments) == real
+    assert json.loads(mask.restored_answer(done, is_json=True).text) == real

@@ -9,9 +9,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from chat.benchmarks.client import ApiClient
-from chat.benchmarks.model import WORDS_PER_REPLY
-from chat.benchmarks.site import running_site
+from chat.benchmarks.site import WORDS_PER_REPLY, ApiClient, running_site
 
 TOPICS = ("aunt", "bridge", "cello", "dentist", "essay", "ferry", "garden", "harbour", "invoice", "kitten", "novel")
 SINGLE_CHATS = 30

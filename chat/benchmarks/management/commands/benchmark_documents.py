@@ -9,9 +9,8 @@ from django.core.management.base import BaseCommand
 from django.db import connection, transaction
 from pgvector import HalfVector
 
-from chat.benchmarks.pdfs import pdf_of
-from chat.benchmarks.people import newcomer
-from chat.benchmarks.synthetic import sentence, vacuum
+from chat.benchmarks import seconds_of
+from chat.benchmarks.synthetic import newcomer, pdf_of, sentence, vacuum
 from chat.library import tables
 from chat.library.indexing import document_index
 from chat.library.models import Document
@@ -60,13 +59,10 @@ class Command(BaseCommand):
             for n in range(rows)
         )
         file = ContentFile("\n".join(["Date,Shop,Category,Amount", *lines]).encode(), "spending.csv")
-        started, times = perf_counter(), []
+        started = perf_counter()
         document = document_add(user=user, agent=agent, file=file)
         self.stdout.write(f"A table of {rows:,} rows was added in {perf_counter() - started:.1f} s")
-        for _query in range(5):
-            started = perf_counter()
-            tables.queried(tables.database_of(document), TOTALS, user.pk)
-            times.append(perf_counter() - started)
+        times = [seconds_of(lambda: tables.queried(tables.database_of(document), TOTALS, user.pk)) for _run in range(5)]
         self.stdout.write(f"Its totals by month and category: median {np.median(times):.2f} s")
 
 

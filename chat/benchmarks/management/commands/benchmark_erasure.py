@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from chat.benchmarks.chatter import Chatter, fill
-from chat.benchmarks.people import newcomer
+from chat.benchmarks.synthetic import newcomer
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope

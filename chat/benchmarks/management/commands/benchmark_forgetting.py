@@ -8,8 +8,7 @@ import numpy as np
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
-from chat.benchmarks.people import newcomer
-from chat.benchmarks.synthetic import history_grow, sentence, vacuum
+from chat.benchmarks.synthetic import history_grow, newcomer, sentence, vacuum
 from chat.forgetting import subjects
 from chat.models import ChatRole, Conversation, Membership, Message
 from identities.agents.choices import meet

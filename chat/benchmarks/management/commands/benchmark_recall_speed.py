@@ -1,15 +1,12 @@
 from argparse import ArgumentParser
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 from django.core.management.base import BaseCommand
 
-from chat.benchmarks.people import newcomer
-from chat.benchmarks.synthetic import history_grow, sentence, vacuum
-from identities.models import Agent
+from chat.benchmarks import seconds_of
+from chat.benchmarks.synthetic import history_grow, newcomer, sentence, vacuum
 from memory.recall.lookup import recall
-from multimind.accounts.models import User
 from multimind.llm import embedders
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
@@ -33,16 +30,9 @@ class Command(BaseCommand):
             for size in sorted(turns):
                 history_grow(user, agent, size, random, chunks)
                 vacuum()
-                times = [_time_recall(user, agent, random) for _query in range(queries)]
+                asked = (f"What did I say about {sentence(random, 4)}?" for _query in range(queries))
+                times = [seconds_of(recall, user, agent, query) for query in asked]
                 median, slow = np.percentile(times, [50, 95]) * 1000
                 self.stdout.write(f"{size:>7,} turns: median {median:.1f} ms, 95th percentile {slow:.1f} ms")
-            started = perf_counter()
-            erase(Scope(user, Level.ACCOUNT))
-            self.stdout.write(f"Erasing that account took {perf_counter() - started:.1f} s")
-
-
-def _time_recall(user: User, agent: Agent, random: np.random.Generator) -> float:
-    query = f"What did I say about {sentence(random, 4)}?"
-    started = perf_counter()
-    recall(user, agent, query)
-    return perf_counter() - started
+            seconds = seconds_of(erase, Scope(user, Level.ACCOUNT))
+            self.stdout.write(f"Erasing that account took {seconds:.1f} s")

@@ -10,8 +10,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from chat.benchmarks.chatter import Chatter, fill
-from chat.benchmarks.people import newcomer
-from chat.benchmarks.synthetic import history_grow, sentence
+from chat.benchmarks.synthetic import history_grow, newcomer, sentence
 from chat.conversations.services import conversation_create, conversation_delete
 from identities.models import Agent
 from memory.recall.lookup import recall

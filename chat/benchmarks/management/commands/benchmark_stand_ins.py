@@ -1,15 +1,14 @@
 """Times the masking of a long prompt."""
 
 import statistics
-import time
 from argparse import ArgumentParser
 from itertools import cycle, islice
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from chat.benchmarks import seconds_of
 from multimind.accounts.models import User
-from multimind.outbound.standins import exchange
 from multimind.outbound.standins.mask import Hiding, Mask
 from multimind.outbound.standins.words import Origin, Word
 
@@ -45,7 +44,5 @@ class Command(BaseCommand):
             seconds = []
             for run in range(RUNS):  # with other words each time, so that no compiled pattern is reused
                 words = [Word(f"Word{run}x{number}", Origin.LISTED) for number in range(WORDS_KNOWN)]
-                started = time.perf_counter()
-                exchange.hidden(Mask(User(), None, Hiding(), words), messages)
-                seconds.append(time.perf_counter() - started)
+                seconds.append(seconds_of(Mask(User(), None, Hiding(), words).hidden, messages))
             self.stdout.write(f"{language}: a median of {statistics.median(seconds) * 1000:.1f} ms")

@@ -19,9 +19,8 @@ from django.core.management.base import BaseCommand, CommandError
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from PIL import Image
 
-from chat.benchmarks.client import ApiClient
-from chat.benchmarks.pdfs import pdf_of
-from chat.benchmarks.site import Site, running_site
+from chat.benchmarks.site import ApiClient, Site, running_site
+from chat.benchmarks.synthetic import pdf_of
 from identities.agents import lorebooks
 
 MAX_FIRST_WORD_SECONDS = 1

@@ -1,22 +1,37 @@
-"""Refuses oversized requests at the door. Django reads a whole body to disk before any view can object."""
+"""What a request passes through before it reaches Django."""
 
 import io
+import logging
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from http import HTTPMethod
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.handlers.asgi import ASGIRequest
 from django.http import JsonResponse
+from django.urls import Resolver404, resolve
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from multimind.accounts.keys import key_use
-from multimind.asgi.protocol import Application, Message, Receive, Scope, Send
 from multimind.database.loop import in_database
 from multimind.web.bearer import secret_in
+
+# ASGI's shapes, loose enough for a wrapper that passes on whatever it gets.
+Scope = dict[str, Any]
+Message = Mapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Any, Any, Any], Awaitable[None]]
+
+logger = logging.getLogger("multimind.access")
+
+CLIENT_LEFT = 499
 
 MIB = 2**20
 MAX_BODY_BYTES = 16 * MIB
@@ -28,7 +43,44 @@ MESSAGE_PATH = re.compile(r"/api/v1/conversations/[^/]+/messages/|/chat/.+/send/
 
 
 @dataclass
+class AccessLog:
+    """Logs a line per request. It names the route's pattern, since a path may hold a token or someone's words."""
+
+    application: Application
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or not logger.isEnabledFor(logging.INFO):
+            return await self.application(scope, receive, send)
+        started, status = time.perf_counter(), CLIENT_LEFT
+
+        async def send_noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self.application(scope, receive, send_noting_status)
+        finally:
+            fields = {
+                "method": scope["method"] if scope["method"] in HTTPMethod.__members__ else "?",
+                "route": _route(scope["path"]),
+                "status": status,
+                "milliseconds": round((time.perf_counter() - started) * 1000),
+            }
+            logger.info("%s %s %s %s ms", *fields.values(), extra={"fields": fields})
+
+
+def _route(path: str) -> str:
+    try:
+        return f"/{resolve(path).route}"
+    except Resolver404:
+        return settings.STATIC_URL if path.startswith(settings.STATIC_URL) else "?"
+
+
+@dataclass
 class BodyLimit:
+    """Refuses oversized requests at the door. Django reads a whole body to disk before any view can object."""
+
     application: Application
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
