@@ -14,9 +14,9 @@ from chat.conversations import branches, transcript
 from chat.conversations.attachments import attachment_download, attachments_from
 from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import would_hide
+from chat.conversations.hiding import values_hidden
 from chat.models import Message
-from chat.prompt.hidden import parts_as_sent, values_hidden
-from chat.prompt.sent import is_reworded
+from chat.prompt.sent import what_was_sent
 from chat.turn.follow import reply_stop
 from chat.turn.footnotes import add_footnotes
 from multimind.web.api import JSONParser
@@ -90,10 +90,9 @@ class MessageRoutes(Routes):
     def sent(self, id: UUID) -> dict[str, Any]:
         """What was sent to the model for this reply, and what was left out for space."""
         reply = own_message(self.user, id)
-        parts, left_out = parts_as_sent(reply)
-        where = {name: reply.sent.get(name) for name in ("provider", "model")} | {"reworded": is_reworded(reply)}
+        where = {name: reply.sent.get(name) for name in ("provider", "model")}
         hidden = values_hidden(reply.parent, reply.sent.get("hidden")) if reply.parent else []
-        return {**where, "hidden": hidden, "parts": parts, "left_out": left_out}
+        return {**where, "hidden": hidden, **what_was_sent(reply)}
 
     def _branch_off(self, id: UUID, service: Callable[..., Message]) -> HttpResponseBase:
         message, stream = own_message(self.user, id), self.given.pop("stream")

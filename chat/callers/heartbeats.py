@@ -20,7 +20,7 @@ from chat.prompt.parts import Part
 from chat.tools.calls import Access
 from chat.turn.follow import wait_on, watch
 from chat.turn.messages import blank_reply
-from chat.turn.request import TurnRequest
+from chat.turn.state import TurnRequest
 from chat.turn.steps import turn_start
 from identities.agents import paths
 from identities.agents.files import file_at
@@ -28,7 +28,6 @@ from identities.models import AgentSettings
 from memory.recall.lookup import Recalled, look_up
 from multimind.accounts.models import User
 from multimind.llm.priority import Busy
-from multimind.llm.targets import Target
 from multimind.outbound.models import Purpose
 
 INTERVAL = timedelta(hours=4)
@@ -93,10 +92,10 @@ def review(agent_settings: AgentSettings) -> None:
         raise Busy
 
 
-def _dialogue(context: TurnContext, target: Target) -> dialogue.Dialogue:
+def _dialogue(context: TurnContext) -> dialogue.Dialogue:
     tasks = file_at(context.agent, paths.HEARTBEAT).current
     request = Part("file", f"{_REQUEST}\n\n{tasks.text}", {"revision": str(tasks.id)}, rows=tasks.entries)
-    return dialogue.unprompted(context, Line(ChatRole.USER, request), target)
+    return dialogue.unprompted(context, Line(ChatRole.USER, request))
 
 
 def _recall_recent(context: TurnContext, materials: Materials, skip: Collection[UUID]) -> list[Recalled]:

@@ -1,10 +1,11 @@
 """What a person does in a conversation. Their words are committed before any model is called."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
@@ -25,7 +26,7 @@ from chat.prompt import dialogue, outside
 from chat.reminders.services import reminders_carry_on
 from chat.turn.admit import check_available, check_may_chat
 from chat.turn.messages import blank_reply, messages_add
-from chat.turn.request import TurnRequest
+from chat.turn.state import TurnRequest
 from chat.turn.steps import turn_start
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -57,24 +58,21 @@ def conversation_begin(
     agent: Agent,
     content: str,
     files: Sequence[Attachment] = (),
-    temporary: bool = False,
     key: str = "",
-    model_id: UUID | None = None,
     web_search: bool = False,
-    greeting: int = 1,
     as_written: bool = False,
+    **options: Any,
 ) -> Conversation:
-    """Starts a conversation with its first message, and its own model if given. A refused message leaves none."""
+    """Starts a conversation, with `options` such as `temporary`, and its first message. A refused one leaves none."""
     with turn_to_index(user.pk, files), writing(user.pk):
         id, sent = claim(Message, user, key, content=storable(content))
         if sent:
             return sent.conversation
-        conversation = conversation_create(
-            user=user, agent=agent, temporary=temporary, model_id=model_id, greeting=greeting
-        )
+        conversation = conversation_create(user=user, agent=agent, **options)
+        context = TurnContext(user, conversation)
         if web_search:
-            search_switch(context=TurnContext(user, conversation), on=True)
-        _say(TurnContext(user, conversation), content, files, id, as_written=as_written)
+            search_switch(context=context, on=True)
+        _say(context, content, files, id, as_written=as_written)
     return conversation
 
 
@@ -90,7 +88,8 @@ def message_edit(
         if sent:
             return _answer_to(sent)
         check_may_leave(context, message)
-        _parent, left = _fork_at(context, message)
+        _parent, left = branches.cut_before(message)
+        branch_changed(user, context.conversation, left)
         retitled = Conversation.objects.filter(pk=message.conversation_id, title_source=message.source_id)
         if retitled.update(title="", title_source=None):
             context.conversation.title = ""
@@ -106,12 +105,13 @@ def reply_regenerate(*, user: User, message: Message, key: str = "", model_id: U
         id, started = claim(Message, user, key, source_id=message.source_id, role=ChatRole.ASSISTANT)
         if started:
             return started
-        question, left = _fork_at(context, message)
+        question, left = branches.cut_before(message)
+        branch_changed(user, context.conversation, left)
         if not _answers(message, question):
             raise ValidationError(_("Only a reply to one of your messages can be regenerated."))
         reply = blank_reply(context, question, message.source_id, id=id)
         reply.save()
-        _answer_again(context, reply, left)
+        _answer_again(context, reply, dialogue.sent_earlier, left)
     return reply
 
 
@@ -123,25 +123,15 @@ def reply_extend(*, user: User, message: Message, key: str = "", model_id: UUID 
         if started:
             return started
         _check_ended(message)
-        question, left = _cut_at(context, message)
+        question, left = branches.cut_before(message)
         if not (_answers(message, question) and message.content.strip()):
             raise ValidationError(_("Only a reply to one of your messages can be continued, once it has some text."))
-        answering_again(context, message)
         reply = blank_reply(context, question, message.source_id, id=id)
         reply.content, reply.edited, reply.model_name = message.content, message.edited, message.model_name
         reply.sent, reply.recalled = message.sent, message.recalled  # a receipt names the replies that may repeat them
         reply.off_record |= message.off_record
         _succeed(context, message, reply, left)
-        turn_start(
-            TurnRequest(
-                context=context,
-                read_dialogue=partial(dialogue.continued, context, reply),
-                reply=reply,
-                results=outside.results_so_far(reply),
-                runs_on=_broke_off(message),
-                not_recalled={*left, reply.source_id},
-            )
-        )
+        _answer_again(context, reply, dialogue.continued, left, runs_on=_broke_off(message))
     return reply
 
 
@@ -155,7 +145,7 @@ def reply_continue(context: TurnContext, reply: Message, *, news: str) -> Messag
         )
         reply = get_object_or_404(Message, pk=reply.pk)
         if goes_on:
-            _answer_again(context, reply, news=news)
+            _answer_again(context, reply, partial(dialogue.sent_earlier, news=news))
     return reply
 
 
@@ -183,7 +173,7 @@ def _reword(context: TurnContext, reply: Message, content: str, key: str) -> Mes
         if made:
             return made
         _check_ended(reply)
-        parent, left = _cut_at(context, reply)
+        parent, left = branches.cut_before(reply)
         edited = branches.child(
             context.conversation,
             parent,
@@ -257,13 +247,20 @@ def _say(
     return newest
 
 
-def _answer_again(context: TurnContext, reply: Message, left: Set[UUID] = frozenset(), news: str = "") -> None:
+def _answer_again(
+    context: TurnContext, reply: Message, read: Callable, left: Set[UUID] = frozenset(), *, runs_on: bool = False
+) -> None:
+    """Starts a reply to a stored message. `read` gives the dialogue for that context and reply."""
     answering_again(context, reply)
-    read = partial(dialogue.sent_earlier, context, reply, news)
-    results, not_recalled = outside.results_so_far(reply), {*left, reply.source_id}
-    turn_start(
-        TurnRequest(context=context, read_dialogue=read, reply=reply, results=results, not_recalled=not_recalled)
+    request = TurnRequest(
+        context=context,
+        read_dialogue=partial(read, context, reply),
+        reply=reply,
+        results=outside.results_so_far(reply),
+        runs_on=runs_on,
+        not_recalled={*left, reply.source_id},
     )
+    turn_start(request)
 
 
 def _checked(content: str, files: Sequence[Attachment]) -> str:
@@ -278,27 +275,12 @@ def _checked(content: str, files: Sequence[Attachment]) -> str:
     return content
 
 
-def _fork_at(context: TurnContext, message: Message) -> tuple[Message | None, set[UUID]]:
-    """`_cut_at`, which memory follows."""
-    parent, moved = _cut_at(context, message)
-    branch_changed(context.user, context.conversation, moved)
-    return parent, moved
-
-
 def _succeed(context: TurnContext, reply: Message, heir: Message, moved: Set[UUID]) -> None:
     """Saves a continued or reworded reply, which keeps what the original did. Only then does memory follow."""
     heir.save()
     writings_carry_on(reply, heir)
     reminders_carry_on(reply, heir)
     branch_changed(context.user, context.conversation, moved)
-
-
-def _cut_at(context: TurnContext, message: Message) -> tuple[Message | None, set[UUID]]:
-    """Ends the current branch at the message's parent. Returns that, and the turns that joined or left the branch."""
-    # An erasure may have moved or taken the message since it was read.
-    message = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)
-    moved = set() if message.current else branches.make_current(context.conversation, message.pk)
-    return message.parent, moved | branches.cut_after(context.conversation, message.parent)
 
 
 def _is_addressed(conversation: Conversation, content: str) -> bool:

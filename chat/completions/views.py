@@ -13,8 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from chat.completions import answering
-from chat.completions.request import CompletionRequest, CompletionSerializer
-from chat.completions.starting import completion_start
+from chat.completions.starting import CompletionSerializer, completion_start
 from chat.turn.follow import wait_on, watch
 from identities.models import Agent
 from multimind.llm.errors import ModelError
@@ -86,7 +85,7 @@ class OneModel(OpenAIView):
 class Completions(OpenAIView):
     def post(self, request: Request) -> HttpResponseBase:
         given = validated(CompletionSerializer, request.data)
-        turn = completion_start(caller(request), self.agent_named(given["model"]), CompletionRequest.read(given))
+        turn = completion_start(caller(request), self.agent_named(given["model"]), given)
         # Until a stream's first sign of life, a failure can still have its own status code.
         wait_on(watch(turn.live), until=lambda now: given["stream"] and bool(now.text or now.reasoning or now.activity))
         if turn.live.ended and turn.outcome.error and not (given["stream"] and turn.live.text):

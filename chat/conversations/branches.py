@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from chat.models import Conversation, Message
@@ -33,6 +34,14 @@ def cut_after(conversation: Conversation, fork: Message | None) -> set[UUID]:
     turns = set(leaving.values_list("source", flat=True))
     leaving.update(current=False, left_at=timezone.now())
     return turns
+
+
+def cut_before(message: Message) -> tuple[Message | None, set[UUID]]:
+    """Ends the current branch at the message's parent. Returns that, and the turns that joined or left the branch."""
+    # An erasure may have moved or taken the message since it was read.
+    now = get_object_or_404(Message.objects.select_related("parent"), pk=message.pk)
+    moved = set() if now.current else make_current(message.conversation, now.pk)
+    return now.parent, moved | cut_after(message.conversation, now.parent)
 
 
 def make_current(conversation: Conversation, message_id: UUID | None) -> set[UUID]:

@@ -198,21 +198,18 @@ class TurnContext:
         return [self.model_id, self.conversation.model_id]
 
     @cached_property
-    def _target(self) -> Target:
-        return choose(self.agent.model_id, user=self.user, local_only=self.local_only, preferred=self.preferred_models)
-
     def target(self) -> Target:
         """The model that answers: the turn's, the conversation's or the agent's. Raises `ModelError` if none may.
 
         It is chosen once, so that a turn goes to the model by which it was marked.
         """
-        return self._target
+        return choose(self.agent.model_id, user=self.user, local_only=self.local_only, preferred=self.preferred_models)
 
     @property
     def stays_local(self) -> bool:
         """Whether what is said now is kept local."""
         with suppress(ModelError):
-            return self.target().is_local
+            return self.target.is_local
         return self.local_only
 
     def new_source(self, **fields: Any) -> Source:

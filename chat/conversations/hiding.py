@@ -39,3 +39,8 @@ def hidden_for_members(conversation: Conversation, speaker: User) -> list[str]:
             said = "\n".join([*written, *lent.filter(user=member).values_list("text", flat=True)]).casefold()
             hidden += [word for word in words if word.casefold() in said]
     return hidden
+
+
+def values_hidden(question: Message, places: Iterable[list[int]] | None) -> list[str]:
+    """What got a stand-in in a message, from the places that its reply recorded."""
+    return [question.content[start:end] for start, end in places or ()]

@@ -21,7 +21,7 @@ from multimind.privacy.models import Source
 def outside_provider(context: TurnContext) -> str:
     """The name of the provider that would answer, unless that is local or there is none."""
     with suppress(ModelError):
-        return "" if context.stays_local else context.target().provider
+        return "" if context.stays_local else context.target.provider
     return ""
 
 

@@ -129,7 +129,7 @@ def build(materials: Materials, room: int) -> Prompt:
         prompt.left_out.append(parts.profile(trimmed))
     files = _fit_files(files_with(fields), allowances["files"], prompt)
     knowledge = _knowledge(materials, room, allowances["knowledge"], prompt)
-    more_facts = facts.recalled_part(materials.recalled_facts, allowances["recall"] // 2)
+    more_facts = facts.within(facts.RECALLED, list(materials.recalled_facts), allowances["recall"] // 2)
     memories = _fit_memories(materials, allowances["recall"] - sum(map(_size, more_facts)), prompt)
     references = _fit(list(materials.references), reference_room, prompt)
     room -= sum(map(field_tokens, set(fields) - set(important))) + sum(map(_size, files + knowledge))

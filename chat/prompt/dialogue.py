@@ -54,45 +54,47 @@ class Dialogue:
     instructions: str = ""  # a client's system messages
     greeting: str = ""
 
+    @property
+    def lines(self) -> list[Line]:
+        return [*self.history, self.newest]
 
-def just_sent(context: TurnContext, branch: list[Message], files: Sequence[Attachment], target: Target) -> Dialogue:
+
+def just_sent(context: TurnContext, branch: list[Message], files: Sequence[Attachment]) -> Dialogue:
     """The dialogue of a branch that ends with a message sent just now, and so need not be read again."""
-    return _stored(context, branch, _files_of(branch[:-1]) | {branch[-1].id: list(files)}, target)
+    return _stored(context, branch, _files_of(branch[:-1]) | {branch[-1].id: list(files)})
 
 
-def sent_earlier(context: TurnContext, reply: Message, news: str, target: Target) -> Dialogue:
+def sent_earlier(context: TurnContext, reply: Message, news: str = "") -> Dialogue:
     """The dialogue up to a message that is answered again. `news` tells a paused reply what came of its approval."""
     messages = recent_messages(context, reply.position)
     if not messages or messages[-1].pk != reply.parent_id:
         raise Conflict(_("The conversation changed before this reply could start. Try again."))
     messages[-1].versions = notices.stamp(context)  # so that the model is told of changes since
-    dialogue = _stored(context, messages, _files_of(messages), target)
+    dialogue = _stored(context, messages, _files_of(messages))
     if not news:
         return dialogue
     said = {"role": "assistant", "content": reply.content or "I need your approval for that."}
-    told = {"role": "user", "content": Part("", news).within(int(prompt_room(target) * NEWS_SHARE)).text}
+    told = {"role": "user", "content": Part("", news).within(int(prompt_room(context.target) * NEWS_SHARE)).text}
     return replace(dialogue, exchange=[said, told])
 
 
-def continued(context: TurnContext, reply: Message, target: Target) -> Dialogue:
+def continued(context: TurnContext, reply: Message) -> Dialogue:
     """The dialogue up to a reply that is to go on. Of a long one, the model sees the end."""
-    ending = cut_to_tokens(reply.content[::-1], int(prompt_room(target) * CONTINUED_SHARE))[::-1]
+    ending = cut_to_tokens(reply.content[::-1], int(prompt_room(context.target) * CONTINUED_SHARE))[::-1]
     exchange = [{"role": "assistant", "content": ending}, {"role": "user", "content": GO_ON}]
-    return replace(sent_earlier(context, reply, "", target), exchange=exchange)
+    return replace(sent_earlier(context, reply), exchange=exchange)
 
 
-def unprompted(context: TurnContext, request: Line, target: Target) -> Dialogue:
+def unprompted(context: TurnContext, request: Line) -> Dialogue:
     """The whole branch, and then a request that comes from the site."""
     messages = recent_messages(context)
-    history = lines_of(context, _from_a_step(messages), _files_of(messages), target)
+    history = _lines(context, _from_a_step(messages), _files_of(messages))
     return Dialogue(newest=request, history=history, history_is_whole=len(messages) < MAX_HISTORY)
 
 
-def _stored(
-    context: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
-) -> Dialogue:
+def _stored(context: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]]) -> Dialogue:
     *earlier, question = messages
-    *history, newest = lines_of(context, _from_a_step(messages), attached, target)
+    *history, newest = _lines(context, _from_a_step(messages), attached)
     is_whole = len(messages) < MAX_HISTORY
     is_summarised = not is_whole or any(message.ends_summary for message in earlier)  # type: ignore[attr-defined]
     return Dialogue(
@@ -122,12 +124,10 @@ def recent_messages(context: TurnContext, before_position: int | None = None) ->
     return [*reversed(branch[:MAX_HISTORY])]
 
 
-def lines_of(
-    context: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]], target: Target
-) -> list[Line]:
+def _lines(context: TurnContext, messages: list[Message], attached: Mapping[UUID, list[Attachment]]) -> list[Line]:
     messages = [message for message in messages if message.content or message.role == ChatRole.USER]
     told = {id: parts.notice(notice.changes) for id, notice in notices.notices_before(context, messages).items()}
-    group = context.conversation.group
+    group, target = context.conversation.group, context.target
     seen = [file.id for files in attached.values() for file in files if file.is_picture and target.sees_pictures]
     pictures = list(Attachment.objects.select_related("file").filter(pk__in=seen[-MAX_PICTURES:])) if seen else []
     lines = []

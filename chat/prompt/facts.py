@@ -103,14 +103,11 @@ def standing_part(known: Sequence[KnownFact], room: int, allowance: int) -> list
     """The part for the prompt's start, within the facts' share of `room` and within `allowance`."""
     share = min(MAX_TOKENS, int(room * FACTS_SHARE))
     current = (each for each in known if each.stands)
-    return _within(STANDING, fitting(current, lambda each: count_tokens(each.line) + 1, share), allowance)
+    return within(STANDING, fitting(current, lambda each: count_tokens(each.line) + 1, share), allowance)
 
 
-def recalled_part(recalled: Sequence[KnownFact], allowance: int) -> list[Part]:
-    return _within(RECALLED, list(recalled), allowance)
-
-
-def _within(kind: str, told: list[KnownFact], allowance: int) -> list[Part]:
+def within(kind: str, told: list[KnownFact], allowance: int) -> list[Part]:
+    """The part with as many of the first facts as fit, if any do."""
     while told and part(kind, told).tokens > allowance:
         told.pop()
     return [part(kind, told)] if told else []

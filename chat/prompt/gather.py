@@ -10,13 +10,13 @@ from django.utils import timezone
 from chat.conversations.context import TurnContext
 from chat.conversations.texts import Texts
 from chat.library.models import Document
+from chat.models import Attachment
 from chat.prompt.build import Materials
 from chat.prompt.dialogue import Dialogue
 from chat.prompt.facts import KnownFact, known_facts
 from chat.prompt.history import Line
 from identities.agents import paths
 from identities.agents.capabilities import capabilities_in
-from identities.agents.paths import is_packaged_skill
 from identities.models import AgentFile
 from memory.models import Insight
 from memory.recall.lookup import Recalled, recall
@@ -37,7 +37,7 @@ class Knowledge:
     texts: Texts
     facts: Sequence[KnownFact]
     insights: Sequence[Insight]
-    documents: Sequence[Document]
+    documents: Sequence[Document]  # kept ones, and those of the branch's attachments that have been indexed
 
     @classmethod
     def read(cls, context: TurnContext, dialogue: Dialogue, *, replaced_turns: Collection[UUID] = ()) -> "Knowledge":
@@ -48,12 +48,16 @@ class Knowledge:
         return cls(dialogue, context.texts, facts, insights, documents)
 
     @property
+    def files(self) -> list[Attachment]:
+        """The dialogue's attachments that have text, and so can be searched."""
+        return [file for line in self.dialogue.lines for file in line.files if file.text]
+
+    @property
     def rows(self) -> list[Model]:
         """Those that can be kept local. Of the lines of texts, that is the agent's and those that the person marked."""
-        lines = [*self.dialogue.history, self.dialogue.newest]
         return [
             *(line.row for line in self.dialogue.history if line.row),
-            *(entry for line in lines if line.notice for entry in line.notice.rows),
+            *(entry for line in self.dialogue.lines if line.notice for entry in line.notice.rows),
             *filter(None, [self.dialogue.summary]),
             *(e for e in [*self.texts.entries, *self.texts.shared.entries] if e.author == Author.AGENT or e.kept_local),
             *(known.fact for known in self.facts),
@@ -125,7 +129,7 @@ def on_request(context: TurnContext, files: list[AgentFile]) -> list[tuple[str, 
     return [
         (file.path, file.current)
         for file in files
-        if paths.is_on_request(file.path) or is_packaged_skill(file.path) or file.current in manifests
+        if paths.is_on_request(file.path) or paths.is_packaged_skill(file.path) or file.current in manifests
     ]
 
 

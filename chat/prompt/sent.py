@@ -1,4 +1,4 @@
-"""What was sent for a reply: recorded as references, and worded again from whatever has not been erased."""
+"""What was sent for a reply, worded again from its references and from whatever has not been erased."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 
 from chat.canvases.models import Canvas
 from chat.conversations import branches
+from chat.conversations.hiding import hidden_for_members
 from chat.library.citations import IN_FILE
 from chat.library.models import Document
 from chat.models import Attachment, ChatRole, Message, Summary
 from chat.prompt import canvases, facts, outside, parts, passages
-from chat.prompt.build import Prompt
 from chat.prompt.dialogue import attachments_of
 from chat.prompt.parts import SEARCHED, Part
 from identities.agents.lorebooks import LoreEntry, read_line
@@ -24,9 +24,9 @@ from identities.models import AgentFile
 from identities.profiles.changes import Change
 from memory.models import Block, Event, Insight
 from memory.recall.lookup import Recalled
-from multimind.accounts.models import User
-from multimind.llm.targets import Target
-from multimind.text import excerpt
+from multimind.outbound.standins.mask import NOTE, Hiding, Mask
+from multimind.outbound.standins.words import words_of
+from multimind.text import count_tokens, excerpt
 from multimind.versions.models import Author, Entry, Revision
 from multimind.versions.reading import fill
 
@@ -59,44 +59,6 @@ TITLES = {
 }
 
 
-def record(prompt: Prompt, target: Target, user: User, history: Sequence[Message] = ()) -> dict[str, Any]:
-    """What `Message.sent` keeps of a prompt. `history` names the stored messages, where its lines do not."""
-    first = history[0] if history else prompt.history[0].row if prompt.history else None
-    span = {
-        "tokens": sum(line.part.tokens for line in prompt.history),
-        "count": len(prompt.history),
-        "since": first.position if first else None,
-        "cut": max((line.part.ref.get("cut", 0) for line in prompt.history), default=0),
-        SEARCHED: [id for line in prompt.history for id in line.part.ref.get(SEARCHED, ())],
-    }
-    return {
-        "provider": target.provider,
-        "model": target.model,
-        "is_local": target.is_local,
-        "is_starter": target.is_starter,
-        "context_tokens": target.context_tokens,
-        "language": translation.get_language(),
-        "zone": user.timezone,
-        "start": prompt.start,
-        "wording": parts.WORDING,
-        "parts": [reference(part) | (span if part.kind == "history" else {}) for part in prompt.sent if part.kind],
-        "left_out": [reference(part) for part in prompt.left_out if part.kind],
-    }
-
-
-def reference(part: Part) -> dict[str, Any]:
-    return {"kind": part.kind, "tokens": part.tokens, **part.ref}
-
-
-def is_reworded(reply: Message) -> bool:
-    """Whether the site's own headings and notes were other ones when the reply was sent."""
-    return "parts" in reply.sent and reply.sent.get("wording") != parts.WORDING
-
-
-def recalled_ids(sent: dict[str, Any]) -> list[UUID]:
-    return list(dict.fromkeys(UUID(ref["event"]) for ref in sent.get("parts", ()) if ref["kind"] == "memory"))
-
-
 @dataclass
 class SentPart:
     kind: str
@@ -109,13 +71,21 @@ class SentPart:
     conversation_id: UUID | None = None  # where a recalled memory was said
 
 
-def parts_sent(reply: Message) -> tuple[list[SentPart], list[SentPart]]:
-    """The parts that went to the model, and those left out for space."""
-    reader = _Reader(reply)
+def what_was_sent(reply: Message) -> dict[str, Any]:
+    """The `parts` as the provider got them, those `left_out` for space, and whether headings are `reworded` since."""
+    reader, conversation = _Reader(reply), reply.conversation
     sent, left_out = (
         [reader.read(ref) for ref in reply.sent.get(key, ()) if ref["kind"] != IN_FILE] for key in ("parts", "left_out")
     )
-    return sent, left_out
+    if codes := reply.sent.get("stand_ins"):
+        hiding = Hiding(for_others=hidden_for_members(conversation, reply.user) if conversation.group else ())
+        mask = Mask(reply.user, conversation.agent_id, hiding, words_of(reply.user))
+        mask.learn((part.text for part in sent), only=codes)
+        for part in sent:
+            part.text = mask.hide(part.text)
+        sent.append(SentPart("stand_ins", str(_("What placeholders are")), count_tokens(NOTE), NOTE))
+    is_reworded = "parts" in reply.sent and reply.sent.get("wording") != parts.WORDING
+    return {"parts": sent, "left_out": left_out, "reworded": is_reworded}
 
 
 class _Reader:

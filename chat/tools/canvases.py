@@ -31,7 +31,7 @@ def edited(context: TurnContext, by: Writer, name: str, old: str, new: str) -> R
 
 
 def read(context: TurnContext, name: str, start: int) -> Result:
-    canvas, tokens = load([_named(context, name)])[0], int(prompt_room(context.target()) * RESULT_SHARE)
+    canvas, tokens = load([_named(context, name)])[0], int(prompt_room(context.target) * RESULT_SHARE)
     return Result("", parts=[canvases.fitted(canvas, max(start, 1), tokens)])
 
 

@@ -88,19 +88,19 @@ def propose_forgetting(context: TurnContext, by: Writer, query: str) -> Result:
     )
 
 
-@tool(allowed=lambda context: True, folders=(documents.TABLES,), keeps_result=True)
+@tool(folders=(documents.TABLES,), keeps_result=True)
 async def query_table(context: TurnContext, by: Writer, name: str, sql: str) -> Result:
     """Run a SQLite SELECT on all rows of the named file's tables: t, t2 and so on. Use it for totals and counts."""
     return await documents.queried(context, name, sql)
 
 
-@tool(allowed=lambda context: True, folders=(documents.DOCUMENTS,))
+@tool(folders=(documents.DOCUMENTS,))
 def search_documents(context: TurnContext, by: Writer, query: str) -> Result:
     """Search the documents and attached files for more passages."""
     return documents.searched(context, query)
 
 
-@tool(allowed=lambda context: True, folders=(documents.DOCUMENTS,))
+@tool(folders=(documents.DOCUMENTS,))
 def read_document(
     context: TurnContext, by: Writer, name: str, first_page: int = 1, last_page: int | None = None, start: int = 0
 ) -> Result:
@@ -108,7 +108,7 @@ def read_document(
     return documents.pages_read(context, name, first_page, last_page, start)
 
 
-@tool(allowed=lambda context: True, folders=(documents.DOCUMENTS,))
+@tool(folders=(documents.DOCUMENTS,))
 async def summarise_document(
     context: TurnContext, by: Writer, name: str, first_page: int = 1, last_page: int | None = None, focus: str = ""
 ) -> Result:
@@ -148,7 +148,7 @@ def write_file(context: TurnContext, by: Writer, path: str, content: str) -> Res
     return _written(revision) if stood else Result(revision=revision)
 
 
-@tool(allowed=lambda context: True, folders=("prompts/", "skills/"))
+@tool(folders=("prompts/", "skills/"))
 def use_skill(context: TurnContext, by: Writer, name: str) -> Result:
     """Load a listed skill or text when it suits the task."""
     for file in context.texts.files:

@@ -50,7 +50,7 @@ def searched(context: TurnContext, query: str) -> Result:
 def pages_read(context: TurnContext, name: str, first_page: int, last_page: int | None, start: int) -> Result:
     """As much of the range as fits, with how to go on."""
     wanted = _range(context, name, first_page, last_page, start)
-    taken = next(_stretches(wanted, int(prompt_room(context.target()) * RESULT_SHARE), FENCE_TOKENS))
+    taken = next(_stretches(wanted, int(prompt_room(context.target) * RESULT_SHARE), FENCE_TOKENS))
     parts = [passages.part(list(page)) for _number, page in groupby(taken, lambda each: each.page)]
     if len(taken) == len(wanted):
         return Result(passages.LEAD, parts=parts)
@@ -104,7 +104,7 @@ async def queried(context: TurnContext, name: str, sql: str) -> Result:
 
 
 def _plan(context: TurnContext, name: str, first: int, last: int | None) -> tuple[Target, list[list[Passage]]]:
-    target = context.target()
+    target = context.target
     stretches = list(_stretches(_range(context, name, first, last), int(prompt_room(target) * STRETCH_SHARE), 10))
     if len(stretches) > MAX_STRETCHES:
         message = _("That is %(times).1f times as much as this model can summarise at once. Ask for fewer pages.")

@@ -20,7 +20,7 @@ from multimind.versions.writing import Writer
 MAX_RESULT_CHARACTERS = 20_000
 MAX_QUERY_CHARACTERS = 500
 
-_outside_tool = partial(Tool, allowed=lambda context: True, needs_approval=lambda *call: True, keeps_result=True)
+_outside_tool = partial(Tool, needs_approval=lambda *call: True, keeps_result=True)
 
 
 def server_tools(context: TurnContext) -> dict[str, Tool]:

@@ -38,7 +38,7 @@ def _never(context: TurnContext, arguments: dict[str, Any]) -> bool:
 class Tool:
     run: Callable[..., Awaitable[Result]]  # given the context, the writer and the arguments
     parameters: Mapping[str, str]  # each one's JSON type
-    allowed: Callable[[TurnContext], Any]
+    allowed: Callable[[TurnContext], Any] = lambda context: True
     needs_approval: Condition = _never
     writes: bool = False  # its arguments are then kept only in what it wrote
     optional: Sequence[str] = ()

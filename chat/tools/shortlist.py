@@ -30,7 +30,7 @@ MESSAGE_CHARACTERS, TOOL_CHARACTERS = 1000, 300
 
 logger = logging.getLogger(__name__)
 
-Described = dict[str, Any]
+Described = dict[str, Any]  # a tool in OpenAI's form
 
 
 def shortlist(tools: list[Described], allowance: int, conversation_id: UUID, dialogue: Dialogue) -> list[Described]:

@@ -9,9 +9,8 @@ from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
 from chat.turn.live import Live
-from chat.turn.request import TurnRequest
 from chat.turn.save import erasures_by
-from chat.turn.state import Turn
+from chat.turn.state import Turn, TurnRequest
 from multimind.llm.errors import ModelError
 from multimind.outbound.envelope import check_target
 from multimind.outbound.usage import Quota
@@ -48,7 +47,7 @@ def check_may_chat(context: TurnContext, *, with_pictures: bool = False, quota: 
 def check_budget(context: TurnContext) -> None:
     """Refuses, before anything is stored or done, a reply that the way out would refuse."""
     with suppress(ModelError):  # the reply says that no model can answer
-        check_target(context.user, context.target())
+        check_target(context.user, context.target)
 
 
 def check_available(context: TurnContext) -> None:
@@ -58,6 +57,6 @@ def check_available(context: TurnContext) -> None:
 
 def _sees_pictures(context: TurnContext) -> bool:
     try:
-        return context.target().sees_pictures
+        return context.target.sees_pictures
     except ModelError:
         return False

@@ -17,7 +17,7 @@ from chat.tools import offering
 from chat.tools.canvases import CANVASES
 from chat.tools.documents import DOCUMENTS, TABLES
 from chat.turn.build import fit
-from chat.turn.passages import add_passages, readable_in, with_library
+from chat.turn.passages import add_passages, has_tables, with_library
 from chat.turn.state import Turn
 from identities.budget import prompt_room
 from memory.facts.lending import worth_lending
@@ -31,33 +31,32 @@ logger = logging.getLogger(__name__)
 
 def gather(turn: Turn) -> None:
     request, context = turn.request, turn.request.context
-    turn.target = target = context.target()
-    known = Knowledge.read(context, request.read_dialogue(target), replaced_turns=request.not_recalled)
+    turn.target = target = context.target
+    known = Knowledge.read(context, request.read_dialogue(), replaced_turns=request.not_recalled)
     local = set() if target.is_local else kept_local(known.rows, *local_turn_ids(context.user, context.agent))
     turn.withheld = {row for row in known.rows if row.pk in local}
     known = known.without(local) if turn.withheld else known
     turn.lines_left_out = known.texts.left_out
 
-    loadable, readable = on_request(context, known.texts.files), readable_in(known)
-    paths = [*(path for path, _revision in loadable), *([DOCUMENTS] if readable else [])]
-    paths += [TABLES] if readable.has_tables else []
+    loadable, is_searchable = on_request(context, known.texts.files), bool(known.documents or known.files)
+    paths = [*(path for path, _revision in loadable), *([DOCUMENTS] if is_searchable else [])]
+    paths += [TABLES] if has_tables(known) else []
     paths += [CANVASES] if known.texts.canvases else []
-    own_tools = offering.offer(context, request.agent_tools, paths, known, target)
-    outside_tools = offering.offer_outside(context, request.agent_tools, known.dialogue, target, own_tools)
-    turn.tools = [*own_tools, *outside_tools, *request.client_tools]
+    tools = offering.offer(context, request.agent_tools, paths, known)
+    turn.tools = [*tools, *request.client_tools]
     turn.room = prompt_room(target) - json_tokens(turn.tools)
 
-    turn.materials = materials_for(context, known, loadable, tools=offering.names(own_tools))
+    turn.materials = materials_for(context, known, loadable, tools=offering.names(tools))
     if request.results:
         turn.found = outside.fitted(request.results, int(turn.room * RESULTS_SHARE))
         told = {"role": "user", "content": parts.content([parts.Part("", outside.LEAD), *turn.found])}
         turn.materials = replace(turn.materials, exchange=[*turn.materials.exchange, told])
-    turn.materials = with_library(with_lore(turn.materials, known.texts.files, turn.room), readable, turn.room)
+    turn.materials = with_library(with_lore(turn.materials, known.texts.files, turn.room), known, turn.room)
     turn.materials = with_canvases(turn.materials, known.texts.canvases, context.conversation, turn.room)
     turn.newest_summary = turn.materials.summary
     turn.materials, start = steadied(turn.materials, target, lambda materials: fit(turn, materials))
-    if readable:
-        add_passages(turn, readable, start)
+    if is_searchable:
+        add_passages(turn, known, start)
     if turn.materials.recalls:
         _recall(turn, known, start, local)
 

@@ -1,4 +1,4 @@
-"""Replies that this process is writing, and the heartbeat that keeps their rows up to date."""
+"""Replies that this process is writing, how each ends, and the heartbeat that keeps their rows up to date."""
 
 import asyncio
 import logging
@@ -8,12 +8,18 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db import Error, connection
+from django.http import Http404
+from django.utils.translation import gettext_lazy as _
 
 from chat.models import Message
 from chat.turn.joining import gap_between
 from multimind.database.loop import DatabaseThreads, spawn
+from multimind.errors import explain
+from multimind.llm.errors import ModelError
 from multimind.llm.events import Done, Event, Reasoning, Status, Text, WasReasoning, WasReply
+from multimind.llm.priority import Busy
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +37,13 @@ _FLUSH = """
     )
     SELECT id FROM chat_message WHERE id = ANY(%(ids)s) AND NOT stop_requested
 """
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str
+    error: ModelError | None = None
+    gave_way: bool = False  # to a person who needed the local model
 
 
 class TooLong(Exception):
@@ -116,6 +129,28 @@ def start(live: Live, work: Coroutine[Any, Any, None]) -> None:
 
     running[live.id] = live
     spawn(run())
+
+
+async def outcome_of(writing: Coroutine[Any, Any, None], *, until: asyncio.Event) -> Outcome:
+    """Runs `writing` to its end, or until the event stops it. It raises nothing, since every reply must be saved."""
+    work, stopping = asyncio.create_task(writing), asyncio.create_task(until.wait())
+    await asyncio.wait([work, stopping], return_when=asyncio.FIRST_COMPLETED)
+    work.cancel()
+    stopping.cancel()
+    try:
+        await work
+    except (asyncio.CancelledError, Http404):
+        return Outcome(Message.Status.STOPPED)
+    except Busy:
+        return Outcome(Message.Status.STOPPED, gave_way=True)
+    except ModelError as error:
+        return Outcome(Message.Status.FAILED, error)
+    except ValidationError as error:
+        return Outcome(Message.Status.FAILED, ModelError(explain(error)))
+    except Exception:
+        logger.exception("A reply failed")
+        return Outcome(Message.Status.FAILED, ModelError(_("Something went wrong on this site. Try again.")))
+    return Outcome(Message.Status.COMPLETE)
 
 
 def keep_beating() -> None:

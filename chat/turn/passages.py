@@ -1,7 +1,7 @@
 """The part of step 2 that looks things up for the new message: passages of documents."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 from chat.library.indexing import attachments_index
@@ -29,46 +29,31 @@ CITED_IN_FILES = 3  # passages of files that were sent whole
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Readable:
-    """What a turn can search."""
-
-    documents: list[Document]  # kept ones, and those of the branch's attachments that have been indexed
-    files: list[Attachment]  # those in the history that have text
-
-    def __bool__(self) -> bool:
-        return bool(self.documents or self.files)
-
-    @property
-    def has_tables(self) -> bool:
-        indexed = {each.attachment_id for each in self.documents}
-        unindexed = (file.text for file in self.files if file.pk not in indexed)
-        return any(each.may_have_tables for each in self.documents) or any(map(TABLE.search, unindexed))
-
-    def allowance(self, room: int) -> int:
-        wanted = ATTACHMENT_TOKENS if self.files else LIBRARY_TOKENS if self.documents else 0
-        return min(wanted, int(room * PASSAGES_SHARE))
+def has_tables(known: Knowledge) -> bool:
+    indexed = {each.attachment_id for each in known.documents}
+    unindexed = (file.text for file in known.files if file.pk not in indexed)
+    return any(each.may_have_tables for each in known.documents) or any(map(TABLE.search, unindexed))
 
 
-def readable_in(known: Knowledge) -> Readable:
-    lines = [*known.dialogue.history, known.dialogue.newest]
-    return Readable(list(known.documents), [file for line in lines for file in line.files if file.text])
+def _allowance(known: Knowledge, room: int) -> int:
+    wanted = ATTACHMENT_TOKENS if known.files else LIBRARY_TOKENS if known.documents else 0
+    return min(wanted, int(room * PASSAGES_SHARE))
 
 
-def with_library(materials: Materials, readable: Readable, room: int) -> Materials:
+def with_library(materials: Materials, known: Knowledge, room: int) -> Materials:
     """Names the kept documents, and keeps room for passages whether or not any are found."""
-    kept = [each for each in readable.documents if not each.attachment_id]
+    kept = [each for each in known.documents if not each.attachment_id]
     return replace(
         materials,
         standing=[*materials.standing, *([passages.library_part(kept)] if kept else [])],
-        reference_room=materials.reference_room + readable.allowance(room),
+        reference_room=materials.reference_room + _allowance(known, room),
     )
 
 
-def add_passages(turn: Turn, readable: Readable, start: Prompt) -> None:
+def add_passages(turn: Turn, known: Knowledge, start: Prompt) -> None:
     """Searches the documents and attached files. If that fails, the reply goes on and says so."""
     try:
-        found = _parts(turn, readable, start)
+        found = _parts(turn, known, start)
     except Exception:
         logger.exception("Searching documents failed")
         turn.caveats.append(Caveat.DOCUMENTS_FAILED)
@@ -78,12 +63,12 @@ def add_passages(turn: Turn, readable: Readable, start: Prompt) -> None:
         turn.caveats.append(Caveat.WORDS_ONLY)
 
 
-def _parts(turn: Turn, readable: Readable, start: Prompt) -> list[Part]:
+def _parts(turn: Turn, known: Knowledge, start: Prompt) -> list[Part]:
     """The columns of tables, the passages of what the model does not see whole, and citations of what it does."""
     context, materials = turn.request.context, turn.materials
-    whole = _sent_whole(start, materials.newest, readable.files)
-    indexed = {each.attachment_id for each in readable.documents}
-    documents = readable.documents + attachments_index(file for file in readable.files if file.pk not in indexed)
+    whole = _sent_whole(start, materials.newest, known.files)
+    indexed = {each.attachment_id for each in known.documents}
+    documents = [*known.documents, *attachments_index(file for file in known.files if file.pk not in indexed)]
 
     found = search(context.user, context.agent, documents, materials.newest.words, previous=materials.said_before)
     just_sent = {file.pk for file in materials.newest.files if file.text}
@@ -91,7 +76,7 @@ def _parts(turn: Turn, readable: Readable, start: Prompt) -> list[Part]:
     seen = [each for each in found if each.document.attachment_id in whole][:CITED_IN_FILES]
     uncited = [each for each in new if each.attachment_id in whole and all(one.document != each for one in seen)]
     pointers = [passages.pointer(each) for each in chain(seen, *(passages_of(each)[:1] for each in uncited))]
-    allowance = readable.allowance(turn.room) - sum(each.tokens for each in [*pointers, Part("", passages.LEAD)])
+    allowance = _allowance(known, turn.room) - sum(each.tokens for each in [*pointers, Part("", passages.LEAD)])
     # A question about a total may share no rare word with any row.
     others = documents[::-1] if QUESTION.search(materials.newest.words) else []
     tables = _tables(turn, [*new, *(each.document for each in found), *others], int(allowance * TABLES_SHARE))

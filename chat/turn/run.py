@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 
 from chat.models import Caveat
 from chat.prompt.build import json_tokens
-from chat.tools.calls import Access, Caller
-from chat.tools.rounds import round_run
+from chat.tools.calls import Access, Round
 from chat.tools.wording import name_of
 from chat.turn.build import build, disclose, shrink
 from chat.turn.live import TooLong
@@ -78,8 +77,8 @@ async def _use_tools(turn: Turn, done: Done) -> bool:
     turn.live.activity = " · ".join(name_of(call.name) for call in done.tool_calls[:3]) + "…"
     turn.live.changed()
     room = turn.room - json_tokens(turn.materials.exchange)
-    caller = Caller(await row_of(turn), turn.request.agent_tools, set(turn.envelope.rows))
-    round = await round_run(caller, done, room=room, is_local=turn.target.is_local)
+    round = Round(await row_of(turn), turn.request.agent_tools, set(turn.envelope.rows), room)
+    await round.run(done, is_local=turn.target.is_local)
     turn.withheld |= round.withheld
     turn.found += round.found
     if not round.waits:

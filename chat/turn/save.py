@@ -8,17 +8,17 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q
 from django.http import Http404
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from chat.conversations import digests, tasks
 from chat.conversations.citations import CITED
 from chat.conversations.context import TurnContext
-from chat.models import Caveat, Message
-from chat.prompt import hidden, sent
+from chat.models import Caveat, ChatRole, Message
 from chat.prompt.build import Prompt, json_tokens
 from chat.prompt.dialogue import HISTORY_STEP
+from chat.prompt.parts import SEARCHED, WORDING, Part
 from chat.tools import offering
-from chat.turn.outcome import Outcome
+from chat.turn.live import Outcome
 from chat.turn.state import Turn
 from identities.models import Agent
 from memory.facts.lending import offers_make
@@ -31,6 +31,7 @@ from multimind.privacy.rows import Erased, all_stand
 
 SAVE_ATTEMPTS = 30
 A_WHILE_SECONDS = 5
+MAX_HIDDEN_SHOWN = 50  # under a message
 
 _SHORTFALLS = {"profile": Caveat.PROFILE_TRIMMED, "file": Caveat.FILES_LEFT_OUT, "message": Caveat.MESSAGE_CUT}
 
@@ -51,7 +52,7 @@ async def save_sent_in_a_while(turn: Turn) -> None:
 
     def save_sent() -> None:
         with writing(turn.request.context.user.pk):
-            Message.objects.filter(pk=turn.live.id, status=Message.Status.STREAMING).update(**sent_fields(turn))
+            Message.objects.filter(pk=turn.live.id, status=Message.Status.STREAMING).update(**_sent_fields(turn))
 
     with suppress(OperationalError, InterfaceError):
         await in_database(save_sent)
@@ -135,34 +136,75 @@ def _fill_in(turn: Turn, reply: Message) -> bool:
         error=str(turn.outcome.error or ""),
         caveats=[*dict.fromkeys(caveats), *([Caveat.KEPT_LOCAL] if turn.withheld else [])],
         heartbeat_at=timezone.now(),
-        **sent_fields(turn),
+        **_sent_fields(turn),
     )
     vars(reply).update(fields)
     return bool(Message.objects.filter(pk=reply.pk).update(**fields))
 
 
-def sent_fields(turn: Turn) -> dict[str, Any]:
-    """The reply's fields that say what was sent."""
+def _sent_fields(turn: Turn) -> dict[str, Any]:
+    """The reply's fields that say what was sent, as references from which `chat.prompt.sent` words it again."""
     if not turn.prompt:
         return {}
-    record = sent.record(turn.prompt, turn.target, turn.request.context.user)
+    target = turn.target
+    record = {
+        "provider": target.provider,
+        "model": target.model,
+        "is_local": target.is_local,
+        "is_starter": target.is_starter,
+        "context_tokens": target.context_tokens,
+        "language": translation.get_language(),
+        "zone": turn.request.context.user.timezone,
+        "start": turn.prompt.start,
+        "wording": WORDING,
+        "parts": (refs := _references(turn, turn.prompt)),
+        "left_out": [_reference(part) for part in turn.prompt.left_out if part.kind],
+        **_stand_ins(turn),
+    }
     if without := turn.lines_left_out | {row.pk for row in turn.withheld if isinstance(row, Message)}:
         record["without"] = sorted(map(str, without))
     if turn.withheld:  # a turn counts once, with its messages and its memory
         record["kept_local"] = len({getattr(row, "source_id", row.pk) for row in turn.withheld})
     if turn.could_borrow or (turn.reply and "has_offers" in turn.reply.sent):
         record["has_offers"] = True
-    record |= hidden.record([call.mask for call in turn.calls if call.mask], turn.materials.newest.row)
-    record["parts"] += map(sent.reference, turn.found)
+    recalled = dict.fromkeys(UUID(ref["event"]) for ref in refs if ref["kind"] == "memory")
+    return {"sent": record, "recalled": list(recalled), "model_name": target.name}
+
+
+def _references(turn: Turn, prompt: Prompt) -> list[dict[str, Any]]:
+    """The prompt's parts, then what tools looked up, then the names of the tools."""
+    first = prompt.history[0].row if prompt.history else None
+    span = {
+        "tokens": sum(line.part.tokens for line in prompt.history),
+        "count": len(prompt.history),
+        "since": first.position if first else None,
+        "cut": max((line.part.ref.get("cut", 0) for line in prompt.history), default=0),
+        SEARCHED: [id for line in prompt.history for id in line.part.ref.get(SEARCHED, ())],
+    }
+    refs = [_reference(part) | (span if part.kind == "history" else {}) for part in prompt.sent if part.kind]
+    refs += map(_reference, turn.found)
     # What was recalled or cited before a pause for approval was sent too.
     earlier = turn.reply.sent.get("parts", ()) if turn.reply else ()
-    recalled = sent.recalled_ids(record)
-    record["parts"] += [ref for ref in earlier if ref["kind"] == "memory" and UUID(ref["event"]) not in recalled]
-    record["parts"] += [ref for ref in earlier if CITED in ref and ref not in record["parts"]]
+    recalled = {ref["event"] for ref in refs if ref["kind"] == "memory"}
+    refs += [ref for ref in earlier if ref["kind"] == "memory" and ref["event"] not in recalled]
+    refs += [ref for ref in earlier if CITED in ref and ref not in refs]
     if turn.tools and not turn.request.client_tools:
-        ref = {"kind": "tools", "tokens": json_tokens(turn.tools), "names": offering.names(turn.tools)}
-        record["parts"].append(ref)
-    return {"sent": record, "recalled": sent.recalled_ids(record), "model_name": turn.target.name}
+        refs.append({"kind": "tools", "tokens": json_tokens(turn.tools), "names": offering.names(turn.tools)})
+    return refs
+
+
+def _reference(part: Part) -> dict[str, Any]:
+    return {"kind": part.kind, "tokens": part.tokens, **part.ref}
+
+
+def _stand_ins(turn: Turn) -> dict[str, Any]:
+    """The codes that the turn's requests held, and where the values stand in the message that it answers."""
+    masks, question = [call.mask for call in turn.calls if call.mask], turn.materials.newest.row
+    if not (codes := {code for mask in masks for code in mask.placeholders.values}):
+        return {}
+    text = question.content if question and question.role == ChatRole.USER else ""
+    places = {text[start:end].casefold(): [start, end] for start, end, _kind in masks[0].places(text)}
+    return {"stand_ins": sorted(codes), "hidden": list(places.values())[:MAX_HIDDEN_SHOWN]}
 
 
 def _queue_jobs(turn: Turn, reply: Message) -> None:

@@ -11,11 +11,9 @@ from chat.turn import live
 from chat.turn.admit import admit
 from chat.turn.build import build, disclose
 from chat.turn.gather import gather
-from chat.turn.outcome import outcome_of
-from chat.turn.request import TurnRequest
 from chat.turn.run import run
 from chat.turn.save import save
-from chat.turn.state import Turn
+from chat.turn.state import Turn, TurnRequest
 from multimind.database.loop import in_database
 
 
@@ -32,7 +30,7 @@ def turn_start(request: TurnRequest) -> Turn:
 
 async def _write_and_save(turn: Turn) -> None:
     translation.activate(turn.language)
-    turn.outcome = await outcome_of(_write(turn), until=turn.live.stopping)
+    turn.outcome = await live.outcome_of(_write(turn), until=turn.live.stopping)
     await save(turn)
 
 

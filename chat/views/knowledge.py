@@ -74,7 +74,7 @@ def knowledge_of(context: TurnContext) -> dict[str, Any]:
         }
         values |= _facts(context)
     try:
-        values["target"] = target = context.target()
+        values["target"] = target = context.target
     except ModelError as error:
         return values | {"model_problem": str(error)}
     if not target.is_local:

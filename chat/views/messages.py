@@ -18,8 +18,7 @@ from chat.conversations.context import TurnContext
 from chat.conversations.group_notices import would_hide
 from chat.conversations.kept_local import check_may_leave, outside_provider, turns_release
 from chat.models import ChatRole, Conversation, Message
-from chat.prompt.hidden import parts_as_sent
-from chat.prompt.sent import is_reworded
+from chat.prompt.sent import what_was_sent
 from chat.reminders.services import reminders_paused_by
 from chat.turn.follow import reply_stop
 from chat.views.answers import ask_first, lacks_consent
@@ -165,9 +164,9 @@ def _ask(request: SignedInRequest, *questions: str) -> HttpResponse | None:
 
 def sent(request: SignedInRequest, id: UUID) -> HttpResponse:
     reply = own_message(request.user, id)
-    parts, left_out = parts_as_sent(reply)
-    context = {"reply": reply, "parts": parts, "left_out": left_out, "tokens": sum(part.tokens for part in parts)}
-    return render(request, "chat/_sent.html", context | {"reworded": is_reworded(reply)})
+    values = what_was_sent(reply)
+    values |= {"reply": reply, "tokens": sum(part.tokens for part in values["parts"])}
+    return render(request, "chat/_sent.html", values)
 
 
 def attachment(request: SignedInRequest, id: UUID) -> HttpResponse:

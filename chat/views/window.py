@@ -19,12 +19,12 @@ from django.views.decorators.http import require_POST
 from chat.access import own_conversation
 from chat.conversations import branches, group_notices, transcript
 from chat.conversations.context import TurnContext
+from chat.conversations.hiding import values_hidden
 from chat.conversations.kept_local import local_turns
 from chat.conversations.notices import Notice, coming_notice
 from chat.conversations.services import conversation_update
 from chat.models import Caveat, ChatRole, Conversation, GroupNotice, Message
 from chat.prompt import parts
-from chat.prompt.hidden import values_hidden
 from chat.reminders.models import Reminder
 from chat.rendering import rendered
 from chat.turn.footnotes import add_footnotes

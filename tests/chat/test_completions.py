@@ -7,8 +7,7 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from chat.completions import answering
-from chat.completions.request import CompletionRequest, CompletionSerializer
-from chat.completions.starting import completion_start
+from chat.completions.starting import CompletionSerializer, completion_start
 from chat.models import Conversation, Message, ToolCall
 from identities.agents.services import agent_create
 from memory.models import Event
@@ -157,7 +156,7 @@ def test_a_conversation_whose_only_turn_was_forgotten_breaks_nothing(ann, ask):
 def test_a_call_that_the_client_hangs_up_on_is_counted_and_not_stored(ann, pip, model):
     model.reply("word " * 50, hold=threading.Event())
     given = validated(CompletionSerializer, {"model": "Pip", "messages": [user("Count.")]})
-    turn = completion_start(ann, pip, CompletionRequest.read(given))
+    turn = completion_start(ann, pip, given)
 
     async def read_a_word():
         async with aclosing(answering.streamed(turn, with_usage=False)) as chunks:
