@@ -26,10 +26,10 @@ def folders_of(user: User) -> QuerySet[Folder]:
     return Folder.objects.filter(user=user)
 
 
-def folder_create(*, user: User, name: str) -> Folder:
+def folder_create(*, user: User, name: str, **fields: Any) -> Folder:
     if folders_of(user).count() >= MAX_FOLDERS:
         raise ValidationError({"name": _("You can have at most %(limit)d folders.") % {"limit": MAX_FOLDERS}})
-    return folder_rename(folder=Folder(user=user), name=name)
+    return folder_rename(folder=Folder(user=user, **fields), name=name)
 
 
 def folder_rename(*, folder: Folder, name: str) -> Folder:

@@ -1,6 +1,6 @@
 """Finding or making the agent that a record is for."""
 
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -27,11 +27,12 @@ def agent_for(tally: Tally, record: AgentRecord) -> Agent:
         # Anyone can publish an agent under any name, so of other people's only those already met count.
         known = usable.filter(agent_settings__user=user)
         places[:0] = [owned.filter(name=name), owned.filter(name__iexact=name), known.filter(name=name)]
-    return next(filter(None, (place.first() for place in places)), None) or agent_add(tally, record, key)
+    return next(filter(None, (place.first() for place in places)), None) or agent_add(tally, record, key, uuid4())
 
 
-def agent_add(tally: Tally, record: AgentRecord, key: UUID) -> Agent:
+def agent_add(tally: Tally, record: AgentRecord, key: UUID, id: UUID) -> Agent:
     agent = agent_create(
+        id=id,
         user=tally.run.user,
         onboarding=False,
         name=_name(record),

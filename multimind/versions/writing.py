@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db.models import Model, Prefetch, prefetch_related_objects
 from django.utils import timezone
@@ -39,6 +39,7 @@ class Value:
     text: str
     sources: frozenset[UUID] = frozenset()
     kept_local: bool = False
+    id: UUID | None = field(default=None, compare=False)  # for an imported one
 
 
 def lines(text: str) -> list[Value]:
@@ -114,6 +115,7 @@ def _entries_for(versioned: VersionedText, values: list[Value], by: Writer, at: 
     for key, value in arriving.items():
         if key not in known:
             known[key] = Entry(
+                id=value.id or uuid4(),
                 versioned_id=versioned.id,
                 user=by.user,
                 author=Author.AGENT if value.sources else by.author,

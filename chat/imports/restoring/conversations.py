@@ -36,8 +36,7 @@ def conversation_restore(tally: ExportTally, row: ExportRow) -> None:
         for m in fields["messages"]
         if m.get("role") in ChatRole.values and (m.get("current") or not fields.get("group"))
     ]
-    own = Conversation.objects.filter(memberships__user=user)
-    conversation = own.filter(pk__in=tally.found(own, [fields.get("id")]).values()).first()
+    conversation = tally.find(Conversation.objects.filter(memberships__user=user), fields.get("id"))
     known = tally.found(Message.objects.filter(user=user), (m.get("id") for m in rows))
     erased = {m["id"] for m in rows if parsed(m["id"]) not in known and tally.was_erased(m.get("source_id"), TURN)}
     # The ledger of earlier releases does not name every erased turn, so gaps among those that are here stay too.
@@ -194,8 +193,9 @@ def folder_restore(tally: ExportTally, row: ExportRow) -> None:
     """Makes the folder, unless the person has one of that name."""
     if not _folder_named(tally, row.fields.get("name")):
         tally.check_not_erased(row.fields.get("id"), FOLDER)
-        folder = folder_create(user=tally.run.user, name=text(row.fields.get("name")))
-        tally.add(Addition.Kind.FOLDER, folder.pk, None)
+        id = tally.id_for(Folder, row.fields.get("id"))
+        folder_create(user=tally.run.user, name=text(row.fields.get("name")), id=id)
+        tally.add(Addition.Kind.FOLDER, id, None)
         tally.created["folders"] += 1
 
 

@@ -48,8 +48,8 @@ def details_restore(tally: ExportTally, row: ExportRow) -> None:
             if tally.was_erased(fields.get("id"), SUMMARY):
                 continue
             if (through := added.get(parsed(fields.get("through_id")))) and (words := verbatim(fields.get("text"))):
-                at = moment_or_now(fields.get("created_at"))
-                Summary.objects.create(conversation=through.conversation, through=through, text=words, created_at=at)
+                id, at = tally.id_for(Summary, fields.get("id")), moment_or_now(fields.get("created_at"))
+                through.conversation.summaries.create(id=id, through=through, text=words, created_at=at)
 
 
 def _history(profile_id: UUID) -> list[tuple[int, datetime]]:

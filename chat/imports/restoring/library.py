@@ -12,7 +12,7 @@ def document_restore(tally: ExportTally, row: ExportRow) -> None:
     """Adds a document, checked like any upload. One that was shared is shared again only with an agent made here."""
     user, fields, name = tally.run.user, row.fields, text(row.fields.get("name"))
     agent, id = tally.agent_of(fields.get("agent_id")), tally.new_id(fields.get("id"))
-    if tally.found(Document.objects.filter(user=user), [fields["id"]]):
+    if tally.find(Document.objects.filter(user=user), fields["id"]):
         raise LeftOut(SkipReason.ALREADY, name)
     tally.check_not_erased(fields["id"], DOCUMENT)
     is_new_agent = tally.run.additions.filter(kind=Addition.Kind.AGENT, object_id=agent.pk).exists()

@@ -31,7 +31,7 @@ def reminder_restore(tally: ExportTally, row: ExportRow) -> None:
     tally.check_not_erased(row.fields.get("id"), REMINDER)
     added = tally.run.additions.filter(source__in=tally.sources_found([row.fields.get("source_id")]).values())
     turn = Message.objects.filter(user=user, source__in=added.values("source")).first()
-    if not turn or tally.found(Reminder.objects.filter(user=user), [row.fields.get("id")]):
+    if not turn or tally.find(Reminder.objects.filter(user=user), row.fields.get("id")):
         raise LeftOut(SkipReason.ALREADY)
     place = {"user": user, "conversation_id": turn.conversation_id, "source_id": turn.source_id}
     given = ExportedReminder(data=row.fields)

@@ -143,7 +143,7 @@ def _statement(
     """
     user, fields = tally.run.user, row.fields
     agent = tally.agent_of(fields.get("agent_id"))
-    if tally.found(kind.filter(user=user), [fields.get("id")]):
+    if tally.find(kind.filter(user=user), fields.get("id")):
         raise LeftOut(SkipReason.ALREADY)
     tally.check_not_erased(fields.get("id"), FACT, INSIGHT)
     if not user.memory_enabled:

@@ -21,9 +21,10 @@ from identities.models import AgentFile, Profile, ProfileTemplate
 from identities.profiles.fields import check_limits, label_of
 from identities.profiles.services import profile_of
 from identities.stores import FILE, TEMPLATE
+from identities.stores.names import TEMPLATE_NAME
 from memory import blocks, notes
 from memory.models import Block, Notebook
-from multimind.versions.models import Author, Revision, VersionedText
+from multimind.versions.models import Author, Entry, Revision, VersionedText
 from multimind.versions.reading import fill
 from multimind.versions.stores import entry_kinds
 from multimind.versions.writing import Value, Writer, copies, lock, revise
@@ -63,16 +64,21 @@ def _never_shown(tally: ExportTally, profile: Profile, row: Json) -> set[str]:
 
 
 def template_restore(tally: ExportTally, row: ExportRow) -> None:
+    own, id = ProfileTemplate.objects.filter(user=tally.run.user), row.fields.get("id")
     name = text(row.fields.get("name"))[:100] or _("Imported")
-    template, _created = ProfileTemplate.objects.get_or_create(user=tally.run.user, name=name)
-    _restore(tally, template, row.fields, name, lambda now: check_limits(now.fields))
+    if tally.was_erased(id, TEMPLATE_NAME):
+        name = f"{_('Template')} {tally.new_id(id).hex[:8]}"
+    if not (template := tally.find(own, id) or own.filter(name=name).first()):
+        template = own.create(id=tally.id_for(VersionedText, id), user=tally.run.user, name=name)
+    _restore(tally, template, row.fields, template.name, lambda now: check_limits(now.fields))
     tally.created["profile_templates"] += 1
 
 
 def file_restore(tally: ExportTally, row: ExportRow) -> None:
     agent, path = tally.agent_of(row.fields.get("agent_id")), paths.checked(text(row.fields.get("path")))
     files.require_owner(tally.run.user, agent)
-    file, _created = AgentFile.objects.get_or_create(agent=agent, path=path)
+    id = tally.id_for(VersionedText, row.fields.get("id"))
+    file, _created = AgentFile.objects.get_or_create(agent=agent, path=path, defaults={"id": id})
     most = lorebooks.MAX_CHARACTERS if path.startswith(paths.LORE) else files.MAX_CHARACTERS
     try:
         _restore(tally, file, row.fields, path, lambda now: _at_most(most, len(now.text)))
@@ -126,7 +132,7 @@ def canvas_restore(tally: ExportTally, row: ExportRow) -> None:
     named_in = tally.source_found(row.fields.get("named_in_id"))
     if row.fields.get("named_in_id") and not named_in:
         name = f"{_('Untitled')} {tally.new_id(id).hex[:8]}"
-    if not (canvas := own.filter(pk__in=tally.found(own, [id]).values()).first() or named(own, name)):
+    if not (canvas := tally.find(own, id) or named(own, name)):
         canvas = Canvas.objects.create(id=tally.new_id(id), user=user, agent=agent, name=name, named_in_id=named_in)
         canvases.check_count(canvas)
     _restore(tally, canvas, row.fields, name, lambda now: canvases.check_size(now.text))
@@ -201,14 +207,13 @@ def _erased_values(versioned: VersionedText, stored: set[tuple[str, str]], lates
 def _versions(tally: ExportTally, row: Json, withheld: Collection[str]) -> list[_Version]:
     entries = objects(row.get("entries"))
     sources = tally.sources_found(id for entry in entries for id in array(entry.get("source_ids")))
-    values = {}
+    values, free = {}, tally.free_ids(Entry, (entry.get("id") for entry in entries))
     for entry in entries:
         # What came from a turn that is not here would be beyond the reach of that turn's erasure.
         if (ids := set(map(parsed, array(entry.get("source_ids"))))) <= sources.keys():
-            own = frozenset(sources[id] for id in ids)
-            values[text(entry.get("id"))] = Value(
-                text(entry.get("name")), verbatim(entry.get("text")), own, entry.get("kept_local") is True
-            )
+            old, own = text(entry.get("id")), frozenset(sources[id] for id in ids)
+            name, words = text(entry.get("name")), verbatim(entry.get("text"))
+            values[old] = Value(name, words, own, entry.get("kept_local") is True, free.get(old))
     return [
         _Version(
             [values[id] for id in map(text, array(revision.get("entry_ids"))) if id in values],

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
 from django.db.models import Case, QuerySet, TextChoices, TextField, Value, When
@@ -91,7 +91,9 @@ def rows_for(user: User, text: str) -> QuerySet[HiddenWord]:
     return HiddenWord.objects.filter(user=user, text__iexact=text)
 
 
-def word_set(*, user: User, text: str, hidden: bool = True, source_id: UUID | None = None) -> HiddenWord:
+def word_set(
+    *, user: User, text: str, hidden: bool = True, source_id: UUID | None = None, id: UUID | None = None
+) -> HiddenWord:
     """Hides a word from providers, or lets it go as written. Given a turn, that leave lasts as long as the turn."""
     text = one_line(text)
     if not (1 < len(text) <= HiddenWord.LONGEST and any(map(str.isalnum, text))):
@@ -104,7 +106,8 @@ def word_set(*, user: User, text: str, hidden: bool = True, source_id: UUID | No
             return row
         if HiddenWord.objects.filter(user=user, source=None).count() >= MAX_LISTED:
             raise ValidationError({"text": _("You can list at most %(limit)d words.") % {"limit": MAX_LISTED}})
-        return HiddenWord.objects.create(user=user, text=text, hidden=hidden, source_id=None if hidden else source_id)
+        source_id = None if hidden else source_id
+        return HiddenWord.objects.create(id=id or uuid4(), user=user, text=text, hidden=hidden, source_id=source_id)
 
 
 def word_erase(*, user: User, text: str) -> None:

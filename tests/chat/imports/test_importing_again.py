@@ -30,10 +30,10 @@ class Life:
     def __init__(self, user, agent, seed):
         self.user, self.agent, self.dice = user, agent, random.Random(seed)
 
-    def go_on(self, steps, *, erasing=True):
+    def go_on(self, steps):
         deeds = [self.agent_writes] * 3 + [self.person_writes, self.shares, self.branches_off]
         for _step in range(steps):
-            self.dice.choice(deeds + [self.forgets] * 2 * erasing)()
+            self.dice.choice(deeds + [self.forgets] * 2)()
         run_jobs()
 
     def word(self):
@@ -109,8 +109,7 @@ def test_importing_again_changes_nothing(upload, changes_nothing, ann, bo, seed)
     changes_nothing(second, bo)
     changes_nothing(first, bo)
 
-    # A line that was imported has a new id, so here the person only adds and changes.
-    Life(bo, Agent.objects.get(owner=bo), seed).go_on(4, erasing=False)
+    Life(bo, Agent.objects.get(owner=bo), seed).go_on(4)
     preferences_update(user=bo, timezone="Asia/Shanghai")
     changes_nothing(second, bo)
 

@@ -14,8 +14,10 @@ from chat.callers.actions import pending_for
 from chat.conversations import branches
 from chat.conversations.attachments import ATTACHMENT, attachment_from, attachments_save
 from chat.conversations.context import TurnContext
+from chat.conversations.folders import folder_create, folder_rename, folders_of
 from chat.conversations.notices import notices_before
 from chat.conversations.services import PastMessage, conversation_create, conversation_load
+from chat.forgetting.erasing import scope_of_items
 from chat.imports.api.serializers import ImportSerializer
 from chat.imports.services import with_agents
 from chat.imports.undoing import undo_preview
@@ -24,7 +26,7 @@ from identities.agents.avatars import avatar_set
 from identities.agents.choices import meet
 from identities.agents.files import file_delete, file_write
 from identities.agents.services import agent_create, agent_delete, agent_update
-from identities.models import Agent, Avatar
+from identities.models import Agent, Avatar, ProfileTemplate
 from identities.profiles.services import profile_of, profile_save, visible_fields
 from memory.blocks import block_append, block_of
 from memory.facts.services import fact_add, fact_correct
@@ -36,9 +38,10 @@ from multimind.privacy.erasure import erase
 from multimind.privacy.export import export_zip
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import EVENT, TURN, Scope
+from multimind.privacy.topics import Topic, matches
 from multimind.versions.models import Author, Entry
 from multimind.versions.reading import history
-from multimind.versions.writing import Writer
+from multimind.versions.writing import Value, Writer, lock, revise
 from tests.chat.imports.samples import png, zipped
 from tests.chat.imports.strategies import reshaped
 from tests.jobs import run_jobs
@@ -266,6 +269,61 @@ def test_a_hidden_word_that_was_erased_stays_away_until_it_is_asked_for(upload, 
     assert (upload(export).skipped["erased"], tables_with("Tobias")) == (1, set())
     upload(export, with_erased=True)
     assert rows_for(ann, "Tobias").exists()
+
+
+@pytest.fixture
+def secrets(ann, pip):
+    """Ann's export, in which each kind of thing that can be picked has a word of its own."""
+    agent_create(user=ann, name="Zagent", prompt="Zprompt", onboarding=False)
+    agent_update(user=ann, agent=pip, name="Zname", description="Zdescription", greeting="Zgreeting")
+    file_write(by=Writer(ann), agent=pip, path="SOUL.md", content="Calm\nZline")
+    file_write(by=Writer(ann), agent=pip, path="prompts/Zpath.md", content="A draft")
+    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith", "street": "Zfield"})
+    block_append(by=Writer(ann), agent=pip, name="human", content="Zblock")
+    notes_write(by=Writer(ann), agent=pip, notes={"cat": "Znote"})
+    template = ProfileTemplate.objects.create(user=ann, name="Ztemplate")
+    lock(template)
+    revise(template, [Value("city", "Oban")], by=Writer(ann))
+    folder_create(user=ann, name="Zfolder")
+    word_set(user=ann, text="Zword")
+    Summary.objects.update(text="Zsummary")
+    return export_of(ann)
+
+
+def holds(user, word):
+    return bool(matches(user, Topic.parse(word)))
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_what_was_erased_from_another_account_stays_away_too(upload, undo, bo, secrets, is_undone):
+    words = ["Zname", "Zdescription", "Zgreeting", "Zline", "Zpath", "Zfield", "Zblock", "Znote", "Ztemplate"]
+    words += ["Zfolder", "Zword", "Zsummary"]
+    run = upload(secrets, user=bo)
+    agent_delete(user=bo, agent=Agent.objects.get(owner=bo, name="Zagent"))
+    for word in words:
+        erase(scope_of_items(bo, [(match.kind, match.id) for match in matches(bo, Topic.parse(word))]))
+    if is_undone:
+        undo(run)
+    assert upload(secrets, user=bo).status == "done"
+    assert [word for word in [*words, "Zagent", "Zprompt"] if holds(bo, word)] == []
+
+    assert upload(secrets, user=bo, with_erased=True).status == "done"
+    assert all(holds(bo, word) for word in ("Zagent", "Zline", "Zpath", "Zfield", "Znote", "Zfolder", "Zword"))
+
+
+def test_an_agent_is_not_made_twice_after_everything_with_it_was_erased(upload, ann, bo, pip):
+    upload(export := export_of(ann), user=bo)
+    erase(Scope(bo, Level.AGENT, Agent.objects.get(owner=bo).pk))
+    assert upload(export, user=bo).created == {}
+
+
+def test_a_copy_gets_another_id_while_a_row_here_has_its_own(upload, ann, bo, secrets):
+    upload(secrets, user=bo)
+    folder_rename(folder=folders_of(bo).get(), name="Renamed")
+    moved = agent_update(user=bo, agent=Agent.objects.get(owner=bo, name="Zagent"), published=True)
+    meet(ann, moved)  # so its row outlasts its deletion
+    agent_delete(user=bo, agent=moved)
+    assert upload(secrets, user=bo, with_erased=True).created == {"agents": 1, "files": 1, "folders": 1}
 
 
 def test_an_attachment_that_was_erased_does_not_come_back_with_its_message(upload, undo, ann, bo, pip):
