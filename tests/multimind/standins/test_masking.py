@@ -10,8 +10,7 @@ import pytest
 
 from multimind.accounts.models import User
 from multimind.llm.events import Done, ToolRequest
-from multimind.outbound.standins.mask import NOTE, Hiding, Mask
-from multimind.outbound.standins.placeholders import Restorer
+from multimind.outbound.standins.mask import NOTE, Hiding, Mask, Restorer
 from multimind.outbound.standins.words import Origin, Word
 
 MARKED = [line.replace("\\n", "\n") for line in Path(__file__).with_name("messages.txt").read_text().splitlines()[1:]]
