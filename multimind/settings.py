@@ -220,7 +220,7 @@ REST_FRAMEWORK = {
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "multimind.web.api.AnyAccept",
     "COERCE_DECIMAL_TO_STRING": False,
     "DEFAULT_METADATA_CLASS": None,  # the schema describes the routes, so OPTIONS does not
-    "DEFAULT_PAGINATION_CLASS": "multimind.web.pagination.Pagination",
+    "DEFAULT_PAGINATION_CLASS": "multimind.web.api.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "multimind.web.api.handle_exception",
 }

@@ -14,20 +14,20 @@ PAGES = [
     "chat",
 ]
 APIS = [
-    "multimind.accounts",
-    "multimind.privacy",
-    "multimind.llm",
-    "multimind.outbound",
-    "multimind.console",
-    "identities",
-    "memory",
-    "chat",
+    "multimind.accounts.api.urls",
+    "multimind.privacy.api",
+    "multimind.llm.api.urls",
+    "multimind.outbound.api.urls",
+    "multimind.console.api.urls",
+    "identities.api.urls",
+    "memory.api.urls",
+    "chat.api.urls",
+    "chat.outside.api.urls",
+    "chat.roles.api",
 ]
 
 api: list[URLPattern | URLResolver] = [
-    *(path("", include(f"{app}.api.urls")) for app in APIS),
-    path("", include("chat.outside.api.urls")),
-    path("", include("chat.roles.api")),
+    *(path("", include(routes)) for routes in APIS),
     path("schema/", reference.schema, name="schema"),
 ]
 

@@ -22,8 +22,7 @@ from memory.api.blocks import BlockSerializer, block_shown
 from memory.models import Block
 from multimind.accounts.models import User
 from multimind.database.locks import writing
-from multimind.privacy.api.previews import PAGING, preview_response
-from multimind.privacy.api.serializers import PreviewSerializer
+from multimind.privacy.api import PAGING, PreviewSerializer, preview_response
 from multimind.versions.serializers import TextSerializer
 from multimind.versions.writing import Writer
 from multimind.web.api import validated

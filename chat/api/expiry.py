@@ -4,8 +4,7 @@ from rest_framework.response import Response
 
 from chat.api.conversations import ConversationSerializer
 from chat.conversations.expiry import expiring, expiry_scope
-from multimind.privacy.api.previews import PAGING, preview_response
-from multimind.privacy.api.serializers import PreviewSerializer
+from multimind.privacy.api import PAGING, PreviewSerializer, preview_response
 from multimind.web.routes import Route, Routes
 
 

@@ -10,8 +10,7 @@ from chat.access import own_conversations, own_folder
 from chat.api.conversations import KeepAgentSerializer, with_folder
 from chat.conversations import folders, services
 from chat.models import Folder
-from multimind.privacy.api.previews import PAGING, preview_response
-from multimind.privacy.api.serializers import PreviewSerializer, ReceiptSerializer
+from multimind.privacy.api import PAGING, PreviewSerializer, ReceiptSerializer, preview_response
 from multimind.privacy.models import Erasure
 from multimind.web.routes import Route, Routes
 

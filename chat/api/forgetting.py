@@ -7,14 +7,14 @@ from django.utils.translation import gettext as _
 from rest_framework.response import Response
 
 from chat.api import forgetting_serializers as serializers
-from chat.forgetting import places, subjects
+from chat.forgetting import findings, subjects
 from chat.forgetting.erasing import forget, scope_of_items, with_emptied
 from chat.forgetting.findings import Findings
 from chat.forgetting.keeping import Kept, as_if_kept, stretches_of
 from chat.forgetting.sorting import Sorting
 from identities.access import known_agent
 from multimind.accounts.models import User
-from multimind.privacy.api.previews import PAGING, preview_response
+from multimind.privacy.api import PAGING, preview_response
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import TURN, Scope
 from multimind.privacy.topics import Topic
@@ -67,7 +67,7 @@ class ForgettingRoutes(Routes):
         scope = _chosen(self.user, self.given)
         with as_if_kept(self.user, _kept(self.user, self.given)):
             response = preview_response(self.request, with_emptied(scope) if self.given["remove_empty"] else scope)
-            response.data["emptied"] = serializers.PlaceSerializer(places.emptied(scope), many=True).data
+            response.data["emptied"] = serializers.PlaceSerializer(findings.emptied(scope), many=True).data
         return response
 
     @Route("POST", body=serializers.ForgetSerializer, answer=serializers.ForgottenSerializer)

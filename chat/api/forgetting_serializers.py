@@ -6,7 +6,7 @@ from chat.forgetting.erasing import MAX_ITEMS
 from chat.forgetting.findings import Key, key_of
 from chat.forgetting.sorting import MAX_CANDIDATES
 from memory.subjects.reasons import MatchReason
-from multimind.privacy.api.serializers import PreviewSerializer, ReceiptSerializer
+from multimind.privacy.api import PreviewSerializer, ReceiptSerializer
 from multimind.privacy.topics import MAX_QUERY_CHARACTERS
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from chat.forgetting import places, subjects, words
+from chat.forgetting import findings, subjects, words
 from chat.forgetting.keeping import Kept, words_keep
 from multimind.accounts.models import User
 from multimind.database.locks import erasing
@@ -36,13 +36,13 @@ def scope_of_items(user: User, items: Iterable[tuple[str, UUID]], *, keep_messag
     if not 0 < sum(map(len, picked.values())) <= MAX_ITEMS:
         raise ValidationError({"items": _("Choose from 1 to %(limit)d things to forget.") % {"limit": MAX_ITEMS}})
     if whole := picked.pop(CONVERSATION, None):
-        picked[EVENT if keep_messages else TURN] += places.turns_in(user, whole)
+        picked[EVENT if keep_messages else TURN] += findings.turns_in(user, whole)
     return Scope(user, items=dict(picked))
 
 
 def with_emptied(scope: Scope) -> Scope:
     """The scope, with the conversations that it would leave empty."""
-    ids = [conversation.id for conversation in places.emptied(scope)]
+    ids = [conversation.id for conversation in findings.emptied(scope)]
     return replace(scope, items={**scope.items, CONVERSATION: ids, EMPTIED: ids}) if ids else scope
 
 

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from chat.privacy.forms import ControlsForm
 from identities.agents.choices import has_heartbeat
 from identities.models import Agent, AgentSettings
-from multimind.accounts.decorators import allowed_when_locked
-from multimind.accounts.forms import ExpiryForm
-from multimind.accounts.http import SignedInRequest
+from multimind.accounts.forms import ExpiryForm, PreferencesForm
+from multimind.accounts.http import SignedInRequest, allowed_when_locked
 from multimind.accounts.models import User
 from multimind.accounts.people import preferences_update
 from multimind.privacy.erasure import receipts_of
@@ -22,6 +21,11 @@ from multimind.privacy.export import export_download
 from multimind.privacy.models import DeletionRequest
 
 RECENT_RECEIPTS = 3
+
+
+class ControlsForm(forms.ModelForm):
+    class Meta(PreferencesForm.Meta):
+        fields = ["memory_enabled"]
 
 
 def centre(request: SignedInRequest) -> HttpResponse:

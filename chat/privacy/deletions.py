@@ -1,5 +1,6 @@
 """Asking for a deletion, following it, and cancelling it during the grace period."""
 
+from typing import Any
 from uuid import UUID
 
 from allauth.account.decorators import reauthentication_required
@@ -9,14 +10,12 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from chat.privacy.forms import AccountDeletionForm
 from identities.access import known_agent
 from identities.models import Agent
-from multimind.accounts.decorators import allowed_when_locked
-from multimind.accounts.http import SignedInRequest
+from multimind.accounts.http import SignedInRequest, allowed_when_locked
 from multimind.accounts.models import SitePolicy, User
 from multimind.errors import Conflict, explain
 from multimind.privacy import deletions
@@ -25,6 +24,19 @@ from multimind.privacy.models import DeletionRequest, Level
 from multimind.privacy.scopes import Scope
 from multimind.web.forms import errors_on
 from multimind.web.idempotency import redirects_once
+
+
+class AccountDeletionForm(forms.Form):
+    confirm = forms.CharField(label=_("Type your username to confirm"))
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.username = self.fields["confirm"].help_text = user.username
+        self.fields["confirm"].widget.attrs |= {"autocomplete": "off", "autocapitalize": "none"}
+
+    def clean_confirm(self) -> None:
+        if self.cleaned_data["confirm"] != self.username:
+            raise forms.ValidationError(_("That is not your username."))
 
 
 @reauthentication_required

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.views.decorators.http import require_POST
 
-from chat.forgetting import erasing, keeping, places, subjects
+from chat.forgetting import erasing, findings, keeping, subjects
 from chat.forgetting.forms import ChoiceForm, SearchForm
 from chat.models import ChatRole, Message
 from identities.models import Agent
@@ -78,7 +78,7 @@ def _ask(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpResponse:
     scope = _scope(request, form, keep_messages=False)
     kept, rest = form.kept(request.user)
     with keeping.as_if_kept(request.user, kept):
-        context = {"form": form, "next": back, "preview": preview(scope), "emptied": places.emptied(scope)}
+        context = {"form": form, "next": back, "preview": preview(scope), "emptied": findings.emptied(scope)}
     if kept:
         context["rest"] = rest
     elif kinds == {FACT}:

@@ -2,18 +2,26 @@
 
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from chat.access import own_message
-from chat.privacy.forms import HiddenWordForm
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.people import preferences_update
 from multimind.outbound.standins.words import Origin, word_erase, word_set, words_of
 from multimind.web.forms import errors_on
+
+
+class HiddenWordForm(forms.Form):
+    text = forms.CharField(
+        label=_("Add a word or name"),
+        help_text=_("Add your family's names, your employer, your children's school and your street, one at a time."),
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
 
 
 def page(request: SignedInRequest) -> HttpResponse:

@@ -17,8 +17,7 @@ from identities.api.routes import OfAgent
 from identities.models import Agent, AgentSettings
 from multimind.llm.models import ChatModel
 from multimind.parsing import pictures
-from multimind.privacy.api.previews import PAGING, preview_response
-from multimind.privacy.api.serializers import PreviewSerializer
+from multimind.privacy.api import PAGING, PreviewSerializer, preview_response
 from multimind.web.idempotency import key_of
 from multimind.web.routes import Route, Routes
 

@@ -16,8 +16,7 @@ from rest_framework.response import Response
 from identities.access import known_agent
 from multimind.accounts.models import User
 from multimind.privacy import deletions
-from multimind.privacy.api.previews import PAGING, preview_response
-from multimind.privacy.api.serializers import PreviewSerializer, ReceiptSerializer
+from multimind.privacy.api import PAGING, PreviewSerializer, ReceiptSerializer, preview_response
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.web.routes import Route, Routes
 

@@ -7,7 +7,7 @@ from identities.api.routes import OfAgent
 from memory.events.embedding import EmbeddingProgress, embedding_progress
 from memory.models import Event
 from memory.recall.lookup import rank
-from multimind.web.pagination import Pagination
+from multimind.web.api import Pagination
 from multimind.web.routes import Route
 
 MAX_DAYS = 1000

@@ -74,7 +74,8 @@ class ApiKeyForm(forms.Form):
 
     def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        agents = [(id, _("Only chat with %(agent)s") % {"agent": name}) for id, name in agent_names(user).items()]
+        own = user.agents.order_by("name").values_list("id", "name")
+        agents = [(id, _("Only chat with %(agent)s") % {"agent": name}) for id, name in own]
         self.fields["agent_id"].choices = [("", _("Everything that you can do")), *agents]  # type: ignore[attr-defined]
 
 
@@ -87,7 +88,3 @@ class MemoryKeyForm(forms.Form):
         super().__init__(data, auto_id="memory_%s", initial=initial)
         self.agents = dict(usable_agents(user).order_by("name").values_list("id", "name"))
         self.fields["agent_id"].choices = self.agents  # type: ignore[attr-defined]
-
-
-def agent_names(user: User) -> dict[Any, str]:
-    return dict(user.agents.order_by("name").values_list("id", "name"))

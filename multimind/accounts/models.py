@@ -61,6 +61,18 @@ class User(AbstractUser):
 
     objects: ClassVar[PeopleManager] = PeopleManager()
 
+    # What the person chooses for themselves. The API, the export and its import have them all.
+    PREFERENCES = (
+        "language",
+        "timezone",
+        "memory_enabled",
+        "suggests_loans",
+        "stand_ins",
+        "keep_days",
+        "quiet_from",
+        "quiet_until",
+    )
+
     class Meta:
         verbose_name = _("person")
         verbose_name_plural = _("people")

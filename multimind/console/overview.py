@@ -16,8 +16,7 @@ from django.utils.translation import ngettext
 from multimind import starter
 from multimind.accounts.models import User
 from multimind.console import queue, upkeep
-from multimind.console.chart import daily_chart
-from multimind.console.reports import usage_report
+from multimind.console.reports import daily_chart, usage_report
 from multimind.llm import refusals, targets
 from multimind.llm.errors import ModelError
 from multimind.llm.events import Feature

@@ -10,8 +10,7 @@ from django.views.decorators.http import require_POST
 
 from multimind.accounts.http import SignedInRequest
 from multimind.console import queue
-from multimind.console.chart import daily_chart
-from multimind.console.reports import monthly_costs, usage_report
+from multimind.console.reports import daily_chart, monthly_costs, usage_report
 from multimind.web.console import console_page
 
 PERIODS = {"7": 7, "30": 30, "90": 90}

@@ -4,15 +4,23 @@ import math
 import re
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from multimind.parsing import layout, tables
-from multimind.parsing.columns import Column, typed
+from multimind.parsing import layout, tables, values
+
+TYPED_SHARE = 0.6  # of a column's cells, for it to be one of numbers or dates
+MAX_LISTED = 12  # values, or the column is not one of categories
+
+_BLANK = re.compile(rf"[-–—{tables.DITTO}$£€¥ ]*|~~.*~~")
+_CODE = re.compile(r"0\d+|\+?\d{16,}|\+\d{9,}")
 
 MAX_TABLES = 100
 MAX_COLUMNS = 500
@@ -23,6 +31,68 @@ MAX_CHARACTERS = 100_000
 _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _TOTAL = re.compile(r"(?i)((sub|grand)[ -]?)?totals?\b|.*\btotal:?$|sum(me)?\b|.*[合总小]\s*计")
 _QUOTED = re.compile(r"""'[^']*'|`[^`]*`|\[[^\]]*\]|"((?:[^"]|"")*)\"""")
+
+
+@dataclass(frozen=True)
+class Column:
+    type: str  # SQLite's
+    values: Mapping[str, float | str]  # for each cell; any other is NULL
+    about: str  # for the model
+
+
+def _typed(columns: Sequence[Sequence[str]]) -> list[Column]:
+    """Gives the columns their types. Whether 1.234 is a thousand is told by its column, or else by the others."""
+    counts = [Counter(column) for column in columns]
+    filled = [{cell: count for cell, count in each.items() if not _BLANK.fullmatch(cell)} for each in counts]
+    readings = [{mark: values.numbers(cells, mark) for mark in ".,"} for cells in filled]
+    usual = max(".,", key=lambda mark: sum(len(each[mark]) for each in readings))
+    return [
+        _numbers(cells, read, usual) or _dates(cells) or _text(every)
+        for cells, read, every in zip(filled, readings, counts, strict=True)
+    ]
+
+
+def _numbers(cells: Mapping[str, int], readings: Mapping[str, dict[str, float]], usual: str) -> Column | None:
+    mark = max(".,", key=lambda each: (len(readings[each]), each == usual))
+    found = readings["," if mark == "." else "."] | readings[mark]
+    if not _are_most(found, cells) or any(map(_CODE.fullmatch, found)):
+        return None
+    units = sorted(set(values.UNIT.findall(" ".join(found))))
+    about = f"number{' in ' * bool(units)}{' and '.join(units)}"
+    if len(units) > 1:
+        about += ", mixed, so do not add them up"
+    if mark == ",":
+        about += ", written with a decimal comma"
+    return Column("REAL", found, about + _others(found, cells))
+
+
+def _dates(cells: Mapping[str, int]) -> Column | None:
+    if not any(values.kind_of(cell) == "date" for cell in islice(cells, 20)):
+        return None
+    one, other = (values.dates(cells, day_first=day_first) for day_first in (True, False))
+    if not _are_most(found := max(one, other, key=len), cells):
+        return None
+    if len(one) == len(other) and one != other:
+        about = f"text such as '{next(iter(one))}', in which either the day or the month comes first"
+        return Column("TEXT", {cell: cell for cell in cells}, about)
+    return Column("TEXT", found, f"date, '{min(found.values())}' to '{max(found.values())}'{_others(found, cells)}")
+
+
+def _text(cells: Mapping[str, int]) -> Column:
+    words = [cell for cell in cells if cell]
+    is_categories = 0 < len(words) <= MAX_LISTED and max(map(len, words)) < 30 and 2 * len(words) < sum(cells.values())
+    about = "text: " + ", ".join(f"'{word}'" for word in words) if is_categories else "text"
+    return Column("TEXT COLLATE NOCASE", {word: word for word in words}, about)
+
+
+def _are_most(found: Mapping[str, object], cells: Mapping[str, int]) -> bool:
+    return bool(found) and sum(cells[cell] for cell in found) >= TYPED_SHARE * sum(cells.values())
+
+
+def _others(found: Mapping[str, object], cells: Mapping[str, int]) -> str:
+    others = [cell for cell in cells if cell not in found]
+    count = sum(cells[cell] for cell in others)
+    return f"; NULL in {count} that hold something else, such as '{others[0][:30]}'" if others else ""
 
 
 class QueryRows(NamedTuple):
@@ -103,7 +173,7 @@ def _create(database: sqlite3.Connection, table: str, header: list[str], rows: l
     """Makes one table, and describes it."""
     names, blanks = _names(header), [""] * len(header)
     cells = list(zip(*((row + blanks)[: len(header)] for row in rows), strict=True))
-    columns = typed(cells)
+    columns = _typed(cells)
     records = list(
         zip(*(map(column.values.get, each) for column, each in zip(columns, cells, strict=True)), strict=True)
     )

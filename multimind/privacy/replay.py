@@ -9,7 +9,7 @@ from django.db import transaction
 from multimind.database.choices import CHOICES
 from multimind.database.locks import erasing
 from multimind.privacy import ledger
-from multimind.privacy.deletions import request_cancel
+from multimind.privacy.deletions import request_withdraw
 from multimind.privacy.erasure import carry_out
 from multimind.privacy.models import Choice, DeletionRequest, Erasure
 from multimind.privacy.scopes import Scope
@@ -24,7 +24,7 @@ class Repeated:
 def replay_ledger() -> Repeated:
     """Repeats the missing erasures and choices, in the order in which they were made."""
     for request in DeletionRequest.objects.open().filter(pk__in=ledger.cancellations()):
-        request_cancel(person_id=request.person_id, request_id=request.pk)
+        request_withdraw(person_id=request.person_id, request_id=request.pk)
     known = {*Erasure.objects.values_list("id", flat=True), *Choice.objects.values_list("id", flat=True)}
     erasures = [erasure for erasure in ledger.read() if erasure.id not in known]
     choices = [choice for choice in ledger.read_choices() if choice.id not in known]

@@ -14,9 +14,8 @@ from django.utils.translation import gettext as _
 
 from multimind.accounts.models import User
 from multimind.database.ids import one_of
-from multimind.privacy.inflections import forms_of, root_of
-from multimind.privacy.phrasing import parts_of, words_of
 from multimind.privacy.registry import Match, stores
+from multimind.privacy.words import forms_of, parts_of, root_of, words_of
 from multimind.text import excerpt, fold, storable
 from multimind.text.spellings import LETTERS, LONG_WORD, any_spelling
 

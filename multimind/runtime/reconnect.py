@@ -12,7 +12,7 @@ from psycopg_pool import ConnectionPool
 
 from multimind import config
 from multimind.database.server import CONNECT_SECONDS
-from multimind.privacy.upkeep.scrub.tables import COPYING, NOTICE
+from multimind.privacy.upkeep.scrub import COPYING, NOTICE
 
 RETRY_SECONDS = 0.2
 SCRUB_WAIT_SECONDS = 3600

@@ -6,15 +6,37 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent, ValidationError
 from django.utils.translation import gettext as _
 from rest_framework import exceptions, negotiation, parsers, serializers
+from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from multimind.errors import Rejection, TooLarge, explain
-from multimind.web.pagination import Pagination
 
 if TYPE_CHECKING:
-    from rest_framework.request import Request
-
     from multimind.accounts.models import User
+
+
+class Pagination(LimitOffsetPagination):
+    """Pages a list as `{"results": […], "next": URL or null}`. It reads one extra row in place of a count."""
+
+    default_limit = 100
+    max_limit = 1000
+    max_offset = 10**9
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        self.request = request
+        self.limit = limit = self.get_limit(request) or self.default_limit
+        self.offset = offset = min(self.get_offset(request), self.max_offset)
+        rows = list(queryset[offset : offset + limit + 1])
+        self.count = offset + len(rows)
+        return rows[:limit]
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        link = {"type": "string", "format": "uri", "nullable": True}
+        return {"type": "object", "required": ["results", "next"], "properties": {"results": schema, "next": link}}
 
 
 class ProviderFailed(exceptions.APIException):
@@ -32,11 +54,11 @@ class JSONParser(parsers.JSONParser):
 class AnyAccept(negotiation.DefaultContentNegotiation):
     """Ignores `Accept`, because some views answer with a stream or a file, which no renderer stands for."""
 
-    def select_renderer(self, request: "Request", renderers: Any, format_suffix: str | None = None) -> Any:
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
 
 
-def caller(request: "Request") -> "User":
+def caller(request: Request) -> "User":
     return cast("User", request.user)
 
 
@@ -46,7 +68,7 @@ def validated(serializer: type[serializers.Serializer], data: Any, *, partial: b
     return dict(checked.validated_data)
 
 
-def listed(request: "Request", rows: Any, serializer: type[serializers.Serializer], **context: Any) -> Response:
+def listed(request: Request, rows: Any, serializer: type[serializers.Serializer], **context: Any) -> Response:
     pagination = Pagination()
     page = pagination.paginate_queryset(rows, request)
     return pagination.get_paginated_response(serializer(page, many=True, context={"request": request, **context}).data)

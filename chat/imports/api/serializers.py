@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from chat.imports.models import Import
 from chat.imports.records import ImportFormat
-from multimind.privacy.api.serializers import ErasurePlanSerializer
+from multimind.privacy.api import ErasurePlanSerializer
 
 
 class UploadSerializer(serializers.Serializer):

@@ -5,7 +5,7 @@ from django.test import Client
 from django.urls import include, path
 
 from multimind import urls
-from multimind.accounts.decorators import allowed_when_locked
+from multimind.accounts.http import allowed_when_locked
 from multimind.accounts.models import User
 from tests.multimind.accounts.steps import sign_in, signed_in_as
 

@@ -17,7 +17,7 @@ from multimind.accounts.tasks import sweep
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Level
 from multimind.privacy.scopes import Scope
-from multimind.privacy.stores.accounts import AccountStore
+from multimind.privacy.stores import AccountStore
 from tests.multimind.accounts.steps import sign_in, signed_in_as
 
 

@@ -9,8 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from multimind.accounts.models import User
-from multimind.console.chart import daily_chart
-from multimind.console.reports import usage_report
+from multimind.console.reports import daily_chart, usage_report
 from multimind.privacy.models import DeletionRequest
 from tests.usage import spend
 

@@ -16,7 +16,7 @@ from multimind.privacy.erasure import erase
 from multimind.privacy.models import DeletionRequest, Erasure, Level
 from multimind.privacy.replay import replay_ledger
 from multimind.privacy.scopes import Scope
-from multimind.privacy.stores.sources import SourceStore
+from multimind.privacy.stores import SourceStore
 from tests.jobs import run_jobs
 from tests.multimind.privacy.traces import tables_with
 

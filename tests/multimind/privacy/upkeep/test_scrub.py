@@ -15,8 +15,9 @@ from chat.turn.stale import fail_stale_replies
 from multimind import config
 from multimind.privacy.models import Erasure
 from multimind.privacy.upkeep import runs
+from multimind.privacy.upkeep import scrub as steps
 from multimind.privacy.upkeep.models import Scrub
-from multimind.privacy.upkeep.scrub import scrub_run, tables, wal
+from multimind.privacy.upkeep.scrub import scrub_run
 from multimind.runtime import reconnect
 from multimind.system.output import OperatorError
 from tests.jobs import run_jobs
@@ -28,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("transactional_db")
 def test_an_administrator_scrubs_and_only_earlier_erasures_are_stamped(api_as, root, forget, receipt_page, monkeypatch):
     admin, earlier, later = api_as(root), forget(), []
     assert "Still on the disk" in receipt_page(earlier)
-    monkeypatch.setattr(wal, "overwrite", lambda session: later.append(forget()) or True)
+    monkeypatch.setattr(steps, "_overwrite_wal", lambda session: later.append(forget()) or True)
 
     first, again = admin.post("/api/v1/admin/scrubs/"), admin.post("/api/v1/admin/scrubs/")
     run_jobs()
@@ -46,8 +47,8 @@ def test_an_administrator_scrubs_and_only_earlier_erasures_are_stamped(api_as, r
     ids=["a snapshot that still sees the rows", "a lock"],
 )
 def test_nothing_is_stamped_while_a_transaction_stands_in_the_way(forget, receipt, monkeypatch, obstacle):
-    monkeypatch.setattr(tables, "PATIENCE_SECONDS", 0.2)
-    monkeypatch.setattr(tables, "LOCK_TIMEOUT", "50ms")
+    monkeypatch.setattr(steps, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(steps, "LOCK_TIMEOUT", "50ms")
     with runs.connect() as other:
         other.execute(obstacle)
         forget()
@@ -59,7 +60,7 @@ def test_a_full_disk_stops_it_before_anything_is_copied(forget, console, monkeyp
     forget()
     monkeypatch.setattr(config, "EXTERNAL_DATABASE_URL", "")
     monkeypatch.setattr("shutil.disk_usage", lambda folder: namedtuple("Usage", "free")(2**20))
-    monkeypatch.setattr(tables, "rewrite", pytest.fail)
+    monkeypatch.setattr(steps, "rewrite", pytest.fail)
 
     with pytest.raises(OperatorError, match=r"not enough free disk space.* 1 MiB"):
         call_command("scrub")
@@ -83,8 +84,8 @@ def test_a_role_that_may_do_nothing_is_told_so_on_the_receipt(forget, receipt, r
 @pytest.mark.parametrize("code", ["feature_not_supported", "undefined_function", "object_not_in_prerequisite_state"])
 def test_a_managed_postgres_without_the_wal_functions_gets_the_other_steps(forget, receipt, monkeypatch, code):
     forget()
-    monkeypatch.setattr(tables, "rewrite", lambda session, names: True)
-    monkeypatch.setattr(wal, "_switch", lambda session: session.execute(f"DO $$ BEGIN RAISE {code}; END $$"))
+    monkeypatch.setattr(steps, "rewrite", lambda session, names: True)
+    monkeypatch.setattr(steps, "_switch_wal", lambda session: session.execute(f"DO $$ BEGIN RAISE {code}; END $$"))
 
     assert scrub_run(Scrub()).status == "done"
     assert "wal" in receipt()["scrub_remaining"] and "tables" not in receipt()["scrub_remaining"]
@@ -116,9 +117,9 @@ def test_requests_wait_longer_for_a_connection_while_tables_are_copied():
     with runs.connect() as sentinel, runs.connect() as scrubber:
         pid = sentinel.info.backend_pid
         (listener := threading.Thread(target=listen)).start()
-        copying = f"NOTIFY {tables.NOTICE}, '{tables.COPYING}'"
+        copying = f"NOTIFY {steps.NOTICE}, '{steps.COPYING}'"
         wait_for(lambda: scrubber.execute(copying) and pool.timeout > usual)
-        tables.rewrite(scrubber, [])
+        steps.rewrite(scrubber, [])
         wait_for(lambda: pool.timeout == usual)
         scrubber.execute("SELECT pg_terminate_backend(%s)", [pid])
         listener.join()

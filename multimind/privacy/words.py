@@ -1,7 +1,12 @@
-"""Getting from "please forget what I said about my divorce", or 我关于糖尿病的记忆, to the words worth looking for."""
+"""The words worth looking for in "please forget what I said about my divorce" or 我关于糖尿病的记忆, and their forms.
+
+In English, "rent" is also "rents" and "rented", but not "rental" or "parent".
+"""
 
 import re
 import unicodedata
+
+import Stemmer
 
 from multimind.text import APOSTROPHES, fold
 
@@ -30,6 +35,24 @@ _CLOSING = re.compile(
 )
 # After one character, 的 is more often part of a word, as in 目的地.
 _JOINT = re.compile("关于|(?<=..)的|(?<=..)[和与跟及或](?=..)")
+
+# Each ending, after the letters that it replaces.
+_ENDINGS = (
+    *(("", ending) for ending in ("s", "es", "ed", "ing")),
+    *(("e", ending) for ending in ("ed", "ing")),
+    *(("y", ending) for ending in ("ies", "ied")),
+    *((letter, 2 * letter + ending) for letter in "bdglmnprt" for ending in ("ed", "ing")),
+    ("ie", "ying"),
+)
+_IRREGULAR = [
+    forms.split()
+    for forms in (
+        *("child children", "man men", "woman women", "person people", "wife wives", "life lives", "knife knives"),
+        *("foot feet", "tooth teeth", "mouse mice", "ex exes", "diagnosis diagnoses", "crisis crises", "bus buses"),
+        *("buy bought", "sell sold", "pay paid", "lend lent", "lose lost", "steal stole stolen", "fight fought"),
+        *("break broke broken", "drink drank drunk", "sleep slept", "meet met", "teach taught", "bleed bled"),
+    )
+]
 
 
 def words_of(query: str) -> list[str]:
@@ -62,3 +85,22 @@ def _unframed(piece: str) -> list[str]:
 def _peeled(phrase: str) -> str:
     phrase = _OPENING.sub("", _CLOSING.sub("", phrase))
     return "" if phrase == "的" else phrase
+
+
+def forms_of(word: str) -> list[str]:
+    """The forms of a word in lower case. The rules also make others, such as "caring" of "car": the stemmer tells."""
+    if not (word.isascii() and word.isalpha()):
+        return [word]
+    bases = {word} | {word.removesuffix(ending) + old for old, ending in _ENDINGS if word.endswith(ending)}
+    made = {base.removesuffix(old) + ending for base in bases for old, ending in _ENDINGS if base.endswith(old)}
+    stem = Stemmer.Stemmer("english").stemWord
+    regular = {form for form in bases | made if stem(form) == stem(word)}
+    return sorted(regular.union(*(forms for forms in _IRREGULAR if regular.intersection(forms))))
+
+
+def root_of(word: str) -> str:
+    """The start that it shares with related words: "diabet", for "diabetes" and "diabetic"."""
+    if not (word.isascii() and word.isalpha()):
+        return word
+    stem = Stemmer.Stemmer("english").stemWord(word).removesuffix("i")
+    return stem if len(stem) >= 3 + (word != f"{stem}s") and word.startswith(stem) else word

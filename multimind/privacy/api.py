@@ -1,11 +1,25 @@
+"""Previews and receipts as the API gives them, for every route that has one, and the export."""
+
 from typing import Any
 
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
 from django.utils.functional import cached_property
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from multimind.privacy.erasure import PREVIEW_QUOTES, preview, receipts_of, self_written_lines
+from multimind.privacy.export import export_download
 from multimind.privacy.models import Cause, Erasure, Kept
 from multimind.privacy.receipts import Timeline
+from multimind.privacy.scopes import Scope
 from multimind.privacy.upkeep.models import ScrubStep
+from multimind.web.api import listed
+from multimind.web.routes import Route, Routes
+
+PAGING = [OpenApiParameter(name, int) for name in ("limit", "offset")]
 
 
 def _sentences(help_text: str) -> serializers.ListField:
@@ -64,3 +78,30 @@ class ReceiptSerializer(serializers.Serializer):
 
     def to_representation(self, erasure: Erasure) -> dict[str, Any]:
         return super().to_representation(self._timeline.receipt(erasure))
+
+
+def preview_response(request: Request, scope: Scope, *, quotes: int = PREVIEW_QUOTES) -> Response:
+    """Answers with what erasing the scope would do, in the shape of `PreviewSerializer`."""
+    shown = preview(scope, quotes=quotes)
+    response = listed(request, shown, ErasurePlanSerializer)
+    response.data |= {"changes": shown.changes, "stays": shown.stays, "self_written": self_written_lines(scope)}
+    return response
+
+
+class ReceiptRoutes(Routes):
+    @Route("GET", lists=ReceiptSerializer)
+    def all(self) -> QuerySet[Erasure]:
+        """The caller's receipts, newest first."""
+        return receipts_of(self.user)
+
+
+class ExportRoutes(Routes):
+    allowed_when_locked = True
+
+    @Route("GET", responses={(200, "application/zip"): bytes})
+    def download(self) -> StreamingHttpResponse:
+        """A zip of everything about the caller, which `imports/` reads back."""
+        return export_download(self.user)
+
+
+urlpatterns = [*ReceiptRoutes.under("receipts/"), *ExportRoutes.under("export/")]
