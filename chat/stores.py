@@ -11,7 +11,7 @@ from chat.conversations.attachments import ATTACHMENT
 from chat.conversations.digests import SUMMARY, TITLE
 from chat.conversations.folders import FOLDER, folders_of
 from chat.conversations.following import memory_follow
-from chat.conversations.group_notices import silences_agent, tell_of_leaving
+from chat.conversations.groups import silences_agent, tell_of_leaving
 from chat.forgetting.words import turn_matches
 from chat.models import (
     Attachment,

@@ -1,4 +1,4 @@
-"""Chat's periodic jobs. Importing them also registers the jobs in `conversations.tasks`."""
+"""Chat's periodic jobs. Importing them also registers those that follow a turn: archiving, titles and summaries."""
 
 from contextlib import suppress
 from uuid import UUID

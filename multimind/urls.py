@@ -22,7 +22,7 @@ APIS = [
     "identities.api.urls",
     "memory.api.urls",
     "chat.api.urls",
-    "chat.outside.api.urls",
+    "chat.outside.api",
     "chat.roles.api",
 ]
 

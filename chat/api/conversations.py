@@ -1,3 +1,5 @@
+"""Conversations, and those that would expire."""
+
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -13,9 +15,10 @@ from chat.access import own_conversation, own_folder
 from chat.callers import turns
 from chat.conversations import services, transcript
 from chat.conversations.context import TurnContext
+from chat.conversations.expiry import expiring, expiry_scope
 from chat.conversations.model_choice import model_choose
 from chat.models import ChatRole, Conversation
-from chat.outside.web.searching import check_may_search, search_switch
+from chat.outside.web import check_may_search, search_switch
 from identities.access import usable_agent
 from memory import blocks
 from memory.api.blocks import BlockSerializer, block_shown
@@ -152,15 +155,15 @@ class ConversationRoutes(Routes):
     @Route("DELETE", "<uuid:id>/", query=KeepAgentSerializer)
     def erase(self, id: UUID) -> None:
         """Erase a conversation and what came from it. From a group, the caller leaves and takes their words."""
-        conversation = own_conversation(self.user, id)
-        keep = self._keeps_agent(conversation)
-        services.conversation_delete(user=self.user, conversation=conversation, keep_agent=keep)
+        own_conversation(self.user, id)
+        services.conversations_delete(user=self.user, ids=[id], keep_agent=self.query.get("keep_agent"))
 
     @Route("GET", "<uuid:id>/deletion-preview/", query=KeepAgentSerializer, answer=PreviewSerializer, parameters=PAGING)
     def preview(self, id: UUID) -> Response:
         """What deleting this conversation would erase."""
-        keep = self._keeps_agent(own_conversation(self.user, id))
-        return preview_response(self.request, services.conversations_scope(self.user, [id]).keeping_agent(keep))
+        own_conversation(self.user, id)
+        scope = services.conversations_scope(self.user, [id], keep_agent=self.query.get("keep_agent"))
+        return preview_response(self.request, scope)
 
     @Route("GET", "<uuid:id>/markdown/", responses={(200, "text/markdown"): str})
     def markdown(self, id: UUID) -> StreamingHttpResponse:
@@ -181,12 +184,25 @@ class ConversationRoutes(Routes):
         saved = blocks.block_set(by=Writer(self.user), name=name, agent=agent, conversation_id=id, **self.given)
         return block_shown(name, saved)
 
-    def _keeps_agent(self, conversation: Conversation) -> bool:
-        return self.query.get("keep_agent", conversation.agent.published)
-
     def _context_with(self, id: UUID, block: str) -> TurnContext:
         """The conversation's context, if it has that block. A withdrawn agent's persona is not found."""
         context = TurnContext(self.user, own_conversation(self.user, id))
         if block not in blocks.LIMITS or (block == Block.Name.PERSONA and not context.can_chat):
             raise Http404
         return context
+
+
+class KeepDaysSerializer(serializers.Serializer):
+    keep_days = serializers.IntegerField(min_value=1, max_value=32_767)
+
+
+class ExpiryRoutes(Routes):
+    @Route("GET", "conversations/", query=KeepDaysSerializer, lists=ConversationSerializer)
+    def conversations(self) -> QuerySet:
+        """The conversations that would be erased at once if `keep_days` were set to this under `me/`."""
+        return expiring(self.user, self.query["keep_days"])
+
+    @Route("GET", "preview/", query=KeepDaysSerializer, answer=PreviewSerializer, parameters=PAGING)
+    def preview(self) -> Response:
+        """What would go with those conversations. Nothing is erased."""
+        return preview_response(self.request, expiry_scope(self.user, expiring(self.user, self.query["keep_days"])))

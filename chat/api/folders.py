@@ -1,5 +1,6 @@
 """Folders, and what can be done to several conversations at once."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -79,16 +80,13 @@ class SelectionRoutes(Routes):
     )
     def preview(self) -> Response:
         """What deleting these conversations would erase."""
-        ids, kept_agents = self._selected()
-        return preview_response(self.request, services.conversations_scope(self.user, ids).keeping(kept_agents))
+        return preview_response(self.request, services.conversations_scope(self.user, **self._selected()))
 
     @Route("POST", "bulk-delete/", body=SelectionDeletionSerializer, answer=SelectionDeletedSerializer)
     def erase(self) -> dict[str, Erasure]:
         """Erase several conversations and what came from them, with one receipt."""
-        ids, kept_agents = self._selected()
-        return {"receipt": services.conversations_delete(user=self.user, ids=ids, kept_agents=kept_agents)}
+        return {"receipt": services.conversations_delete(user=self.user, **self._selected())}
 
-    def _selected(self) -> tuple[list[UUID], set[UUID]]:
-        """The chosen conversations, and the agents that keep what they wrote into themselves there."""
+    def _selected(self) -> dict[str, Any]:
         chosen = own_conversations(self.user, self.given["ids"])
-        return [c.pk for c in chosen], {c.agent_id for c in chosen if self.given.get("keep_agent", c.agent.published)}
+        return {"ids": [each.pk for each in chosen], "keep_agent": self.given.get("keep_agent")}

@@ -1,19 +1,6 @@
 from django.urls import include, path
 
-from chat.api import (
-    actions,
-    conversations,
-    expiry,
-    folders,
-    forgetting,
-    groups,
-    hidden_words,
-    loans,
-    messages,
-    push,
-    reminders,
-    voice,
-)
+from chat.api import actions, conversations, folders, forgetting, groups, hidden_words, messages, reminders, voice
 
 urlpatterns = [
     path("", include("chat.imports.api.urls")),
@@ -27,14 +14,14 @@ urlpatterns = [
     *folders.FolderRoutes.under("folders/"),
     *forgetting.ForgettingRoutes.under("forgetting/"),
     *hidden_words.HiddenWordRoutes.under("hidden-words/"),
-    *expiry.ExpiryRoutes.under("expiry/"),
+    *conversations.ExpiryRoutes.under("expiry/"),
     *reminders.ReminderRoutes.under("reminders/"),
     *messages.MessageRoutes.under("messages/"),
     *messages.AttachmentRoutes.under("attachments/"),
     *actions.ActionRoutes.under(),
     *groups.GroupRoutes.under(),
-    *loans.LoanRoutes.under(),
+    *groups.LoanRoutes.under(),
     *voice.DictationRoutes.under(),
     *voice.SpeechRoutes.under(),
-    *push.PushRoutes.under(),
+    *reminders.PushRoutes.under(),
 ]

@@ -21,6 +21,7 @@ from identities.access import usable_agent
 from multimind.llm.errors import ModelError
 from multimind.outbound import audio
 from multimind.outbound.envelope import Envelope
+from multimind.outbound.models import Purpose
 from multimind.web.api import ProviderFailed
 from multimind.web.routes import Route, Routes
 
@@ -108,4 +109,5 @@ class SpeechRoutes(Routes):
 
     def _script(self, id: UUID) -> tuple[Envelope, list[str]]:
         message = visible_message(self.user, id)
-        return voice.speech_of(TurnContext(self.user, message.conversation), message), spoken_parts(html_of(message))
+        envelope = TurnContext(self.user, message.conversation).envelope(Purpose.AUDIO, [message])
+        return envelope, spoken_parts(html_of(message))

@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 from django.db import connection
 
-from chat.conversations.archiving import sync_turns
+from chat.conversations.archiving import archive_turns
 from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.models import ChatRole, Conversation
 from identities.models import Agent
@@ -67,7 +67,7 @@ def _talk(user: User, conversation: Conversation, turns: int, words: random.Rand
         for role, length in WORDS.items()
     ]
     added = conversation_load(user=user, conversation=conversation, messages=messages)
-    sync_turns(user=user, conversation=conversation, source_ids=[message.source_id for message in added], live=False)
+    archive_turns(str(user.pk), str(conversation.pk), [str(message.source_id) for message in added], live=False)
 
 
 def fill(user: User, agent: Agent, turns: int) -> None:

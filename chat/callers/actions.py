@@ -13,8 +13,7 @@ from django.utils.translation import gettext as _
 from chat.callers.turns import reply_continue
 from chat.conversations.context import TurnContext
 from chat.conversations.kept_local import answering_again
-from chat.models import Message, ToolCall
-from chat.outside.allowing import tool_allow
+from chat.models import Membership, Message, ToolCall
 from chat.tools import calls
 from chat.tools.registry import Result
 from chat.turn.admit import check_budget, check_may_chat
@@ -50,7 +49,8 @@ def action_approve(*, user: User, call: ToolCall, always: bool = False) -> Futur
             status=ToolCall.Status.RUNNING, heartbeat_at=timezone.now(), arguments=kept
         )
         if always:
-            tool_allow(context, call.tool)
+            allowed = sorted({*context.membership.allowed_tools, call.tool})
+            Membership.objects.filter(pk=context.membership.pk).update(allowed_tools=allowed)
     return begin(_run_approved(context, call))
 
 

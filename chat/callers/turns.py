@@ -21,7 +21,7 @@ from chat.conversations.model_choice import check_choice
 from chat.conversations.services import conversation_create
 from chat.library.indexing import long_attachments_index, turn_to_index
 from chat.models import Attachment, Caveat, ChatRole, Conversation, Message, ToolCall
-from chat.outside.web.searching import search_switch
+from chat.outside.web import search_switch
 from chat.prompt import dialogue, outside
 from chat.reminders.services import reminders_carry_on
 from chat.turn.admit import check_available, check_may_chat

@@ -3,13 +3,17 @@
 from contextlib import ExitStack
 from uuid import UUID
 
+from procrastinate.contrib.django import app
+
 from chat.conversations.attachments import with_quotations
 from chat.conversations.context import TurnContext
 from chat.models import ChatRole, Conversation, Message, Summary
 from identities.budget import prompt_room
+from multimind.database.jobs import RETRY, Priority, enqueue
 from multimind.database.locks import writing
 from multimind.errors import Rejection
 from multimind.llm.errors import ModelError
+from multimind.llm.priority import RETRY_SECONDS, Busy
 from multimind.llm.targets import Target
 from multimind.outbound.calls import ask, job_target
 from multimind.outbound.envelope import Envelope
@@ -37,7 +41,20 @@ def first_words(text: str) -> str:
     return excerpt(text, [], TITLE_LENGTH)
 
 
-def title_write(context: TurnContext) -> None:
+def queue_title(user_id: UUID, conversation: Conversation, *, delay: int = 0) -> None:
+    enqueue(write_title, delay=delay, user_id=user_id, conversation_id=conversation.pk)
+
+
+@app.task(name="chat.tasks.write_title", retry=RETRY)
+def write_title(user_id: str, conversation_id: str) -> None:
+    if found := TurnContext.find(UUID(user_id), UUID(conversation_id)):
+        try:
+            _title_write(found)
+        except Busy:
+            queue_title(found.user.pk, found.conversation, delay=RETRY_SECONDS)
+
+
+def _title_write(context: TurnContext) -> None:
     """Replaces a title made of a message's first words with the model's."""
     conversation = context.conversation
     opening = conversation.messages.filter(source=conversation.title_source_id, role=ChatRole.USER).first()
@@ -57,7 +74,22 @@ def latest_summary(conversation: Conversation, before_position: int) -> Summary 
     return summaries.order_by("through__position").last()
 
 
-def summary_write(context: TurnContext, through_id: UUID) -> None:
+def queue_summary(user_id: UUID, conversation: Conversation, through_id: UUID, *, delay: int = 0) -> None:
+    name = f"summary:{conversation.pk}"
+    ids = {"user_id": user_id, "conversation_id": conversation.pk, "through_id": through_id}
+    enqueue(write_summary, priority=Priority.NORMAL, lock=name, once=name, delay=delay, **ids)
+
+
+@app.task(name="chat.tasks.write_summary", retry=RETRY)
+def write_summary(user_id: str, conversation_id: str, through_id: str) -> None:
+    if found := TurnContext.find(UUID(user_id), UUID(conversation_id)):
+        try:
+            _summary_write(found, UUID(through_id))
+        except Busy:
+            queue_summary(found.user.pk, found.conversation, UUID(through_id), delay=RETRY_SECONDS)
+
+
+def _summary_write(context: TurnContext, through_id: UUID) -> None:
     """Carries the summary forward to this message. Of a very long backlog it reads only the newest part."""
     conversation = context.conversation
     through = conversation.messages.branch().filter(pk=through_id).first()

@@ -34,8 +34,7 @@ def expiring(user: User, days: int | None) -> QuerySet[Any]:
 
 def expiry_scope(user: User, conversations: QuerySet[Conversation], cause: Cause = Cause.EXPIRY) -> Scope:
     """What the expiry of these conversations erases. Nobody is there to ask, so each agent keeps its name and files."""
-    agents = dict(conversations.values_list("pk", "agent"))
-    return conversations_scope(user, list(agents), cause).keeping(set(agents.values()))
+    return conversations_scope(user, list(conversations.values_list("pk", flat=True)), keep_agent=True, cause=cause)
 
 
 def conversations_expire() -> None:

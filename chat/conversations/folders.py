@@ -15,7 +15,7 @@ from multimind.database.choices import lasting
 from multimind.database.locks import writing
 from multimind.privacy.erasure import erase
 from multimind.privacy.scopes import Scope
-from multimind.text import storable
+from multimind.text import one_line
 
 FOLDER = "folder"
 MAX_FOLDERS = 500
@@ -33,7 +33,7 @@ def folder_create(*, user: User, name: str, **fields: Any) -> Folder:
 
 
 def folder_rename(*, folder: Folder, name: str) -> Folder:
-    folder.name = tidy_name(name)
+    folder.name = one_line(name)
     folder.clean_fields(exclude=["user"])
     try:
         with writing(folder.user_id):
@@ -41,10 +41,6 @@ def folder_rename(*, folder: Folder, name: str) -> Folder:
     except IntegrityError:
         raise ValidationError({"name": _("You already have a folder with this name.")}) from None
     return folder
-
-
-def tidy_name(name: str) -> str:
-    return " ".join(storable(name).split())
 
 
 def folder_delete(*, folder: Folder) -> None:

@@ -5,9 +5,8 @@ from uuid import UUID, uuid4
 
 from django.db.models import Exists, OuterRef, Q
 
-from chat.conversations.archiving import turns_follow
-from chat.conversations.group_notices import tell_of_hidden
-from chat.conversations.tasks import queue_archiving
+from chat.conversations.archiving import queue_archiving, turns_follow
+from chat.conversations.groups import tell_of_hidden
 from chat.models import Conversation, Message, ToolCall
 from memory.models import Block
 from multimind.accounts.models import User

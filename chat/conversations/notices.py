@@ -42,6 +42,14 @@ def notices_before(context: TurnContext, messages: Sequence[Message]) -> dict[UU
     return notices
 
 
+def notices_in(context: TurnContext, messages: list[Message]) -> dict[UUID, Notice]:
+    """The same for a stretch of the current branch, whose first message may have one too."""
+    if not messages:
+        return {}
+    earlier = context.conversation.messages.branch().filter(position__lt=messages[0].position)
+    return notices_before(context, [*earlier.exclude(versions=None).reverse()[:1], *messages])
+
+
 def stamp(context: TurnContext) -> list[int] | None:
     """The versions in force now. Groups carry none, since a member's changes are nobody else's business."""
     if context.conversation.group:

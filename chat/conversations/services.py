@@ -1,6 +1,6 @@
 """Starting, finding, changing and deleting conversations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,14 +12,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat.conversations import branches
+from chat.conversations.archiving import queue_archiving
 from chat.conversations.context import TurnContext
 from chat.conversations.digests import first_words
 from chat.conversations.folders import conversations_mark
-from chat.conversations.group_notices import tell
-from chat.conversations.groups import require_host
+from chat.conversations.groups import require_host, tell
 from chat.conversations.hiding import learn_from
 from chat.conversations.model_choice import check_model
-from chat.conversations.tasks import queue_archiving
 from chat.models import Attachment, ChatRole, Conversation, Folder, GroupNotice, Membership, Message
 from identities.agents.choices import meet
 from identities.models import Agent
@@ -155,24 +154,22 @@ def conversations_mentioning(conversations: QuerySet[Conversation], query: str) 
     return conversations.annotate(match_id=Subquery(best))
 
 
-def conversations_scope(user: User, ids: Sequence[UUID], cause: Cause = Cause.CONVERSATION_DELETED) -> Scope:
-    """What deleting these erases: the person's turns, and what came of them. In a group, the others' words stay."""
-    turns = Message.objects.filter(conversation__in=ids, user=user).values_list("source", flat=True).distinct()
-    agents = list(Conversation.objects.filter(pk__in=ids).values_list("agent", flat=True).distinct())
-    only_agent = agents[0] if len(agents) == 1 else None
-    return Scope(user, agent_id=only_agent, items={CONVERSATION: ids, TURN: list(turns)}, cause=cause)
+def conversations_scope(
+    user: User, ids: Sequence[UUID], *, keep_agent: bool | None = False, cause: Cause = Cause.CONVERSATION_DELETED
+) -> Scope:
+    """What deleting these erases: the person's turns, and what came of them. In a group, the others' words stay.
 
-
-def conversation_delete(*, user: User, conversation: Conversation, keep_agent: bool = False) -> Erasure:
-    """Erases the person's part in a conversation.
-
-    With `keep_agent`, what the agent wrote into its own files and persona there stays.
+    With `keep_agent`, so does what each agent wrote into its files and persona there. None means "if it is published".
     """
-    with erasing(user.pk):
-        return erase(conversations_scope(user, [conversation.pk]).keeping_agent(keep_agent))
+    turns = Message.objects.filter(conversation__in=ids, user=user).values_list("source", flat=True).distinct()
+    agents = dict(Conversation.objects.filter(pk__in=ids).values_list("agent", "agent__published"))
+    only_agent = next(iter(agents)) if len(agents) == 1 else None
+    scope = Scope(user, agent_id=only_agent, items={CONVERSATION: ids, TURN: list(turns)}, cause=cause)
+    kept = [id for id, is_published in agents.items() if keep_agent or (keep_agent is None and is_published)]
+    return scope.keeping(kept) if kept else scope
 
 
-def conversations_delete(*, user: User, ids: Sequence[UUID], kept_agents: Iterable[UUID]) -> Erasure:
-    """Erases the person's part in several conversations, with one receipt. `kept_agents` keep their own writing."""
+def conversations_delete(*, user: User, ids: Sequence[UUID], keep_agent: bool | None = False) -> Erasure:
+    """Erases the person's part in these conversations, with one receipt."""
     with erasing(user.pk):
-        return erase(conversations_scope(user, ids).keeping(kept_agents))
+        return erase(conversations_scope(user, ids, keep_agent=keep_agent))

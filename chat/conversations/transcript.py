@@ -8,8 +8,6 @@ from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
 from chat.conversations.citations import CITED_PARTS
-from chat.conversations.context import TurnContext
-from chat.conversations.notices import Notice, notices_before
 from chat.models import Attachment, ChatRole, Conversation, Message
 from multimind.accounts.models import User
 from multimind.privacy.export import file_name
@@ -32,15 +30,6 @@ def shown(messages: QuerySet[Message]) -> QuerySet[Message]:
     of_sent = {name: F(f"sent__{key}") for name, key in _OF_SENT.items()}
     messages = messages.annotate(cited_parts=CITED_PARTS, **of_sent)
     return messages.defer("sent", "html").select_related("user").prefetch_related(files, calls)  # type: ignore[no-redef]
-
-
-def with_notices(context: TurnContext, messages: list[Message]) -> list[Message | Notice]:
-    """A stretch of the current branch, with its notices in place."""
-    if not messages:
-        return []
-    earlier = context.conversation.messages.branch().filter(position__lt=messages[0].position)
-    notices = notices_before(context, [*earlier.exclude(versions=None).reverse()[:1], *messages])
-    return [item for message in messages for item in (notices.get(message.id), message) if item]
 
 
 def as_markdown(conversation: Conversation, title: str, messages: Iterable[Message], zone: tzinfo) -> Iterator[str]:

@@ -7,7 +7,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
-from chat.models import Message
 from multimind.errors import TooLarge
 from multimind.outbound import audio
 from multimind.outbound.envelope import Envelope
@@ -20,10 +19,6 @@ FORMATS = ("flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "oga", "ogg", "wav", "we
 def dictation_of(context: TurnContext) -> Envelope:
     """What is dictated for a local model goes only to a local provider."""
     return context.envelope(Purpose.AUDIO, local_only=context.stays_local)
-
-
-def speech_of(context: TurnContext, message: Message) -> Envelope:
-    return context.envelope(Purpose.AUDIO, [message])
 
 
 def dictate(context: TurnContext, recording: UploadedFile) -> str:

@@ -16,7 +16,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from chat.conversations import branches
-from chat.conversations.tasks import queue_archiving
+from chat.conversations.archiving import queue_archiving
 from chat.models import ChatRole, Message
 from memory.facts.erasing import facts_hand_on
 from memory.index.sentences import SENTENCE_END

@@ -15,7 +15,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from chat.outside.models import ToolServer, WebSearch
 from chat.outside.servers import administration, connections
-from chat.outside.web.searching import search_test
+from chat.outside.web import search_test
 from multimind.accounts.http import SignedInRequest
 from multimind.text import excerpt
 from multimind.web.console import SingleRowAdmin, TestableAdmin

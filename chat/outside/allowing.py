@@ -1,4 +1,4 @@
-"""The tools that a person lets an agent use in a conversation without asking."""
+"""Taking back a person's leave for an agent to use a tool in a conversation without asking."""
 
 from collections.abc import Collection
 
@@ -7,11 +7,6 @@ from django.db.models import QuerySet
 from chat.conversations.context import TurnContext
 from chat.models import Membership
 from multimind.database.locks import writing
-
-
-def tool_allow(context: TurnContext, tool: str) -> None:
-    allowed = sorted({*context.membership.allowed_tools, tool})
-    Membership.objects.filter(pk=context.membership.pk).update(allowed_tools=allowed)
 
 
 def tools_withdraw(*, context: TurnContext, tools: Collection[str]) -> None:

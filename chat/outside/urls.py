@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from chat.outside import views
-from chat.outside.programs.views import MemoryServer
+from chat.outside.api import MemoryServer
 
 app_name = "outside"
 

@@ -17,7 +17,7 @@ from chat.models import Conversation
 from chat.outside.models import Connection
 from chat.outside.servers import connections
 from chat.outside.servers.listing import tools_of
-from chat.outside.web.searching import search_switch
+from chat.outside.web import search_switch
 from identities.access import known_agent
 from identities.agents.choices import agent_settings_of
 from identities.models import Agent

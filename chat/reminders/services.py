@@ -6,6 +6,8 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 from uuid import UUID
 
+from allauth.account.models import EmailAddress
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db.models import Func, Value
 from django.shortcuts import get_object_or_404
@@ -30,6 +32,12 @@ def time_from(text: str) -> datetime:
         if ":" in text and (at := dateparse.parse_datetime(text.strip())):
             return at
     raise ValidationError({"at": _("Give the date and the time of day, such as 2027-03-14T09:00.")})
+
+
+def address_of(user: User) -> str | None:
+    """The address that the person has confirmed, if the site sends mail."""
+    confirmed = EmailAddress.objects.filter(user=user, verified=True).order_by("-primary")
+    return confirmed.values_list("email", flat=True).first() if settings.SENDS_MAIL else None
 
 
 def reminder_set(

@@ -1,16 +1,17 @@
 """Tools that send something outside: those of the person's MCP servers, and the web's. Each call needs approval."""
 
+import asyncio
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
+from chat.outside import addresses, web
 from chat.outside.models import WebSearch
-from chat.outside.servers import calling
-from chat.outside.servers.listing import ServerTool
-from chat.outside.web import addresses, reading, searching
+from chat.outside.servers.listing import ServerTool, tools_for
 from chat.tools.registry import Result, Tool, in_tool_thread
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.models import Purpose
@@ -32,12 +33,12 @@ def server_tools(context: TurnContext) -> dict[str, Tool]:
             parameters={},
             own_schema=tool.schema,
         )
-        for tool in calling.tools_for(context)
+        for tool in tools_for(context)
     }
 
 
 def web_tools(context: TurnContext) -> dict[str, Tool]:
-    if not (context.conversation.web_search and (engine := searching.engine_for(context))):
+    if not (context.conversation.web_search and (engine := web.engine_for(context))):
         return {}
     search = _outside_tool(
         run=partial(_search, engine),
@@ -57,12 +58,15 @@ def web_tools(context: TurnContext) -> dict[str, Tool]:
 
 
 async def _call_server(tool: ServerTool, context: TurnContext, by: Writer, /, **arguments: Any) -> Result:
-    text = await calling.tool_call(_envelope(context, by), context.conversation, tool, arguments)
+    await asyncio.to_thread(import_module, "chat.outside.servers.sessions")  # on the loop, it would stall every reply
+    from chat.outside.servers import sessions
+
+    text = await sessions.tool_call(_envelope(context, by), context.conversation, tool, arguments)
     return Result(_capped(text) or _("It gave no text."))
 
 
 async def _search(engine: WebSearch, context: TurnContext, by: Writer, query: str) -> Result:
-    hits = await searching.search(_envelope(context, by), engine, query)
+    hits = await web.search(_envelope(context, by), engine, query)
     sources = [addresses.source(hit.title, hit.url, hit.snippet) for hit in hits if hit.url]
     answers = "\n".join(hit.snippet for hit in hits if not hit.url)
     return Result(answers if hits else _("Nothing was found."), sources=sources)
@@ -70,7 +74,7 @@ async def _search(engine: WebSearch, context: TurnContext, by: Writer, query: st
 
 async def _read(engine: WebSearch, context: TurnContext, by: Writer, url: str) -> Result:
     url = (await in_tool_thread(_address, context, {"url": url}))["url"]  # its turn may be erased by now
-    page = await reading.page_read(_envelope(context, by), engine, url)
+    page = await web.page_read(_envelope(context, by), engine, url)
     return Result("", sources=[addresses.source(page.title or url, url, _capped(page.text))])
 
 

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.http import Http404
 from django.utils import timezone, translation
 
-from chat.conversations import digests, tasks
+from chat.conversations import archiving, digests
 from chat.conversations.citations import CITED
 from chat.conversations.context import TurnContext
 from chat.models import Caveat, ChatRole, Message
@@ -210,12 +210,12 @@ def _stand_ins(turn: Turn) -> dict[str, Any]:
 def _queue_jobs(turn: Turn, reply: Message) -> None:
     conversation = turn.request.context.conversation
     if not reply.off_record:
-        tasks.queue_archiving(reply.user_id, conversation, [reply.source_id])
+        archiving.queue_archiving(reply.user_id, conversation, [reply.source_id])
     if turn.prompt and _is_answered(turn) and turn.request.writes_digests and not conversation.temporary:
         if not turn.materials.history and len(turn.materials.newest.part.text) > digests.TITLE_LENGTH:
-            tasks.queue_title(reply.user_id, conversation)
+            digests.queue_title(reply.user_id, conversation)
         if through := _next_summary_end(turn, turn.prompt):
-            tasks.queue_summary(reply.user_id, conversation, through.pk)
+            digests.queue_summary(reply.user_id, conversation, through.pk)
 
 
 def _next_summary_end(turn: Turn, prompt: Prompt) -> Message | None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from chat.conversations.tasks import queue_archiving
+from chat.conversations.archiving import queue_archiving
 from chat.models import Message, ToolCall
 from multimind.database.locks import writing
 from multimind.privacy.upkeep.models import Scrub

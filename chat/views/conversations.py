@@ -1,4 +1,4 @@
-"""A conversation's menu, and what it offers."""
+"""A conversation's menu and what it offers, and how long idle conversations are kept."""
 
 from uuid import UUID
 
@@ -9,15 +9,19 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from chat.access import own_conversation
-from chat.conversations.expiry import idle_for
-from chat.conversations.services import conversation_delete, conversation_update, conversations_scope
+from chat.conversations.expiry import expiring, expiry_scope, idle_for
+from chat.conversations.services import conversation_update, conversations_delete, conversations_scope
 from chat.conversations.transcript import markdown_download
 from chat.views.forms import TitleForm
+from multimind.accounts.forms import ExpiryForm
 from multimind.accounts.http import SignedInRequest
-from multimind.privacy.erasure import preview_with_offer
+from multimind.accounts.people import preferences_update
+from multimind.privacy.erasure import preview, preview_with_offer
 from multimind.web.events import PageEvent, done
 from multimind.web.forms import render_form
 from multimind.web.idempotency import redirects_once
+
+CONVERSATIONS_SHOWN = 200
 
 
 def menu(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -53,9 +57,29 @@ def download(request: SignedInRequest, id: UUID) -> StreamingHttpResponse:
 def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
     conversation = own_conversation(request.user, id)
     if request.method == "POST":
-        keep = "keep_agent" in request.POST
-        return redirect(
-            "privacy:receipt", conversation_delete(user=request.user, conversation=conversation, keep_agent=keep).pk
-        )
+        erasure = conversations_delete(user=request.user, ids=[id], keep_agent="keep_agent" in request.POST)
+        return redirect("privacy:receipt", erasure.pk)
     shown = preview_with_offer(conversations_scope(request.user, [conversation.pk]))
     return render(request, "chat/_delete.html", {"conversation": conversation, "preview": shown})
+
+
+def expiry(request: SignedInRequest) -> HttpResponse:
+    """Sets how long idle conversations are kept. If that would erase any now, it shows them first."""
+    user = request.user
+    form = ExpiryForm(request.POST or None, initial={"keep_days": request.GET.get("keep_days", user.keep_days)})
+    if not form.is_valid():
+        return render_form(request, "chat/expiry.html", form)
+    days = form.cleaned_data["keep_days"]
+    due = expiring(user, days)
+    if due.exists() and request.POST.get("shown") != str(days):
+        context = {
+            "form": form,
+            "days": days,
+            "due": due.select_related("agent")[:CONVERSATIONS_SHOWN],
+            "count": due.count(),
+            "preview": preview(expiry_scope(user, due), quotes=0),
+        }
+        return render(request, "chat/expiry.html", context)
+    preferences_update(user=user, keep_days=days)
+    messages.success(request, _("Settings saved."))
+    return redirect("privacy:centre")

@@ -18,6 +18,7 @@ from chat.models import Conversation, Folder
 from chat.views.forms import FolderForm, MoveForm
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy.erasure import preview, preview_with_offer
+from multimind.text import one_line
 from multimind.web.events import PageEvent, done
 from multimind.web.forms import errors_on, render_form
 from multimind.web.idempotency import redirects_once
@@ -57,7 +58,7 @@ def move_selected(request: SignedInRequest) -> HttpResponse:
     user, chosen = request.user, _selected(request)
     form = MoveForm(request.POST if "confirmed" in request.POST else None)
     if form.is_valid():
-        id, name = form.cleaned_data["folder"], folders.tidy_name(form.cleaned_data["name"])
+        id, name = form.cleaned_data["folder"], one_line(form.cleaned_data["name"])
         folder = own_folder(user, id) if id else None
         if name:
             folder = folders.folders_of(user).filter(name=name).first() or folders.folder_create(user=user, name=name)
@@ -83,13 +84,12 @@ def archive_selected(request: SignedInRequest) -> HttpResponse:
 def delete_selected(request: SignedInRequest) -> HttpResponse:
     """Asks, then erases. One agent's own writing is offered, as for one conversation. Several keep theirs."""
     chosen = _selected(request)
-    ids, agents = [each.pk for each in chosen], {each.agent_id for each in chosen}
-    is_mixed = len(agents) > 1
+    ids, is_mixed = [each.pk for each in chosen], len({each.agent_id for each in chosen}) > 1
     if "confirmed" in request.POST:
-        kept = agents if is_mixed or "keep_agent" in request.POST else ()
-        return redirect("privacy:receipt", conversations_delete(user=request.user, ids=ids, kept_agents=kept).pk)
-    scope = conversations_scope(request.user, ids)
-    shown = preview(scope.keeping(agents)) if is_mixed else preview_with_offer(scope)
+        keep = is_mixed or "keep_agent" in request.POST
+        return redirect("privacy:receipt", conversations_delete(user=request.user, ids=ids, keep_agent=keep).pk)
+    scope = conversations_scope(request.user, ids, keep_agent=is_mixed)
+    shown = preview(scope) if is_mixed else preview_with_offer(scope)
     return render(request, "chat/_delete_selected.html", {"chosen": chosen, "preview": shown, "is_mixed": is_mixed})
 
 

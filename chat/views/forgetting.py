@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from chat.forgetting.forms import SortForm
 from chat.forgetting.sorting import Sorting
 from chat.models import Conversation
-from chat.views.answers import ask_first, lacks_consent
+from chat.views.forms import ask_first, lacks_consent
 from multimind.accounts.http import SignedInRequest
 from multimind.text import listed
 

@@ -1,12 +1,24 @@
+"""What the chat's pages ask the person, and reading their answers."""
+
 from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext_lazy as _
 
 from chat.models import Conversation
 from identities.agents.paths import MAX_GREETING
+
+
+def lacks_consent(request: HttpRequest) -> bool:
+    return "X-Confirmed" not in request.headers
+
+
+def ask_first(question: str, label: str) -> HttpResponse:
+    """The page asks the question and, if the person agrees, repeats the request with the header `X-Confirmed`."""
+    return JsonResponse({"detail": question, "confirm": label}, status=428)
 
 
 def asked_model(data: Mapping[str, Any]) -> UUID | None:

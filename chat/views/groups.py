@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from chat.access import own_conversation
-from chat.conversations import group_notices, groups, loans
+from chat.conversations import groups, loans
 from chat.conversations.services import conversation_create, conversation_update
 from chat.models import Conversation
 from chat.views.forms import AnswersForm, GroupForm, SharingForm, ShownForm
@@ -60,7 +60,7 @@ def members(request: SignedInRequest, id: UUID) -> HttpResponse:
         "members": group.memberships.select_related("user"),
         "kept_lines": groups.lines_kept_from(request.user, group),
         "shown": ShownForm(initial={"until": timezone.now().isoformat()}),
-        "leaving_silences": group_notices.silences_agent(group, request.user.pk),
+        "leaving_silences": groups.silences_agent(group, request.user.pk),
         "sharing": SharingForm(initial={"share_profile": group.share_profile}),  # type: ignore[attr-defined]
     }
     if groups.is_host(request.user, group):
@@ -84,7 +84,7 @@ def remove(request: SignedInRequest, id: UUID, member_id: UUID) -> HttpResponse:
 
 @require_POST
 def dismiss_removal(request: SignedInRequest, id: UUID) -> HttpResponse:
-    group_notices.removal_dismiss(user=request.user, id=id)
+    groups.removal_dismiss(user=request.user, id=id)
     return HttpResponse()
 
 

@@ -15,14 +15,14 @@ from chat.access import own_context, own_message, visible_message
 from chat.callers import turns
 from chat.conversations.attachments import attachment_download, attachments_from
 from chat.conversations.context import TurnContext
-from chat.conversations.group_notices import would_hide
+from chat.conversations.groups import would_hide
 from chat.conversations.kept_local import check_may_leave, outside_provider, turns_release
 from chat.models import ChatRole, Conversation, Message
 from chat.prompt.sent import what_was_sent
 from chat.reminders.services import reminders_paused_by
+from chat.rendering import previews
 from chat.turn.follow import reply_stop
-from chat.views.answers import ask_first, lacks_consent
-from chat.views.forms import asked_greeting, asked_model
+from chat.views.forms import ask_first, asked_greeting, asked_model, lacks_consent
 from identities.access import usable_agent
 from multimind.accounts.http import SignedInRequest
 from multimind.outbound.envelope import KeptLocal
@@ -171,3 +171,10 @@ def sent(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 def attachment(request: SignedInRequest, id: UUID) -> HttpResponse:
     return attachment_download(request.user, id)
+
+
+@require_POST
+def preview(request: SignedInRequest) -> HttpResponse:
+    """Answers a code block's frame with the code as a page. Nothing is stored."""
+    headers = {"Content-Security-Policy": previews.POLICY, "X-DNS-Prefetch-Control": "off"}
+    return HttpResponse(previews.page(request.POST.get("code", "")), headers=headers)

@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from chat.access import own_conversation, visible_message
 from chat.conversations import attachments
 from chat.conversations.context import TurnContext
-from chat.conversations.group_notices import removals_of
+from chat.conversations.groups import removals_of
 from chat.conversations.voice import dictation_of
 from chat.models import Conversation, Message
 from chat.views.knowledge import knowledge_of, unstarted
 from chat.views.sidebar import agents_by_last_talk
-from chat.views.window import Window, mark_read, start_before, window_of
+from chat.views.window import Window, greeting_of, mark_read, start_before, window_of
 from identities.access import usable_agent
 from identities.seeds import starters_for
 from multimind.accounts.http import SignedInRequest
@@ -58,7 +58,8 @@ def message(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def _empty_chat(request: SignedInRequest, context: TurnContext) -> HttpResponse:
-    return _chat(request, context, window=Window.empty(context), is_new=True, greetings=_greeting_choice(context))
+    window = Window(greeting=greeting_of(context))
+    return _chat(request, context, window=window, is_new=True, greetings=_greeting_choice(context))
 
 
 def _greeting_choice(context: TurnContext) -> dict[str, int]:

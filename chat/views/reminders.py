@@ -14,10 +14,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from chat.access import own_reminder
 from chat.reminders import push
-from chat.reminders.mail import address_of
 from chat.reminders.models import MAX_CHARACTERS, Reminder
 from chat.reminders.schedule import Repeat
-from chat.reminders.services import reminder_cancel, reminder_change
+from chat.reminders.services import address_of, reminder_cancel, reminder_change
 from multimind.accounts.http import SignedInRequest
 from multimind.web.events import PageEvent, done
 from multimind.web.forms import errors_on, render_form

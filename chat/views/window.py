@@ -17,11 +17,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from chat.access import own_conversation
-from chat.conversations import branches, group_notices, transcript
+from chat.conversations import branches, groups, transcript
 from chat.conversations.context import TurnContext
 from chat.conversations.hiding import values_hidden
 from chat.conversations.kept_local import local_turns
-from chat.conversations.notices import Notice, coming_notice
+from chat.conversations.notices import Notice, coming_notice, notices_in
 from chat.conversations.services import conversation_update
 from chat.models import Caveat, ChatRole, Conversation, GroupNotice, Message
 from chat.prompt import parts
@@ -112,10 +112,6 @@ class Window:
     paused: list[Reminder] = field(default_factory=list)  # that wait on other branches
     pulse: str = ""
 
-    @classmethod
-    def empty(cls, context: TurnContext) -> "Window":
-        return cls(greeting=_greeting(context))
-
 
 def start_before(conversation: Conversation, position: int | None, count: int = PAGE) -> int:
     """The position that lies so many messages before this one, or before the end."""
@@ -146,7 +142,7 @@ def window_of(context: TurnContext, *, since: int | None = None, stamps: Collect
     rendered.prefetch_html(shown.message for shown in window.messages if not shown.is_known)
     opens_with_person = not messages or messages[0].role == ChatRole.USER
     if opens_with_person and not window.has_earlier and conversation.origin == Conversation.Origin.SITE:
-        window.greeting = _greeting(context)
+        window.greeting = greeting_of(context)
     if not (window.has_later or conversation.group):
         window.coming_notice = coming_notice(context)
     if conversation.group:
@@ -166,13 +162,13 @@ def _place_reminders(window: Window, context: TurnContext) -> None:
 
 def _place_group_notices(window: Window, conversation: Conversation) -> None:
     """Puts each of a group's notices before the first message that is newer than it."""
-    notices = group_notices.notices_of(conversation)
+    notices = groups.notices_of(conversation)
     if window.has_earlier and window.messages:
         notices = notices.filter(created_at__gte=window.messages[0].message.created_at)
     for notice in notices:
         following = next((shown for shown in window.messages if shown.message.created_at > notice.created_at), None)
         if following or not window.has_later:
-            (following or window).group_notices.append((notice, group_notices.wording(notice)))
+            (following or window).group_notices.append((notice, groups.notice_text(notice)))
 
 
 def _shown(context: TurnContext, messages: list[Message]) -> list[ShownMessage]:
@@ -180,20 +176,17 @@ def _shown(context: TurnContext, messages: list[Message]) -> list[ShownMessage]:
     events = Event.objects.filter(user=context.user).in_bulk({id for message in own for id in message.recalled})
     calls = shown_calls(context, [call for message in own for call in message.calls])
     add_footnotes(context.user, messages)
-    siblings, shown, notice = branches.siblings(messages), [], None
-    for item in transcript.with_notices(context, messages):
-        if isinstance(item, Notice):
-            notice = item
-            continue
-        recalled = [events[id] for id in item.recalled if id in events]
-        own_calls = [each for each in calls if each.call.message_id == item.pk]
-        family = siblings[item.pk] if item.pk in siblings[item.pk] else [item.pk]  # erased since it was read
-        shown.append(ShownMessage(item, item.user_id == context.user.pk, family, notice, own_calls, recalled))
-        notice = None
+    siblings, notices, shown = branches.siblings(messages), notices_in(context, messages), []
+    for message in messages:
+        id, is_own = message.pk, message.user_id == context.user.pk
+        recalled = [events[event_id] for event_id in message.recalled if event_id in events]
+        own_calls = [each for each in calls if each.call.message_id == id]
+        family = siblings[id] if id in siblings[id] else [id]  # erased since it was read
+        shown.append(ShownMessage(message, is_own, family, notices.get(id), own_calls, recalled))
     return shown
 
 
-def _greeting(context: TurnContext) -> str:
+def greeting_of(context: TurnContext) -> str:
     agent = context.agent
     text = agent.greeting if (number := context.greeting_number) == 1 else context.greetings[number]
     if not (text and context.can_chat):

@@ -6,7 +6,7 @@ from django.db import connection
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from chat.conversations import archiving
-from chat.conversations.tasks import archive_turns
+from chat.conversations.archiving import archive_turns
 from memory.models import Event, FactTurn
 from multimind.llm import embedders
 from tests.jobs import run_jobs

@@ -5,7 +5,7 @@ from datetime import time
 import pytest
 from django.urls import reverse
 
-from chat.conversations.tasks import write_summary
+from chat.conversations.digests import write_summary
 from chat.tasks import start_heartbeats
 from identities.models import Agent
 from multimind.accounts.models import User

@@ -4,12 +4,12 @@ from pathlib import PurePosixPath
 from uuid import UUID
 
 from chat.conversations import branches
+from chat.conversations.archiving import queue_archiving
 from chat.conversations.attachments import ATTACHMENT, attachment_from, attachments_save
 from chat.conversations.context import TurnContext
 from chat.conversations.digests import TITLE
-from chat.conversations.folders import FOLDER, folder_create, folders_of, tidy_name
+from chat.conversations.folders import FOLDER, folder_create, folders_of
 from chat.conversations.hiding import learn_from
-from chat.conversations.tasks import queue_archiving
 from chat.imports.histories import idle_time_restart
 from chat.imports.models import Addition
 from chat.imports.readers.messages import sortable
@@ -21,6 +21,7 @@ from identities.agents.paths import MAX_GREETING
 from multimind.llm.models import NAME_LENGTH, ChatModel
 from multimind.privacy.models import Exclusion, Source
 from multimind.privacy.scopes import CONVERSATION, TURN
+from multimind.text import one_line
 
 
 def conversation_restore(tally: ExportTally, row: ExportRow) -> None:
@@ -200,7 +201,7 @@ def folder_restore(tally: ExportTally, row: ExportRow) -> None:
 
 
 def _folder_named(tally: ExportTally, name: object) -> Folder | None:
-    return folders_of(tally.run.user).filter(name=tidy_name(text(name))).first() if name else None
+    return folders_of(tally.run.user).filter(name=one_line(text(name))).first() if name else None
 
 
 def quotation_restore(tally: ExportTally, row: ExportRow) -> None:

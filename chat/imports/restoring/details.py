@@ -11,7 +11,7 @@ from chat.imports.readers.values import Json, array, mapping, moment, moment_or_
 from chat.imports.records import ExportRow
 from chat.imports.restoring.ids import ExportTally, parsed
 from chat.models import Message, Summary, ToolCall
-from chat.outside.web.addresses import is_web_address, source
+from chat.outside.addresses import is_web_address, source
 from chat.tools import arguments
 from chat.tools.definitions import TOOLS
 from identities.profiles.visible import profiles_with

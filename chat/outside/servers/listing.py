@@ -8,7 +8,9 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
-from chat.outside.models import Connection
+from chat.conversations.context import TurnContext
+from chat.outside.models import Connection, ToolServer
+from multimind.accounts.roles import among
 
 Listing = list[dict[str, Any]]  # each has a `name`, a `description` and a `schema`
 
@@ -44,3 +46,15 @@ def tools_of(connection: Connection) -> list[ServerTool]:
 
 def unmarked(offered_name: str) -> str:
     return re.sub(rf"_[0-9a-f]{{{MARK_LENGTH}}}$", "", offered_name)
+
+
+def tools_for(context: TurnContext) -> list[ServerTool]:
+    """A group has none: its prompt holds other people's words, and they would see the results."""
+    if context.conversation.group or not context.may_have("tool_servers"):
+        return []
+    servers = ToolServer.objects.available().filter(among(context.user.role.tool_servers))
+    if context.agent_settings.local_only:
+        servers = servers.filter(is_local=True)
+    chosen = Connection.objects.filter(user=context.user, agent=context.agent, enabled=True, server__in=servers)
+    chosen = chosen.select_related("server").defer("server__tools").order_by("created_at")
+    return [tool for connection in chosen for tool in tools_of(connection)]

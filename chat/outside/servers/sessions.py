@@ -1,4 +1,4 @@
-"""The sessions that are kept open, so that a basket filled in one call is still full in the next.
+"""Calling a tool in a session that is kept open, so that a basket filled in one call is still full in the next.
 
 Each belongs to one person's conversation, and lives in this process, on the background loop. It may hold what they sent
 it, so it ends as soon as any of that is erased.
@@ -8,11 +8,17 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
-from chat.models import Conversation
+from django.utils.translation import gettext as _
+
+from chat.models import Conversation, ToolCall
 from chat.outside.models import Connection
 from chat.outside.servers.client import PROCESSES_PER_COMMAND, Session
+from chat.outside.servers.listing import Listing, ServerTool
+from multimind.database.loop import in_database
+from multimind.errors import OutsideError, explain
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.watching import unless_erased
 from multimind.privacy.rows import Erased
@@ -53,8 +59,30 @@ class KeptSession:
 _kept: dict[tuple[UUID, UUID], KeptSession] = {}  # by connection and conversation, the one used longest ago first
 
 
+async def tool_call(envelope: Envelope, conversation: Conversation, tool: ServerTool, arguments: dict[str, Any]) -> str:
+    """Sends the arguments, unless the tool is no longer the one that the person approved."""
+    async with _using(envelope, tool.connection, conversation) as kept:
+        is_new = kept.uses == 1
+        try:
+            listed = await kept.session.tools()
+        except OutsideError:
+            kept.end()
+            if is_new:
+                raise
+        else:
+            await in_database(_before_sending, envelope, tool, listed)
+            was_lost = is_new and kept.session.has_state and await in_database(_was_used, conversation, tool)
+            note = _lost_note(tool) if was_lost else ""
+            try:
+                return note + await kept.session.call(tool.name, arguments)
+            except OutsideError as error:
+                raise OutsideError(note + explain(error)) from None
+    # The server has forgotten the session. Nothing was sent in it, so a new one can take the call.
+    return await tool_call(envelope, conversation, tool, arguments)
+
+
 @asynccontextmanager
-async def using(envelope: Envelope, connection: Connection, conversation: Conversation) -> AsyncIterator[KeptSession]:
+async def _using(envelope: Envelope, connection: Connection, conversation: Conversation) -> AsyncIterator[KeptSession]:
     """The conversation's session with the connection's server, or a new one."""
     key = connection.pk, conversation.pk
     kept = _kept.pop(key, None)
@@ -100,3 +128,23 @@ def _trim(counts: Callable[[Connection], bool], most: int) -> None:
     counted = [kept for kept in _kept.values() if kept.is_wanted and counts(kept.connection)]
     for kept in [kept for kept in counted if not kept.running][: max(len(counted) - most, 0)]:
         kept.end()
+
+
+def _was_used(conversation: Conversation, tool: ServerTool) -> bool:
+    calls = ToolCall.objects.filter(message__conversation=conversation, server=tool.connection.server.name)
+    return calls.filter(status=ToolCall.Status.DONE).exists()
+
+
+def _lost_note(tool: ServerTool) -> str:
+    note = _("[The earlier session with %(server)s has ended, so it may have forgotten what was done in it.]")
+    return note % {"server": tool.connection.server.name} + "\n"
+
+
+def _before_sending(envelope: Envelope, tool: ServerTool, listed: Listing) -> None:
+    connection, server = tool.connection, tool.connection.server
+    if listed != connection.tools or connection.problem:
+        Connection.objects.filter(pk=connection.pk).update(tools=listed, problem="")
+    if not any((now["name"], now["schema"]) == (tool.name, tool.schema) for now in listed):
+        message = _("%(server)s has changed or removed this tool, so nothing was sent. Ask again to use its new tools.")
+        raise OutsideError(message % {"server": server.name})
+    envelope.disclose_to_tool_server(server.pk, server.name)

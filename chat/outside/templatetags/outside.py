@@ -2,8 +2,8 @@ import json
 
 from django import template
 
-from chat.outside.programs.reads import last_reads
-from chat.outside.web.searching import engine_for
+from chat.outside.reads import last_reads
+from chat.outside.web import engine_for
 
 register = template.Library()
 register.simple_tag(last_reads)

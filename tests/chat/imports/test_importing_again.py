@@ -7,7 +7,7 @@ import pytest
 
 from chat.conversations import branches
 from chat.conversations.following import memory_follow
-from chat.conversations.services import conversation_create, conversation_delete
+from chat.conversations.services import conversation_create, conversations_delete
 from chat.models import Conversation, Message
 from identities.agents.files import file_write
 from identities.agents.services import agent_create
@@ -82,7 +82,7 @@ class Life:
             if kind:
                 erase(Scope(self.user, items={kind: [said.source_id]}))
             else:
-                conversation_delete(user=self.user, conversation=said.conversation)
+                conversations_delete(user=self.user, ids=[said.conversation.pk])
 
 
 @pytest.fixture

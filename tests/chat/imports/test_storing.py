@@ -7,7 +7,7 @@ from django.core.files.base import ContentFile
 from django.db import OperationalError, connection, transaction
 from hypothesis import HealthCheck, given, settings
 
-from chat.conversations.services import PastMessage, conversation_delete, conversation_load
+from chat.conversations.services import PastMessage, conversation_load, conversations_delete
 from chat.forgetting.words import search
 from chat.imports import running, uploads
 from chat.imports.models import Addition, Import, Piece
@@ -296,7 +296,7 @@ def test_an_erasure_leaves_no_name_or_key_behind(upload, ann):
     upload([chatgpt("a", title="Zanzibar")], "zanzibar.json")
     assert upload([chatgpt("a", title="Zanzibar")], "zanzibar.json").skipped_names == {"already": ["Zanzibar"]}
     assert "import_report" in {match.kind for match in search(ann, Topic.parse("zanzibar"))}
-    receipt = conversation_delete(user=ann, conversation=Conversation.objects.get()).receipt
+    receipt = conversations_delete(user=ann, ids=[Conversation.objects.get().pk]).receipt
     assert receipt["remaining"] == 0
     assert "zanzibar" not in str(list(Import.objects.values())).lower()
     assert [addition.kind for addition in Addition.objects.all()] == ["agent"]
@@ -327,6 +327,6 @@ def test_what_chatgpt_saved_goes_with_the_conversation_that_it_came_from(upload,
     upload([*samples.CHATGPT, chatgpt("My hive swarmed.", saved, id="c2", title="Bees")])
     agent = Agent.objects.get()
     assert list(notes_of(ann, agent).fields.values()) == ["Has an allotment.", "Keeps bees."]
-    conversation_delete(user=ann, conversation=Conversation.objects.get(title="Garden"))
+    conversations_delete(user=ann, ids=[Conversation.objects.get(title="Garden").pk])
     assert list(notes_of(ann, agent).fields.values()) == ["Keeps bees."]
     assert not Entry.objects.filter(text__contains="allotment").exists()

@@ -6,7 +6,7 @@ import pytest
 from rest_framework.test import APIClient
 
 from chat.models import Message
-from chat.outside.programs import memory
+from chat.outside import programs
 from chat.outside.templatetags.outside import mcp_configurations
 from identities.agents.services import agent_create
 from memory.facts.services import fact_add
@@ -95,7 +95,7 @@ def test_a_receipt_names_only_the_keys_that_were_given_it(program, chat, api):
 
 
 def test_about_me_keeps_an_old_allergy_and_says_what_it_left_out(program, api, pip, monkeypatch):
-    monkeypatch.setattr(memory, "MAX_FACTS", 2)
+    monkeypatch.setattr(programs, "MAX_FACTS", 2)
     for text, subject in [("Allergic to nuts", "health"), *((f"Likes hobby {n}", "other") for n in range(3))]:
         assert api.post(f"/api/v1/agents/{pip.pk}/facts/", {"text": text, "subject": subject}).status_code == 201
     told = program().call("about_me")

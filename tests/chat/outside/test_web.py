@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from chat.benchmarks.synthetic import pdf_of
-from chat.outside.web.addresses import typed_in
+from chat.outside.addresses import typed_in
 from multimind.errors import OutsideError
 from multimind.outbound import guard
 from multimind.outbound import web as http

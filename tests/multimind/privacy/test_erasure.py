@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from chat.conversations import groups
-from chat.conversations.services import conversation_create, conversation_delete
+from chat.conversations.services import conversation_create, conversations_delete
 from chat.forgetting.erasing import scope_of_items
 from chat.models import Message
 from identities.agents.services import agent_create
@@ -103,7 +103,7 @@ def test_a_receipt_names_only_providers_that_can_have_seen_it(ann, confide):
     note = notes_write(by=Writer(ann), agent=diary, notes={"mood": "low"}).entries[0]
     assert erase(scope_of_items(ann, [("note", note.pk)])).receipt["beyond_reach"]["providers"] == ["Home"]
     unused = conversation_create(user=ann, agent=diary)
-    assert conversation_delete(user=ann, conversation=unused).receipt["beyond_reach"]["providers"] == []
+    assert conversations_delete(user=ann, ids=[unused.pk]).receipt["beyond_reach"]["providers"] == []
 
 
 def test_a_receipt_lists_the_replies_that_had_recalled_it(say):

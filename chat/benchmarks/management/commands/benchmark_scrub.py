@@ -11,7 +11,7 @@ from django.db import connection
 
 from chat.benchmarks.chatter import Chatter, fill
 from chat.benchmarks.synthetic import history_grow, newcomer, sentence
-from chat.conversations.services import conversation_create, conversation_delete
+from chat.conversations.services import conversation_create, conversations_delete
 from identities.models import Agent
 from memory.recall.lookup import recall
 from multimind.accounts.models import User
@@ -33,7 +33,7 @@ class Command(BaseCommand):
         with newcomer() as (keeper, agent), newcomer() as bystander:
             self.stdout.write(f"Loading {turns:,} turns…")
             fill(keeper, agent, turns)  # they stay, since a scrub copies what is kept
-            conversation_delete(user=keeper, conversation=conversation_create(user=keeper, agent=agent))
+            conversations_delete(user=keeper, ids=[conversation_create(user=keeper, agent=agent).pk])
             self.measure(RecallingChatter(*bystander))
 
     def measure(self, chatter: Chatter) -> None:

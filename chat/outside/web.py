@@ -1,25 +1,33 @@
-"""Asking the site's SearXNG, and whether a conversation may."""
+"""Asking the site's SearXNG, whether a conversation may, and reading a web page."""
 
+import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
 from chat.models import Conversation
+from chat.outside.addresses import is_web_address
 from chat.outside.allowing import tools_withdraw
 from chat.outside.models import WebSearch
-from chat.outside.web.addresses import is_web_address
 from multimind.database.loop import wait
 from multimind.errors import NotAllowed, OutsideError
 from multimind.outbound.envelope import Envelope
+from multimind.parsing.pool import parse
+from multimind.parsing.webpage import WebPage, page_of
 from multimind.text import excerpt, storable
 
 MAX_RESULTS = 6
 MAX_DIRECT = 2
 TITLE_CHARACTERS, SNIPPET_CHARACTERS = 150, 400
+
+_waiting_for_parsers = ThreadPoolExecutor(16, thread_name_prefix="pages")
 
 
 @dataclass(frozen=True)
@@ -104,3 +112,15 @@ def search_test() -> int:
     if not (engine := WebSearch.current()).url:
         raise OutsideError(_("Save the address of a search engine first."))
     return len(wait(search(None, engine, "weather")))
+
+
+async def page_read(envelope: Envelope, engine: WebSearch, address: str) -> WebPage:
+    """Fetches the page here, and takes it apart in a capped child process, like an upload."""
+    from multimind.outbound import web
+
+    answer = await web.get_page(envelope, address, {host.strip("[]") for host in engine.allowed_hosts.lower().split()})
+    if answer.status != 200:
+        raise OutsideError(_("The page answered with HTTP %(status)d.") % {"status": answer.status})
+    parser = partial(page_of, media_type=answer.media_type, charset=answer.charset)
+    in_thread = sync_to_async(parse, thread_sensitive=False, executor=_waiting_for_parsers)
+    return await in_thread(parser, io.BytesIO(answer.body), envelope.user.pk)

@@ -1,11 +1,20 @@
-"""The tools that a key gives another program. A docstring is what that program's model is told."""
+"""`/mcp`, where a person's other programs use one agent's memory. A tool's docstring is what their model is told.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+No session is kept, so any process can take the next request. This imports the SDK, and so is loaded on first use.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 from uuid import UUID, uuid5
 
+import httpx2
+from asgiref.sync import sync_to_async
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from chat.conversations.context import TurnContext
 from chat.conversations.services import PastMessage, conversation_create, conversation_load, conversation_update
@@ -18,6 +27,7 @@ from memory.models import Block
 from memory.recall.lookup import look_up
 from multimind.accounts.models import ApiKey
 from multimind.database.locks import hold_id, writing
+from multimind.errors import explain
 from multimind.outbound.envelope import Envelope
 from multimind.outbound.models import Disclosure, Purpose
 from multimind.privacy.rows import kept_local
@@ -27,6 +37,11 @@ SEARCH_RESULTS = 8
 MAX_FACTS = 100
 MAX_QUERY, MAX_TEXT = 2000, 20_000
 MEMORY_IS_OFF = "The person has switched this memory off, so nothing is read from it."
+
+INSTRUCTIONS = (
+    "The person's own memory, kept by MultiMind. Call about_me when a conversation begins, and search_memory when "
+    "something that they said before would help."
+)
 
 
 def about_me(key: ApiKey, agent: Agent) -> str:
@@ -82,18 +97,6 @@ def remember(key: ApiKey, agent: Agent, text: str) -> str:
     return "Saved."
 
 
-@dataclass(frozen=True)
-class MemoryTool:
-    run: Callable[..., str]
-    parameters: Sequence[str] = ()  # all of them text
-    writes: bool = False
-
-
-def tools_of(key: ApiKey) -> dict[str, MemoryTool]:
-    tools = [MemoryTool(about_me), MemoryTool(search_memory, ["query"]), MemoryTool(remember, ["text"], writes=True)]
-    return {tool.run.__name__: tool for tool in tools if key.scope == ApiKey.Scope.MEMORY_WRITE or not tool.writes}
-
-
 def _give(key: ApiKey, agent: Agent, purpose: Purpose, told: Sequence[Part], turns: Sequence[UUID] = ()) -> str:
     """The parts as text for the program, which counts as outside."""
     envelope = Envelope(key.user, agent.pk, purpose, {row for part in told for row in part.rows}, turns=turns)
@@ -105,3 +108,59 @@ def _within(text: str, limit: int) -> str:
     if len(text) > limit:
         raise ValidationError(_("The text can have at most %(limit)d characters.") % {"limit": limit})
     return storable(text)
+
+
+async def answer(key: ApiKey, agent: Agent, headers: Mapping[str, str], body: bytes) -> httpx2.Response:
+    """Hands the request to the SDK's ASGI application, within this process."""
+    manager = StreamableHTTPSessionManager(_server(key, agent), json_response=True, stateless=True)
+    transport = httpx2.ASGITransport(manager.asgi_app)
+    raw_headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()]
+    async with manager.run():
+        response = await transport.handle_async_request(
+            httpx2.Request("POST", "http://localhost/mcp", headers=raw_headers, content=body)
+        )
+        await response.aread()
+    return response
+
+
+def _server(key: ApiKey, agent: Agent) -> Server:
+    allowed = [about_me, search_memory, *([remember] if key.scope == ApiKey.Scope.MEMORY_WRITE else [])]
+    tools: dict[str, Any] = {tool.__name__: tool for tool in allowed}
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in tools.values()])
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            if not (tool := tools.get(params.name)):
+                raise ValidationError(_("This key has no such tool."))
+            text, failed = await sync_to_async(tool)(key, agent, **_arguments(tool, params.arguments or {})), False
+        except ValidationError as error:
+            text, failed = explain(error), True
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+    return Server("MultiMind", version="1", instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _parameters(tool: Callable) -> list[str]:
+    """Those after the key and the agent. All of them are text."""
+    return list(inspect.signature(tool).parameters)[2:]
+
+
+def _described(tool: Callable) -> types.Tool:
+    properties = {parameter: {"type": "string"} for parameter in _parameters(tool)}
+    return types.Tool(
+        name=tool.__name__,
+        description=inspect.getdoc(tool),
+        input_schema={"type": "object", "properties": properties, "required": list(properties)},
+        annotations=types.ToolAnnotations(read_only_hint=tool is not remember, destructive_hint=False),
+    )
+
+
+def _arguments(tool: Callable, given: Mapping[str, Any]) -> dict[str, str]:
+    for name in _parameters(tool):
+        if not isinstance(given.get(name), str):
+            raise ValidationError(
+                _("The argument “%(name)s” must be a JSON %(kind)s.") % {"name": name, "kind": "string"}
+            )
+    return {name: given[name] for name in _parameters(tool)}

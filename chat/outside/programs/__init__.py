@@ -1,1 +1,0 @@
-"""`/mcp`, where a person's other programs use one agent's memory."""
