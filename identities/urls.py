@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from identities.views import agents, lore, profiles, sharing
+from identities.views import agents, lore, profiles
 
 app_name = "identities"
 
@@ -35,10 +35,10 @@ urlpatterns = [
     path("agents/<uuid:id>/lore/", lore.page, name="lore"),
     path("agents/<uuid:id>/lore/new/", lore.new, name="lore-new"),
     path("agents/<uuid:id>/lore/<uuid:book_id>/", include(lore_book)),
-    path("agents/<uuid:id>/share/", sharing.share, name="share"),
+    path("agents/<uuid:id>/share/", profiles.share, name="share"),
     path("agents/<uuid:id>/profile/", profiles.profile, name="profile"),
     path("agents/<uuid:id>/profile/", include(profile)),
-    path("profile/", sharing.shared_profile, name="shared-profile"),
+    path("profile/", profiles.shared_profile, name="shared-profile"),
     path("profile/", include(profile)),
-    path("profile/templates/<uuid:id>/erase/", sharing.erase_template, name="template-erase"),
+    path("profile/templates/<uuid:id>/erase/", profiles.erase_template, name="template-erase"),
 ]

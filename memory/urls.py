@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memory.views import blocks, facts, files, insights, notes, page, publishing
+from memory.views import facts, files, insights, page, publishing, texts
 
 app_name = "memory"
 
@@ -29,12 +29,12 @@ of_one_agent = [
     path("memory/insights/", insights.insights, name="insights"),
     path("memory/insights/<uuid:insight_id>/", insights.correct, name="insight-correct"),
     path("memory/insights/<uuid:insight_id>/pin/", insights.pin, name="insight-pin"),
-    path("memory/blocks/<slug:name>/", blocks.save, name="block"),
-    path("memory/blocks/<slug:name>/history/", blocks.history, name="block-history"),
-    path("memory/notes/history/", notes.history, name="notes-history"),
-    path("memory/notes/new/", notes.write, name="note-new"),
-    path("memory/notes/<uuid:note_id>/", notes.write, name="note"),
-    path("memory/notes/<uuid:note_id>/erase/", notes.erase, name="note-erase"),
+    path("memory/blocks/<slug:name>/", texts.block_save, name="block"),
+    path("memory/blocks/<slug:name>/history/", texts.block_history, name="block-history"),
+    path("memory/notes/history/", texts.notes_history, name="notes-history"),
+    path("memory/notes/new/", texts.note_write, name="note-new"),
+    path("memory/notes/<uuid:note_id>/", texts.note_write, name="note"),
+    path("memory/notes/<uuid:note_id>/erase/", texts.note_erase, name="note-erase"),
 ]
 
 urlpatterns = [path("agents/<uuid:id>/", include(of_one_agent))]

@@ -21,7 +21,7 @@ from chat.models import ChatRole, Conversation
 from chat.outside.web import check_may_search, search_switch
 from identities.access import usable_agent
 from memory import blocks
-from memory.api.blocks import BlockSerializer, block_shown
+from memory.api.texts import BlockSerializer, block_shown
 from memory.models import Block
 from multimind.accounts.models import User
 from multimind.database.locks import writing

@@ -3,7 +3,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from rest_framework import serializers
 
-from chat.canvases import reading, services
+from chat.canvases import services
 from chat.canvases.models import Canvas
 from identities.api.routes import OfAgent
 from multimind.versions.models import Revision
@@ -35,7 +35,7 @@ class CanvasRoutes(OfAgent):
     @Route("GET", lists=CanvasSerializer)
     def all(self) -> list[Canvas]:
         """The caller's canvases with this agent, the last changed first."""
-        return load(reading.canvases_with(self.user, self.agent))
+        return load(services.canvases_with(self.user, self.agent))
 
     @Route("POST", body=NewCanvasSerializer, answer=CanvasSerializer, status=201)
     def create(self) -> Canvas:
@@ -70,10 +70,10 @@ class CanvasRoutes(OfAgent):
     @Route("GET", "<uuid:canvas_id>/download/", responses={(200, "text/plain"): str})
     def download(self, canvas_id: UUID) -> HttpResponse:
         """Its text, as a file."""
-        return reading.canvas_download(self._canvas(canvas_id))
+        return services.canvas_download(self._canvas(canvas_id))
 
     def _canvas(self, canvas_id: UUID) -> Canvas:
-        return reading.own_canvas(self.user, canvas_id, agent_id=self.kwargs["id"])
+        return services.own_canvas(self.user, canvas_id, agent_id=self.kwargs["id"])
 
 
 urlpatterns = CanvasRoutes.under("agents/<uuid:id>/canvases/")

@@ -1,15 +1,18 @@
-"""Writing, renaming and erasing canvases."""
+"""Finding, writing, renaming and erasing canvases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import SequenceMatcher
+from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.http import Http404
+from django.db.models import Max, QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from chat.canvases.models import MAX_NAME, Canvas
-from chat.canvases.reading import named
 from identities.agents.choices import meet
 from identities.models import Agent
 from multimind.accounts.models import User
@@ -17,10 +20,11 @@ from multimind.database.locks import hold_id
 from multimind.privacy.erasure import erase
 from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
-from multimind.text import one_line, storable
+from multimind.text import fold, one_line, storable
 from multimind.versions.models import Author, Entry, Revision
-from multimind.versions.reading import revision_at
+from multimind.versions.reading import load, revision_at
 from multimind.versions.writing import Value, Writer, copies, lines, lock, revise, writing_as
+from multimind.web.downloads import file_response
 
 CANVAS = "canvas"  # the kinds of item that erase one, and one of its lines
 CANVAS_LINE = "canvas_line"
@@ -28,6 +32,29 @@ CANVAS_LINE = "canvas_line"
 MAX_CHARACTERS = 100_000
 MAX_LINES = 5000
 MAX_CANVASES = 200  # of one person with one agent
+
+
+def canvases_with(user: User, agent: Agent) -> QuerySet[Canvas]:
+    """Unloaded, the last changed first."""
+    canvases = Canvas.objects.in_view().filter(user=user, agent=agent)
+    return canvases.annotate(updated_at=Max("revisions__created_at")).order_by("-updated_at", "pk")
+
+
+def own_canvas(user: Any, id: UUID, **more: UUID) -> Canvas:
+    return load([get_object_or_404(Canvas.objects.select_related("agent"), user=user, pk=id, **more)])[0]
+
+
+def named(canvases: Iterable[Canvas], name: str) -> Canvas | None:
+    """The one of this name, in whatever case and spacing a model repeats it."""
+    return next((canvas for canvas in canvases if _key(canvas.name) == _key(name)), None)
+
+
+def _key(name: str) -> str:
+    return fold(" ".join(name.split()))
+
+
+def canvas_download(canvas: Canvas) -> HttpResponse:
+    return file_response(canvas.current.text.encode(), canvas.file_name, "text/plain; charset=utf-8")
 
 
 def canvas_create(*, by: Writer, agent: Agent, name: str, content: str = "") -> Canvas:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from chat.canvases import reading, services
+from chat.canvases import services
 from chat.canvases.models import Canvas
 from chat.rendering import markdown
 from identities.access import known_agent, usable_agent
@@ -20,9 +20,8 @@ from identities.views.forms import posted_number
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
 from multimind.text import storable
-from multimind.versions.diffs import line_changes
+from multimind.versions.diffs import line_changes, timeline
 from multimind.versions.reading import revision_at
-from multimind.versions.timeline import timeline
 from multimind.versions.writing import Writer
 from multimind.web.events import PageEvent, firing
 from multimind.web.idempotency import redirects_once
@@ -30,7 +29,7 @@ from multimind.web.idempotency import redirects_once
 
 def canvases(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
-    context = {"agent": agent, "canvases": reading.canvases_with(request.user, agent)}
+    context = {"agent": agent, "canvases": services.canvases_with(request.user, agent)}
     return render(request, "chat/canvases/list.html", context)
 
 
@@ -48,7 +47,7 @@ def create(request: SignedInRequest, id: UUID) -> HttpResponse:
 def read(request: SignedInRequest, id: UUID) -> HttpResponse:
     """An open canvas asks again with the version that it has `shown`, and disappears if it has been erased."""
     try:
-        canvas = reading.own_canvas(request.user, id)
+        canvas = services.own_canvas(request.user, id)
     except Http404:
         if "shown" in request.GET and not Canvas.objects.filter(pk=id).exists():
             return HttpResponse()
@@ -57,7 +56,7 @@ def read(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
-    canvas = reading.own_canvas(request.user, id)
+    canvas = services.own_canvas(request.user, id)
     if request.method != "POST":
         return _show(request, canvas, "editor", name=canvas.name, text=canvas.current.text, version=canvas.version)
     name, text = (storable(request.POST.get(field, "")) for field in ("name", "content"))
@@ -65,19 +64,19 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
     try:
         services.canvas_save(by=Writer(request.user), canvas=canvas, name=name, content=text, version=version)
     except Conflict:
-        newer = reading.own_canvas(request.user, id)
+        newer = services.own_canvas(request.user, id)
         stale = {"version": newer.version, "stale": True, "changes": list(line_changes(newer.current.text, text))}
         return _show(request, newer, "editor", 409, name=name, text=text, **stale)
     except ValidationError as error:
         problem = {"version": version, "error": explain(error)}
-        return _show(request, reading.own_canvas(request.user, id), "editor", 400, name=name, text=text, **problem)
+        return _show(request, services.own_canvas(request.user, id), "editor", 400, name=name, text=text, **problem)
     messages.success(request, _("Saved. It applies from the next message."))
     return firing(_text(request, canvas), PageEvent.CHAT_CHANGED)
 
 
 def versions(request: SignedInRequest, id: UUID) -> HttpResponse:
     """Each version beside the one before it, or any two that the person compares."""
-    canvas = reading.own_canvas(request.user, id)
+    canvas = services.own_canvas(request.user, id)
     if request.method == "POST":
         number = posted_number(request.POST, "restore")
         services.canvas_restore(by=Writer(request.user), canvas=canvas, number=number)
@@ -93,13 +92,13 @@ def versions(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def download(request: SignedInRequest, id: UUID) -> HttpResponse:
-    return reading.canvas_download(reading.own_canvas(request.user, id))
+    return services.canvas_download(services.own_canvas(request.user, id))
 
 
 @require_POST
 @redirects_once
 def delete(request: SignedInRequest, id: UUID) -> HttpResponse:
-    canvas = reading.own_canvas(request.user, id)
+    canvas = services.own_canvas(request.user, id)
     erasure = services.canvas_delete(user=request.user, canvas=canvas)
     then = reverse("chat:canvases", args=[canvas.agent_id])
     return redirect(reverse("privacy:receipt", args=[erasure.pk], query={"next": then}))

@@ -1,20 +1,22 @@
 """Entering a document's passages in the index. Their words can be searched at once, and their vectors follow."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from itertools import islice
-from uuid import UUID
+from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from chat.conversations.citations import CITED
 from chat.library.catalogue import KEYWORDS
 from chat.library.cutting import Cut, cut
 from chat.library.models import Document, Passage, PassageKeyword
-from chat.library.moving import citations_move
-from chat.models import Attachment
+from chat.models import Attachment, Message
 from memory.embedding import embedding_start
 from memory.index.catalogue import CARD
 from memory.index.terms import terms
@@ -29,6 +31,8 @@ SLOW_CHARACTERS = 50_000
 
 # Indexing holds a connection for long. Whoever is about to index waits here first, before any transaction.
 indexing_queue = FairQueue(2)
+
+Finder = Callable[[int], int | None]
 
 
 def document_index(document: Document, text: str) -> None:
@@ -48,7 +52,7 @@ def document_index(document: Document, text: str) -> None:
 
 def _clear(document: Document, cuts: list[Cut]) -> None:
     """Takes the passages of an earlier reading out of the index, and hands their citations on to these."""
-    citations_move(document, list(document.passages.only("document", "number", "text")), cuts)
+    _citations_move(document, list(document.passages.only("document", "number", "text")), cuts)
     for model in (PassageKeyword, Passage):
         model._default_manager.filter(document=document).delete()
     document.read_again, document.embedded, document.sketches = False, 0, b""
@@ -101,3 +105,46 @@ def _document_of(file: Attachment) -> Document | None:
                 document_index(document, text)
             return document
     return None
+
+
+def _citations_move(document: Document, old: Sequence[Passage], new: Sequence[Cut]) -> None:
+    """Points each reply's references at the passages that now hold their words. One to hidden words leads nowhere."""
+    citing = Message.objects.filter(
+        conversation__agent=document.agent_id, sent__parts__contains=[{"document": str(document.pk)}]
+    )
+    if not citing.exists():
+        return
+    find, numbers = _finder(old, new), {str(passage.pk): passage.number for passage in old}
+    for id, sent in citing.values_list("pk", "sent").iterator(100):
+        for ref in [*sent["parts"], *sent.get("left_out", ())]:
+            if ref.get(CITED) in numbers:
+                ref |= _moved(document, ref, numbers[ref[CITED]], find)
+        Message.objects.filter(pk=id).update(sent=sent)
+
+
+def _moved(document: Document, ref: dict[str, Any], cited: int, find: Finder) -> dict[str, Any]:
+    start, count = ref.get("start", cited), ref.get("count", 1)  # a pointer into a whole file has neither
+    run = [number for number in map(find, range(start, start + count)) if number is not None]
+    if not run:
+        return {CITED: str(uuid4())}
+    number = run[0] if (found := find(cited)) is None else found
+    near = [each for each in run if abs(each - number) <= count]
+    return {CITED: str(document.passage_id(number)), "start": min(near), "count": max(near) - min(near) + 1}
+
+
+def _finder(old: Sequence[Passage], new: Sequence[Cut]) -> Finder:
+    """For an old passage's number, that of the nearest new one which has the most of its words, and over half."""
+    texts = {passage.number: passage.text for passage in old}
+    holders = defaultdict(list)
+    for number, each in enumerate(new):
+        for term in set(terms(f"{each.header}\n{each.text}")):
+            holders[term].append(number)
+
+    @cache
+    def find(number: int) -> int | None:
+        words = set(terms(texts.get(number, "")))
+        shared = Counter(each for term in words for each in holders.get(term, ()))
+        best = max(shared, key=lambda each: (shared[each], -abs(each - number)), default=None)
+        return best if best is not None and 2 * shared[best] > len(words) else None
+
+    return find

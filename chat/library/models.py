@@ -1,3 +1,4 @@
+import re
 from operator import attrgetter
 from typing import TYPE_CHECKING
 from uuid import UUID, uuid5
@@ -6,6 +7,7 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from pgvector.django import HalfVectorField
 
@@ -15,12 +17,14 @@ from multimind.accounts.models import User
 from multimind.accounts.roles import among
 from multimind.models import Record
 from multimind.parsing.formats import Format, unit_of
+from multimind.parsing.tables import cells_of
 from multimind.privacy.models import Source
 
 if TYPE_CHECKING:
     from chat.conversations.context import TurnContext
 
 BULKY = ("cards", "sketches", "transcript", "database")  # a document's fields that are read only when wanted
+PER_SCREEN = 60  # passages
 _SHARED = Q(shared=True, read_again=False)
 
 
@@ -126,10 +130,26 @@ class Passage(models.Model):
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="passage_once")]
         indexes = [models.Index(fields=["document", "page"], name="passage_page")]
 
+    def get_absolute_url(self) -> str:
+        """The screen of its document's text that it stands on."""
+        query = {"page": self.number // PER_SCREEN + 1}
+        return reverse("chat:document", args=[self.document_id], query=query, fragment=f"passage-{self.number}")
+
     def follows(self, other: "Passage") -> bool:
         """Whether it comes straight after the other, on the same page and under the same heading."""
         where = attrgetter("document_id", "page", "heading", "header")
         return self.number == other.number + 1 and where(self) == where(other)
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """A table's header and then its rows, as cells."""
+        return [cells_of(line) for line in (*self.header.splitlines()[:1], *self.text.splitlines())]
+
+    @property
+    def paragraphs(self) -> list[tuple[bool, str]]:
+        """Its prose in pieces, each with whether it is a heading."""
+        pieces = re.split(r"^#{1,6} +(.*)", self.text, flags=re.MULTILINE)
+        return [(bool(at % 2), piece.strip()) for at, piece in enumerate(pieces) if piece.strip()]
 
     @property
     def place(self) -> str:

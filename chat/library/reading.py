@@ -1,6 +1,6 @@
-"""Opening documents: finding them for a person, their passages in order, and their originals."""
+"""Opening documents: finding them for a person, their passages in order, citing those, and their originals."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +9,9 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
+from chat.conversations.citations import Citation
 from chat.library.embedding import embedded_count
 from chat.library.models import BULKY, Document, Passage
 from chat.models import Attachment, StoredFile
@@ -18,7 +20,11 @@ from memory.embedding import embedder_for
 from multimind.accounts.models import User
 from multimind.llm.embedders import Embedder
 from multimind.privacy.rows import kept_local
+from multimind.text import excerpt
 from multimind.web.downloads import file_response
+
+PASSAGE = "passage"  # the kind of part
+IN_FILE = "in_file"  # one with no text, which points into a file that was sent whole
 
 
 @dataclass(frozen=True)
@@ -101,3 +107,17 @@ def original_download(document: Document) -> HttpResponse:
     if document.is_pdf:  # the site's usual policy forbids the viewer
         response["Content-Security-Policy"] = "script-src 'none'; frame-ancestors 'none'"
     return response
+
+
+def passages_cited(user: User, ids: Collection[UUID]) -> Iterator[Citation]:
+    for passage in visible_passages(user).filter(pk__in=ids):
+        yield Citation(
+            id=passage.pk,
+            name=passage.document.name,
+            url=reverse("chat:passage", args=[passage.pk]),
+            page=passage.page,
+            place=passage.place,
+            excerpt=excerpt(passage.text.lstrip("#| "), [], 200),
+            text=passage.text,
+            document=passage.document_id,
+        )

@@ -59,7 +59,7 @@ def document_replace(*, user: User, document: Document, file: File) -> Document:
     with indexing_queue.slot(user.pk), erasing(user.pk):
         if not (old := Document.objects.filter(pk=document.pk).first()):
             raise Http404
-        erase(document_scope(user, old))
+        document_delete(user=user, document=old)
         marks = {"shared": old.shared, "kept_local": old.kept_local}
         return _store(Document(user=user, agent=document.agent, name=name, **marks), file, contents)
 
@@ -91,13 +91,9 @@ def _sharing_set(*, person_id: UUID, document_id: UUID, shared: bool) -> None:
     Document.objects.filter(user=person_id, pk=document_id).update(shared=shared)
 
 
-def document_scope(user: User, document: Document) -> Scope:
-    _require_own(user, document)
-    return Scope(user, agent_id=document.agent_id, items={DOCUMENT: [document.pk]})
-
-
 def document_delete(*, user: User, document: Document) -> Erasure:
-    return erase(document_scope(user, document))
+    _require_own(user, document)
+    return erase(Scope(user, agent_id=document.agent_id, items={DOCUMENT: [document.pk]}))
 
 
 def _require_own(user: User, document: Document) -> None:

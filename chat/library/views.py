@@ -1,7 +1,5 @@
 """An agent's library, and reading a document."""
 
-import re
-from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import messages
@@ -14,41 +12,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from chat.library import reading, services
-from chat.library.models import Passage
+from chat.library.models import PER_SCREEN
 from chat.library.search import search
 from identities.access import known_agent, usable_agent
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
-from multimind.parsing.tables import cells_of
 from multimind.text import storable
 from multimind.web.idempotency import redirects_once
 
-PER_SCREEN = 60  # passages
 MAX_RESULTS = 20
-
-
-@dataclass(frozen=True)
-class ShownPassage:
-    passage: Passage
-
-    @property
-    def rows(self) -> list[list[str]]:
-        """A table's header and then its rows, as cells."""
-        lines = [*self.passage.header.splitlines()[:1], *self.passage.text.splitlines()]
-        return list(map(cells_of, lines))
-
-    @property
-    def paragraphs(self) -> list[tuple[bool, str]]:
-        """Its prose in pieces, each with whether it is a heading."""
-        pieces = re.split(r"^#{1,6} +(.*)", self.passage.text, flags=re.MULTILINE)
-        return [(bool(at % 2), piece.strip()) for at, piece in enumerate(pieces) if piece.strip()]
-
-    @property
-    def context_url(self) -> str:
-        """The screen of its document's text that it stands on."""
-        passage = self.passage
-        query = {"page": passage.number // PER_SCREEN + 1}
-        return reverse("chat:document", args=[passage.document_id], query=query, fragment=f"passage-{passage.number}")
 
 
 def library(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -110,8 +82,7 @@ def keep(request: SignedInRequest, id: UUID) -> HttpResponse:
 def read(request: SignedInRequest, id: UUID) -> HttpResponse:
     document = reading.visible_document(request.user, id)
     page = Paginator(reading.passages_of(document), PER_SCREEN).get_page(request.GET.get("page"))
-    context = {"document": document, "page": page, "shown": [ShownPassage(each) for each in page]}
-    return render(request, "chat/library/document.html", context)
+    return render(request, "chat/library/document.html", {"document": document, "page": page})
 
 
 def original(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -119,7 +90,7 @@ def original(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 
 def passage(request: SignedInRequest, id: UUID) -> HttpResponse:
-    shown = ShownPassage(get_object_or_404(reading.visible_passages(request.user), pk=id))
+    shown = get_object_or_404(reading.visible_passages(request.user), pk=id)
     if not request.htmx:
-        return redirect(shown.context_url)
-    return render(request, "chat/library/_passage_dialog.html", {"each": shown, "document": shown.passage.document})
+        return redirect(shown)
+    return render(request, "chat/library/_passage_dialog.html", {"passage": shown, "document": shown.document})

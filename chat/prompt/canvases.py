@@ -10,7 +10,7 @@ from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
 from chat.canvases.models import Canvas
-from chat.canvases.reading import named
+from chat.canvases.services import named
 from chat.models import Conversation, ToolCall
 from chat.prompt.build import Materials
 from chat.prompt.parts import Part, inert

@@ -5,10 +5,9 @@ from html import escape
 from typing import Any
 
 from chat.conversations.citations import CITED
-from chat.library.citations import IN_FILE, PASSAGE
 from chat.library.models import Document, Passage
-from chat.library.places import cited_clauses
-from chat.library.reading import neighbours, passages_of, visible_passages
+from chat.library.reading import IN_FILE, PASSAGE, neighbours, passages_of, visible_passages
+from chat.library.search import cited_clauses
 from chat.library.tables import tables_of
 from chat.prompt.parts import Part, fenced, inert
 from multimind.accounts.models import User

@@ -13,8 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from chat.canvases.models import Canvas
 from chat.conversations import branches
 from chat.conversations.hiding import hidden_for_members
-from chat.library.citations import IN_FILE
 from chat.library.models import Document
+from chat.library.reading import IN_FILE
 from chat.models import Attachment, ChatRole, Message, Summary
 from chat.prompt import canvases, facts, outside, parts, passages
 from chat.prompt.dialogue import attachments_of

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from chat.canvases import services
 from chat.canvases.models import Canvas
-from chat.canvases.reading import named
+from chat.canvases.services import named
 from chat.conversations.context import TurnContext
 from chat.prompt import canvases
 from chat.tools.registry import Result

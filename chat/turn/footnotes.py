@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from chat.conversations.citations import CITED, Citation
-from chat.library.citations import IN_FILE, PASSAGE, passages_cited
+from chat.library.reading import IN_FILE, PASSAGE, passages_cited
 from chat.models import Message
 from chat.prompt.outside import WEB, pages_cited
 from memory.facts.lending import open_offers

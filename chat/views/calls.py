@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 from chat.access import own_call, own_conversation
 from chat.callers import actions
 from chat.canvases.models import Canvas
-from chat.canvases.reading import named
+from chat.canvases.services import named
 from chat.conversations.context import TurnContext
 from chat.forgetting import subjects
 from chat.library import tables

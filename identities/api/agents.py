@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -15,6 +15,7 @@ from identities.agents.avatars import avatar_response, avatar_set
 from identities.agents.choices import CHOICES, agent_settings_of, agent_settings_update
 from identities.api.routes import OfAgent
 from identities.models import Agent, AgentSettings
+from multimind.accounts.api.access import IsAdministrator
 from multimind.llm.models import ChatModel
 from multimind.parsing import pictures
 from multimind.privacy.api import PAGING, PreviewSerializer, preview_response
@@ -175,3 +176,28 @@ class AvatarRoutes(OfAgent):
     def remove(self) -> None:
         """Remove the agent's picture."""
         avatar_set(user=self.user, agent=self.agent, picture=None)
+
+
+class PublishedAgentSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    name = serializers.CharField()
+    owner = serializers.CharField(source="owner.username")
+    people = serializers.IntegerField(help_text="How many have met it.")
+    files = serializers.IntegerField(source="file_count")
+
+
+class ModerationRoutes(Routes):
+    """What administrators see of agents: the published ones, and none of their text."""
+
+    permission_classes = [IsAdministrator]
+
+    @Route("GET", lists=PublishedAgentSerializer)
+    def published(self) -> QuerySet[Agent]:
+        """The agents that are published to the site."""
+        return services.published_agents()
+
+    @Route("POST", "<uuid:id>/unpublish/")
+    def unpublish(self, id: UUID) -> None:
+        """Make an agent private to its owner again."""
+        if not services.agents_unpublish(administrator=self.user, agents=Agent.objects.filter(pk=id)):
+            raise Http404

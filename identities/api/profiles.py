@@ -1,18 +1,18 @@
-"""The same views serve a profile with one agent and, without an `id`, the shared profile."""
+"""Profiles, their sharing, and their templates."""
 
 from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 from django.utils.functional import cached_property
 from rest_framework import serializers
 
-from identities.access import agent_or_shared
-from identities.costs import Cost, profile_cost
-from identities.models import Agent
-from identities.profiles import services
+from identities.access import agent_or_shared, usable_agent
+from identities.budget import Cost, profile_cost
+from identities.models import Agent, ProfileTemplate
+from identities.profiles import profile_templates, services
 from identities.profiles.fields import MAX_FIELDS, MAX_NAME, flatten
-from identities.profiles.profile_templates import template_apply
-from identities.profiles.sharing import cleared_ticks
+from identities.profiles.visible import SharedField, cleared_ticks, grid
 from multimind.versions.models import Revision
 from multimind.versions.reading import history
 from multimind.versions.serializers import RevisionSerializer
@@ -79,6 +79,8 @@ def profile_shown(revision: Revision, cleared: Iterable[tuple[Agent, str]] = ())
 
 
 class ProfileRoutes(Routes):
+    """They serve a profile with one agent and, without an `id`, the shared profile."""
+
     @cached_property
     def agent(self) -> Agent | None:
         return agent_or_shared(self.user, self.kwargs.get("id"))
@@ -116,7 +118,8 @@ class ProfileRoutes(Routes):
     @Route("POST", "fill/", body=FillSerializer, answer=ProfileSerializer)
     def fill(self) -> dict[str, Any]:
         """Fill the profile's empty fields from one of the caller's templates."""
-        return profile_shown(template_apply(user=self.user, agent=self.agent, template_id=self.given["template"]))
+        filled = profile_templates.template_apply(user=self.user, agent=self.agent, template_id=self.given["template"])
+        return profile_shown(filled)
 
     @Route("GET", "cost/", answer=CostSerializer)
     def cost(self) -> Cost:
@@ -128,3 +131,78 @@ class ProfileRoutes(Routes):
         """What it would cost with these fields. Nothing is saved."""
         agent, fields = self.agent, flatten(self.given.get("fields") or {})
         return profile_cost(self.user, agent, fields=fields, important=self.given.get("important", ()))
+
+
+class CellSerializer(serializers.Serializer):
+    agent = serializers.UUIDField(source="agent.pk")
+    shared = serializers.BooleanField()
+    override = serializers.CharField(help_text="The agent's own value for this field, which wins.")
+
+
+class SharedFieldSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    text = serializers.CharField()
+    agents = CellSerializer(source="cells", many=True)
+
+
+class TickSerializer(serializers.Serializer):
+    agent = serializers.UUIDField()
+    name = serializers.CharField()
+    shared = serializers.BooleanField()
+
+
+class SharingRoutes(Routes):
+    @Route("GET", lists=SharedFieldSerializer)
+    def read(self) -> list[SharedField]:
+        """Each field of the shared profile, and which agents may see it."""
+        return grid(self.user)
+
+    @Route("POST", body=TickSerializer, answer=ProfileSerializer)
+    def tick(self) -> dict[str, Any]:
+        """Add one name to an agent's `inherit`, or take it out."""
+        agent = usable_agent(self.user, self.given.pop("agent"))
+        return profile_shown(services.field_share(user=self.user, agent=agent, **self.given))
+
+
+class SuggestionSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    name = serializers.CharField()
+    field_names = serializers.ListField(child=serializers.CharField())
+
+
+class TemplateSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    name = serializers.CharField()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {"fields": serializers.DictField(source="current.fields")}
+
+
+class NewTemplateSerializer(OriginSerializer):
+    name = serializers.CharField()
+
+
+class TemplateRoutes(Routes):
+    @Route("GET", "profile-suggestions/", lists=SuggestionSerializer)
+    def suggestions(self) -> list[dict[str, Any]]:
+        """Ready sets of field names, in the caller's language."""
+        return [
+            {"key": key, "name": suggestion.name, "field_names": suggestion.fields}
+            for key, suggestion in profile_templates.SUGGESTIONS.items()
+        ]
+
+    @Route("GET", "profile-templates/", lists=TemplateSerializer)
+    def all(self) -> list[ProfileTemplate]:
+        """The caller's own profile templates."""
+        return profile_templates.templates_of(self.user)
+
+    @Route("POST", "profile-templates/", body=NewTemplateSerializer, answer=TemplateSerializer, status=201)
+    def create(self) -> ProfileTemplate:
+        """Keep one of the caller's profiles as a template."""
+        origin = agent_or_shared(self.user, self.given["agent"])
+        return profile_templates.template_save(user=self.user, name=self.given["name"], origin=origin)
+
+    @Route("DELETE", "profile-templates/<uuid:id>/")
+    def erase(self, id: UUID) -> None:
+        """Erase a template. Profiles that were filled from it keep their values."""
+        profile_templates.template_erase(user=self.user, template_id=id)

@@ -1,9 +1,9 @@
 from rest_framework.routers import SimpleRouter
 
-from identities.api import agents, deletion_queue, deletions, lore, moderation, profiles, sharing, templates
+from identities.api import agents, deletions, lore, profiles
 
 router = SimpleRouter(use_regex_path=False)
-router.register("admin/deletion-requests", deletion_queue.DeletionQueue, "admin-deletion-request")
+router.register("admin/deletion-requests", deletions.DeletionQueue, "admin-deletion-request")
 
 urlpatterns = [
     *agents.AgentRoutes.under(),
@@ -11,11 +11,11 @@ urlpatterns = [
     *lore.LoreRoutes.under("agents/<uuid:id>/lore/"),
     *profiles.ProfileRoutes.under("agents/<uuid:id>/profile/"),
     *profiles.ProfileRoutes.under("profile/"),
-    *sharing.SharingRoutes.under("profile/sharing/"),
-    *templates.TemplateRoutes.under(),
+    *profiles.SharingRoutes.under("profile/sharing/"),
+    *profiles.TemplateRoutes.under(),
     *deletions.DeletionRoutes.under("deletion-requests/"),
     *deletions.DeletionPreviewRoutes.under("deletion-requests/"),
     *deletions.DeletionStatusRoutes.under("deletion-requests/"),
-    *moderation.ModerationRoutes.under("admin/agents/"),
+    *agents.ModerationRoutes.under("admin/agents/"),
     *router.urls,
 ]

@@ -1,14 +1,33 @@
-"""Which of a book's entries a conversation calls for. Nothing here touches the database."""
+"""Which of a book's entries are sent, and what keeps the others from working. Nothing here touches the database.
 
-from collections.abc import Callable, Sequence
+A key is words, or `/pattern/flags` as JavaScript writes a regular expression.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from identities.agents.lorebooks import MAX_SCAN_DEPTH, Logic, LoreEntry, Settings
-from identities.lore import keys
-from multimind.text import fold
+from django.utils.translation import gettext as _
+
+from identities.agents.lorebooks import MAX_SCAN_DEPTH, Book, Logic, LoreEntry, Settings
+from identities.budget import fitting
+from multimind.text import count_tokens, fold, listed
 
 MAX_RECURSION = 3
 MAX_SCANNED = 50_000  # characters
+
+_PATTERN = re.compile(r"/(.+)/([gimsuy]*)", re.DOTALL)
+_JAVASCRIPT = re.compile(
+    r"\\u\{(?P<point>[0-9a-fA-F]+)\}|(?P<units>(?:\\u[0-9a-fA-F]{4})+)"
+    r"|(?P<property>\\[pP]\{)(?:Script|sc|General_Category|gc)=|(?P<anything>\[\^\])|\\.",
+    re.DOTALL,
+)
+# Scripts that leave no gap after a word, by how their letters' Unicode names begin.
+_UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+
+FENCE_TOKENS = 16
 
 
 def triggered(settings: Settings, entries: Sequence[LoreEntry], messages: Sequence[str]) -> list[int]:
@@ -54,8 +73,105 @@ class _Scan:
         return not others or outcomes.get(Logic(entry.logic), not all(others))
 
     def _has(self, key: str, entry: LoreEntry) -> bool:
-        if keys.is_pattern(key):
-            pattern = keys.compiled(key)
+        if is_pattern(key):
+            pattern = compiled(key)
             return bool(pattern and pattern.search(self.text))
         text, key = (self.text, key) if entry.case_sensitive else (self.folded, fold(key))
-        return keys.has_words(text, key, whole=entry.whole_words)
+        return _has_words(text, key, whole=entry.whole_words)
+
+
+def is_pattern(key: str) -> bool:
+    return bool(_PATTERN.fullmatch(key.strip()))
+
+
+def compiled(key: str) -> Any:
+    """A pattern ready to search, or None if RE2 cannot run it. RE2 takes linear time, so no key stalls the site."""
+    import re2
+
+    pattern, flags = _PATTERN.findall(key.strip())[0]
+    options = re2.Options()
+    options.log_errors = False
+    switches = "".join(f"(?{flag})" for flag in flags if flag in "ims")
+    try:
+        return re2.compile(switches + _JAVASCRIPT.sub(_for_re2, pattern), options)
+    except re2.error:
+        return None
+
+
+def _for_re2(found: re.Match[str]) -> str:
+    if found["units"]:
+        characters = bytes.fromhex(found["units"].replace("\\u", "")).decode("utf-16-be", "surrogatepass")
+        return "".join(rf"\x{{{ord(character):x}}}" for character in characters)
+    if found["point"]:
+        return rf"\x{{{found['point']}}}"
+    return r"[\s\S]" if found["anything"] else found["property"] or found[0]
+
+
+def _has_words(text: str, key: str, *, whole: bool) -> bool:
+    """Whether the text holds the key. As in SillyTavern, only a key of one word need stand whole."""
+    words = key.split()
+    if not words or words[0] not in text:
+        return False
+    if len(words) > 1 or not whole:
+        return bool(re.search(r"\s+".join(map(re.escape, words)), text))
+    word = words[0]
+    return any(
+        not (_are_joined(text[start - 1 : start], word[0]) or _are_joined(word[-1], text[end : end + 1]))
+        for start, end in (found.span() for found in re.finditer(re.escape(word), text))
+    )
+
+
+def _are_joined(*characters: str) -> bool:
+    return all(
+        each and unicodedata.category(each)[0] in "LMN" and not unicodedata.name(each, "").startswith(_UNSPACED)
+        for each in characters
+    )
+
+
+def entry_tokens(entry: LoreEntry) -> int:
+    """What an entry takes of its book's budget."""
+    return count_tokens(entry.content) + FENCE_TOKENS
+
+
+def within_budget(entries: Sequence[LoreEntry], places: Sequence[int], budget: int) -> list[int]:
+    """Those of the places whose entries fit, the highest order first."""
+    ranked = sorted(places, key=lambda at: (entries[at].order, at), reverse=True)
+    return fitting(ranked, lambda at: entry_tokens(entries[at]), budget)
+
+
+def constants_of(book: Book) -> tuple[list[int], int]:
+    """The places of the constant entries that fit, and the budget that they leave for the others."""
+    wanted = [at for at, entry in enumerate(book.entries) if entry.enabled and entry.constant]
+    kept = within_budget(book.entries, wanted, book.settings.budget)
+    return kept, book.settings.budget - sum(entry_tokens(book.entries[at]) for at in kept)
+
+
+def too_large(book: Book) -> list[int]:
+    """The places of the entries that the budget never has room for."""
+    kept, spare = constants_of(book)
+    return [
+        at
+        for at, entry in enumerate(book.entries)
+        if entry.enabled and (at not in kept if entry.constant else entry_tokens(entry) > spare)
+    ]
+
+
+def dead_patterns(entry: LoreEntry) -> list[str]:
+    return [key for key in (*entry.keys, *entry.secondary_keys) if is_pattern(key) and not compiled(key)]
+
+
+def warnings_of(book: Book) -> list[list[str]]:
+    """The sentences to show beside each entry."""
+    unsent = set(too_large(book))
+    return [list(_warnings(entry, at in unsent)) for at, entry in enumerate(book.entries)]
+
+
+def _warnings(entry: LoreEntry, is_unsent: bool) -> Iterator[str]:
+    if is_unsent:
+        yield _("Never sent: the book's budget has no room for its %(tokens)d tokens.") % {
+            "tokens": entry_tokens(entry)
+        }
+    for key in dead_patterns(entry):
+        yield _("%(key)s never matches: it is malformed, or needs lookaround or a backreference.") % {"key": key}
+    if entry.unused:
+        yield _("Imported with settings that have no effect here: %(names)s.") % {"names": listed(entry.unused)}

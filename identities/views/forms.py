@@ -1,7 +1,6 @@
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.core.exceptions import BadRequest, ValidationError
@@ -13,7 +12,6 @@ from identities.agents.avatars import avatar_draw
 from identities.agents.choices import CHOICES
 from identities.agents.services import TEXTS
 from identities.models import Agent, AgentSettings
-from identities.profiles.editing import FieldRow, ProfileEdit
 from multimind.accounts.models import User
 from multimind.llm.models import ChatModel
 from multimind.text import storable
@@ -108,23 +106,3 @@ def posted_number(data: QueryDict, name: str) -> int:
         return forms.IntegerField(min_value=0).clean(data.get(name))
     except ValidationError:
         raise BadRequest from None
-
-
-def draft_from(data: QueryDict, user: User, agent: Agent | None) -> ProfileEdit:
-    """Reads a posted profile form.
-
-    Each row sends a `name` and a `text`; `important` lists the places of the marked rows.
-    """
-    marked = data.getlist("important")
-    with suppress(ValueError):
-        rows = [
-            FieldRow(" ".join(storable(name).split()), storable(text).strip(), str(place) in marked)
-            for place, (name, text) in enumerate(zip(data.getlist("name"), data.getlist("text"), strict=True))
-        ]
-        draft = ProfileEdit(
-            user, agent, posted_number(data, "version"), rows, [UUID(id) for id in data.getlist("origin")]
-        )
-        draft.unshared, draft.stored = data.getlist("unshared"), data.get("stored", "").split()
-        draft.show_inherited()
-        return draft
-    raise BadRequest

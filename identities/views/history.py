@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from identities.views.forms import posted_number
+from multimind.versions.diffs import timeline
 from multimind.versions.models import VersionedText
-from multimind.versions.timeline import timeline
 
 
 def history_page(

@@ -1,8 +1,8 @@
-"""The profile form. The same views serve a profile with one agent and, without an `id`, the shared profile."""
+"""The pages of profiles. The same views serve a profile with one agent and, without an `id`, the shared profile."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
@@ -10,30 +10,32 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from identities.access import agent_or_shared, known_agent
-from identities.costs import profile_cost
+from identities.access import agent_or_shared, known_agent, usable_agent
+from identities.budget import profile_cost
 from identities.models import Profile
 from identities.profiles import profile_templates
 from identities.profiles.editing import FieldRow, ProfileEdit
 from identities.profiles.fields import label_of
-from identities.profiles.services import profile_of, profile_restore
-from identities.profiles.sharing import cleared_ticks
-from identities.views.forms import draft_from
+from identities.profiles.profile_templates import template_erase
+from identities.profiles.services import field_share, profile_of, profile_restore
+from identities.profiles.visible import cleared_ticks, grid
+from identities.views.forms import posted_number
 from identities.views.history import history_page
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
-from multimind.text import listed
+from multimind.text import listed, storable
 from multimind.versions.writing import Writer
 from multimind.web.events import PageEvent, done, firing
+from multimind.web.idempotency import redirects_once
 
 
 def profile(request: SignedInRequest, id: UUID) -> HttpResponse:
-    context = form_context(ProfileEdit.of(request.user, known_agent(request.user, id)))
+    context = _form_context(ProfileEdit.of(request.user, known_agent(request.user, id)))
     if "HX-Request" in request.headers:
         return render(request, "identities/_profile_dialog.html", context | {"in_dialog": True, "focus": 0})
     return render(request, "identities/profile.html", context)
@@ -108,7 +110,7 @@ def history(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
     return history_page(request, "identities/profile_history.html", text, restore, request.path, agent=agent)
 
 
-def form_context(draft: ProfileEdit) -> dict[str, Any]:
+def _form_context(draft: ProfileEdit) -> dict[str, Any]:
     others = Profile.objects.filter(user=draft.user, agent__isnull=False, version__gt=0).select_related("agent")
     ids = [draft.agent.pk] if draft.agent else []
     return {
@@ -123,7 +125,24 @@ def form_context(draft: ProfileEdit) -> dict[str, Any]:
 
 
 def _posted(request: SignedInRequest, id: UUID | None) -> ProfileEdit:
-    return draft_from(request.POST, request.user, agent_or_shared(request.user, id))
+    """Reads a posted profile form.
+
+    Each row sends a `name` and a `text`; `important` lists the places of the marked rows.
+    """
+    data, user, agent = request.POST, request.user, agent_or_shared(request.user, id)
+    marked = data.getlist("important")
+    with suppress(ValueError):
+        rows = [
+            FieldRow(" ".join(storable(name).split()), storable(text).strip(), str(place) in marked)
+            for place, (name, text) in enumerate(zip(data.getlist("name"), data.getlist("text"), strict=True))
+        ]
+        draft = ProfileEdit(
+            user, agent, posted_number(data, "version"), rows, [UUID(id) for id in data.getlist("origin")]
+        )
+        draft.unshared, draft.stored = data.getlist("unshared"), data.get("stored", "").split()
+        draft.show_inherited()
+        return draft
+    raise BadRequest
 
 
 def _form(request: SignedInRequest, draft: ProfileEdit, status: int = 200, **context: Any) -> HttpResponse:
@@ -132,7 +151,7 @@ def _form(request: SignedInRequest, draft: ProfileEdit, status: int = 200, **con
         "template_name": request.POST.get("template_name", ""),
         "unsaved": True,
     }
-    return render(request, "identities/_profile_form.html", form_context(draft) | kept | context, status=status)
+    return render(request, "identities/_profile_form.html", _form_context(draft) | kept | context, status=status)
 
 
 @contextmanager
@@ -146,3 +165,23 @@ def _telling_of_cleared_ticks(request: SignedInRequest) -> Iterator[None]:
     for name, names in agents.items():
         words = {"field": label_of(name), "agents": listed(names)}
         messages.warning(request, _("“%(field)s” is no longer shared with %(agents)s.") % words)
+
+
+def shared_profile(request: SignedInRequest) -> HttpResponse:
+    context = _form_context(ProfileEdit.of(request.user, None)) | {"grid": grid(request.user)}
+    return render(request, "identities/shared_profile.html", context)
+
+
+@require_POST
+def share(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent, name, shared = usable_agent(request.user, id), request.POST.get("field", ""), "shared" in request.POST
+    field_share(user=request.user, agent=agent, name=name, shared=shared)
+    text = _("“%(field)s” is shared with %(agent)s.") if shared else _("“%(field)s” is not shared with %(agent)s.")
+    messages.success(request, text % {"agent": agent.name, "field": label_of(name)})
+    return HttpResponse(status=204)
+
+
+@require_POST
+@redirects_once
+def erase_template(request: SignedInRequest, id: UUID) -> HttpResponse:
+    return redirect("privacy:receipt", template_erase(user=request.user, template_id=id).pk)

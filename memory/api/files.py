@@ -7,7 +7,7 @@ from rest_framework import serializers
 from identities.agents import capabilities, files
 from identities.api.profiles import CostSerializer
 from identities.api.routes import OfAgent
-from identities.costs import Cost, files_cost
+from identities.budget import Cost, files_cost
 from identities.models import AgentFile
 from memory.workspace import folder
 from multimind.versions.models import Revision

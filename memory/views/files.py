@@ -1,5 +1,6 @@
 """An agent's files. Each view takes the file's `path` from the query string."""
 
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -9,20 +10,20 @@ from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from identities.access import usable_agent
 from identities.agents import capabilities, files, paths
-from identities.costs import files_cost
+from identities.budget import files_cost
 from identities.models import Agent
 from identities.profiles import user_md
 from identities.views.forms import posted_number
 from identities.views.history import history_page
 from memory.views.forms import NewFileForm
 from memory.views.saved import tell_saved
-from memory.workspace import folder, memory_md, tree
+from memory.workspace import folder, memory_md
 from memory.workspace.folder import WorkspaceFile
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import SitePolicy, User
@@ -31,6 +32,24 @@ from multimind.text import storable
 from multimind.versions.diffs import line_changes
 from multimind.versions.writing import Writer
 from multimind.web.forms import errors_on, render_form
+
+PURPOSES = {
+    paths.AGENTS: _("Its role, principles and limits. Sent with every message."),
+    paths.BOOTSTRAP: _("Guides your first conversation. It goes away once IDENTITY.md has a name."),
+    paths.IDENTITY: _("Its name, kind, style and emoji. Sent with every message."),
+    paths.SOUL: _("Its character. Sent with every message."),
+    paths.CONTEXT: _("A glossary: what your terms mean, and which words to avoid. Sent with every message."),
+    paths.POSTSCRIPT: _("Its last reminder. Sent after every message, where a model heeds it most."),
+    paths.HEARTBEAT: _("What it reviews now and then, for people who let it write to them unprompted."),
+    user_md.PATH: _("Your identity with this agent, as Markdown. Other people have their own."),
+    memory_md.PATH: _("Its notes about you, as Markdown. Other people have their own."),
+    "greetings": _("Another greeting, which people can choose when they start a conversation."),
+    "skills": _("A skill. Sent with every message."),
+    "prompts": _("The agent sees this file's name and summary, and loads it when it needs it."),
+    "lore": _("A lore book, with one entry on each line. The Lore tab is the easier way to edit it."),
+    "capabilities": _("Code that runs in a sandbox with no network or files, each time with the owner's approval."),
+    "memory": _("A record of one day's notes and remembered turns. Other people have their own."),
+}
 
 
 def browse(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -125,9 +144,9 @@ def _context(user: User, agent: Agent, file: WorkspaceFile) -> dict[str, Any]:
     context = {
         "agent": agent,
         "file": file,
-        "purpose": tree.purpose_of(file.path),
+        "purpose": PURPOSES.get("prompts" if paths.is_on_request(file.path) else file.path.partition("/")[0], ""),
         "is_own_file": owned and not folder.is_view(file.path),
-        "root": tree.folders(listed, file.path),
+        "root": _tree(listed, file.path),
         "cost": files_cost(user, agent),
         "waiting": [name for name, enabled in states.items() if not enabled],
         "capabilities_off": capability and not SitePolicy.current().capabilities_enabled,
@@ -156,3 +175,24 @@ def _refused(request: SignedInRequest, agent: Agent, error: ValidationError, pat
 
 def _address(agent: Agent, path: str) -> str:
     return reverse("memory:files", args=[agent.pk], query={"path": path} if path else None)
+
+
+@dataclass
+class FileTree:
+    name: str = ""
+    is_open: bool = False
+    files: list[tuple[str, str]] = field(default_factory=list)  # each one's name and path
+    folders: dict[str, "FileTree"] = field(default_factory=dict)
+
+
+def _tree(listed: list[str], chosen: str) -> FileTree:
+    """The root of the tree of files. Folders start open, except the days of memory when none of them is `chosen`."""
+    root = FileTree()
+    for path in listed:
+        *steps, name = path.split("/")
+        node = root
+        for step in steps:
+            node = node.folders.setdefault(step, FileTree(step))
+            node.is_open |= steps[0] != "memory" or path == chosen
+        node.files.append((name, path))
+    return root

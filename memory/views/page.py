@@ -1,7 +1,5 @@
 """The memory page, and its timeline of events."""
 
-from dataclasses import dataclass
-from datetime import date
 from math import ceil
 from typing import Any
 from uuid import UUID
@@ -31,13 +29,6 @@ MAX_MATCHES = 200
 CHART_HEIGHT = 48
 
 
-@dataclass(frozen=True)
-class ActivityBar:
-    day: date
-    count: int
-    height: int
-
-
 def page(request: SignedInRequest, id: UUID) -> HttpResponse:
     user, agent = request.user, known_agent(request.user, id)
     standing = load(blocks.blocks_named(blocks.names_outside_conversations(user, agent), user=user, agent=agent))
@@ -49,7 +40,7 @@ def page(request: SignedInRequest, id: UUID) -> HttpResponse:
         "blocks": [(block, blocks.LIMITS[block.name]) for block in standing],
         "notes": Paginator(notes.notes_of(user, agent).entries[::-1], NOTES_PER_PAGE).get_page(request.GET.get("page")),
         "progress": embedding_progress(user, agent),
-        "bars": [ActivityBar(day, count, ceil(CHART_HEIGHT * count / busiest)) for day, count in counts.items()],
+        "bars": [(day, count, ceil(CHART_HEIGHT * count / busiest)) for day, count in counts.items()],
         "recent": sum(counts.values()),
         "chart_height": CHART_HEIGHT,
     }

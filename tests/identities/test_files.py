@@ -14,7 +14,7 @@ from identities.agents.files import (
     file_write,
 )
 from identities.agents.services import agent_create
-from identities.costs import files_cost
+from identities.budget import files_cost
 from multimind.errors import Conflict
 from multimind.versions.writing import Writer
 from tests.identities.steps import forget, publish, turn

@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from identities.costs import profile_cost
+from identities.budget import profile_cost
 from identities.models import Agent, ProfileTemplate
 from identities.profiles.profile_templates import template_apply, template_erase, template_of, template_save
 from identities.profiles.services import (

@@ -8,7 +8,7 @@ from typing import Any
 
 from chat.imports.readers.values import Json, array, mapping, text
 from identities.agents.lorebooks import MAX_SCAN_DEPTH, Logic, LoreEntry
-from identities.lore.keys import is_pattern
+from identities.lore.activation import is_pattern
 
 _DECORATORS = re.compile(r"\A(?:@@.*(?:\n|\Z))+")  # V3's lines on where and when to insert an entry
 _DECORATOR = re.compile(r"@@(@?)(\w+)(.*)")

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from chat.canvases import services as canvases
 from chat.canvases.models import Canvas
-from chat.canvases.reading import named
+from chat.canvases.services import named
 from chat.imports.agents import is_missed
 from chat.imports.models import UNDONE_REVISION
 from chat.imports.readers.values import Json, array, mapping, moment, objects, text, verbatim

@@ -1,4 +1,7 @@
-"""A note is addressed by the id of its present value, so that its key stays out of addresses."""
+"""The core blocks and the notes on the memory page.
+
+A note is addressed by the id of its present value, so that its key stays out of addresses.
+"""
 
 from functools import partial
 from typing import Any
@@ -13,13 +16,16 @@ from django.views.decorators.http import require_POST
 
 from identities.access import known_agent
 from identities.models import Agent
+from identities.views.forms import posted_number
 from identities.views.history import history_page
-from memory import notes
+from memory import blocks, notes
+from memory.models import Block
 from memory.views.forms import NoteForm
 from memory.views.saved import tell_saved
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import User
 from multimind.errors import Conflict, explain
+from multimind.text import storable
 from multimind.versions.diffs import line_changes
 from multimind.versions.models import Entry
 from multimind.versions.writing import Writer
@@ -27,7 +33,35 @@ from multimind.web.events import PageEvent, done
 from multimind.web.idempotency import redirects_once
 
 
-def write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> HttpResponse:
+@require_POST
+def block_save(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    block = blocks.standing_block(name, user=request.user, agent=agent)
+    text, version = storable(request.POST.get("content", "")), posted_number(request.POST, "version")
+
+    def answer(status: int, version: int, **problem: Any) -> HttpResponse:
+        context = {"agent": agent, "core": block, "limit": blocks.LIMITS[name], "text": text, "version": version}
+        return render(request, "memory/_block.html", context | problem, status=status)
+
+    try:
+        saved = blocks.block_set(by=Writer(request.user), agent=agent, name=name, content=text, version=version)
+    except Conflict:
+        return answer(409, block.version, stale=True, changes=list(line_changes(block.current.text, text)))
+    except ValidationError as error:
+        return answer(400, version, error=explain(error))
+    tell_saved(request, agent, is_memory=name == Block.Name.HUMAN)
+    return answer(200, saved.number)
+
+
+def block_history(request: SignedInRequest, id: UUID, name: str) -> HttpResponse:
+    agent = known_agent(request.user, id)
+    block = blocks.standing_block(name, user=request.user, agent=agent, with_history=True)
+    restore = partial(blocks.block_restore, by=Writer(request.user), agent=agent, name=name)
+    then = reverse("memory:page", args=[id])
+    return history_page(request, "memory/block_history.html", block, restore, then, agent=agent, core=block)
+
+
+def note_write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> HttpResponse:
     agent = known_agent(request.user, id)
     now = notes.notes_of(request.user, agent)
     key = _key_of(request.user, agent, note_id) if note_id else ""
@@ -53,7 +87,7 @@ def write(request: SignedInRequest, id: UUID, note_id: UUID | None = None) -> Ht
     return render(request, "_form_dialog.html", context, status=400 if form.errors else 200)
 
 
-def history(request: SignedInRequest, id: UUID) -> HttpResponse:
+def notes_history(request: SignedInRequest, id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
     notebook = notes.notebook_with(request.user, agent)
     restore = partial(notes.notes_restore, by=Writer(request.user), agent=agent)
@@ -62,7 +96,7 @@ def history(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 @redirects_once
-def erase(request: SignedInRequest, id: UUID, note_id: UUID) -> HttpResponse:
+def note_erase(request: SignedInRequest, id: UUID, note_id: UUID) -> HttpResponse:
     agent = known_agent(request.user, id)
     erasure = notes.note_erase(user=request.user, agent=agent, key=_key_of(request.user, agent, note_id))
     return redirect(reverse("privacy:receipt", args=[erasure.pk], query={"next": reverse("memory:page", args=[id])}))
