@@ -1,11 +1,11 @@
 from django.urls import include, path
 
-from memory.views import facts, files, insights, page, publishing, texts
+from memory.views import facts, files, insights, page, texts
 
 app_name = "memory"
 
 of_one_agent = [
-    path("publish/", publishing.publish, name="publish"),
+    path("publish/", files.publish, name="publish"),
     path("files/", files.browse, name="files"),
     path("files/save/", files.save, name="file-save"),
     path("files/new/", files.new, name="file-new"),

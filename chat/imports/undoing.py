@@ -20,8 +20,6 @@ from identities.agents.services import agent_scope
 from identities.models import Agent, AgentFile, Profile, ProfileTemplate
 from identities.stores import FILE
 from memory.facts.erasing import facts_to_erase
-from memory.facts.services import FACT
-from memory.insights.services import INSIGHT
 from memory.models import Block, Evidence, Fact, FactSource, Insight, Notebook
 from multimind.database.choices import lasting
 from multimind.database.locks import erasing, writing
@@ -62,8 +60,8 @@ def undo_plan(run: Import) -> UndoPlan:
     staying = Membership.objects.filter(folder=OuterRef("pk")).exclude(conversation__in=items[CONVERSATION])
     emptied = folders_of(run.user).filter(~Exists(staying), pk__in=_ids(run, Addition.Kind.FOLDER))
     items[FOLDER] = list(emptied.values_list("pk", flat=True))
-    items[INSIGHT] = list(_ids(run, Addition.Kind.INSIGHT))
-    items[FACT] = list(_ids(run, Addition.Kind.FACT))
+    items[Insight.KIND] = list(_ids(run, Addition.Kind.INSIGHT))
+    items[Fact.KIND] = list(_ids(run, Addition.Kind.FACT))
     items[DOCUMENT] = list(_ids(run, Addition.Kind.DOCUMENT))
     items[HIDDEN_WORD] = list(_ids(run, Addition.Kind.WORD))
     texts = []
@@ -96,7 +94,7 @@ def _spare_corrections(run: Import) -> None:
     """Unties from the import the facts and insights that the person has since put in their own words."""
     scope, since = undo_plan(run).scope, Q(created_at__gt=run.created_at)
     facts = facts_to_erase(scope).filter(since, own_words=True, replaced_by=None)
-    insights = Insight.objects.to_erase(scope, INSIGHT).filter(since, corrected=True, retired_at=None)
+    insights = Insight.objects.to_erase(scope).filter(since, corrected=True, retired_at=None)
     if ids := [*facts.values_list("pk", flat=True), *insights.values_list("pk", flat=True)]:
         _untie(person_id=run.user_id, ids=ids)
 

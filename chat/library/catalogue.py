@@ -64,7 +64,7 @@ class PassageCatalogue(Catalogue):
                 "width": len(query),
             },
         )
-        return np.array(rows, [("slot", int), ("side", int), ("cosine", float)])
+        return np.array(rows, self.MEASURE)
 
     def matching(self, wanted: Q) -> np.ndarray:
         """Which passages pass this filter. None passes an empty one."""

@@ -14,14 +14,13 @@ from identities.models import Agent, Profile
 from identities.profiles.fields import label_of
 from identities.profiles.visible import visible_profile_of
 from identities.stores import FILE_LINE, PROFILE_VALUE
-from memory.facts.services import FACT
 from memory.models import Fact
 from multimind.accounts.models import User
 from multimind.database.choices import lasting
 from multimind.database.locks import writing
 from multimind.versions.models import Entry
 
-KINDS = (PROFILE_VALUE, FACT, DOCUMENT, FILE_LINE)
+KINDS = (PROFILE_VALUE, Fact.KIND, DOCUMENT, FILE_LINE)
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def choices_of(user: User, agent: Agent) -> list[Markable]:
     documents = Document.objects.kept().filter(user=user, agent=agent)
     return [
         *(Markable(PROFILE_VALUE, e.pk, f"{label_of(e.name)}: {e.text}", e.kept_local) for e in fields),
-        *(Markable(FACT, fact.pk, fact.text, fact.kept_local) for fact in facts),
+        *(Markable(Fact.KIND, fact.pk, fact.text, fact.kept_local) for fact in facts),
         *(Markable(DOCUMENT, document.pk, document.name, document.kept_local) for document in documents),
         *(Markable(FILE_LINE, line.pk, line.text, True) for line in lines if line.user_id == user.pk),
     ]

@@ -16,8 +16,6 @@ from chat.forgetting import erasing, findings, keeping, subjects
 from chat.forgetting.forms import ChoiceForm, SearchForm
 from chat.models import ChatRole, Message
 from identities.models import Agent
-from memory.facts.erasing import picked_facts
-from memory.facts.services import FACT
 from memory.learning.withheld import clauses_of, without
 from memory.models import Fact, FactTurn
 from multimind.accounts.http import SignedInRequest
@@ -81,8 +79,8 @@ def _ask(request: SignedInRequest, form: ChoiceForm, back: str) -> HttpResponse:
         context = {"form": form, "next": back, "preview": preview(scope), "emptied": findings.emptied(scope)}
     if kept:
         context["rest"] = rest
-    elif kinds == {FACT}:
-        context["quoting"] = picked_facts(scope).exclude(turn=None)[:MAX_QUOTES]
+    elif kinds == {Fact.KIND}:
+        context["quoting"] = Fact.objects.picked(scope).exclude(turn=None)[:MAX_QUOTES]
     elif kinds & {TURN, EVENT, CONVERSATION}:
         context["one_turn"] = len(form.cleaned_data["items"]) == 1 and next(iter(scope.picked(TURN)), None)
         from_memory = preview(_scope(request, form, keep_messages=True))

@@ -164,10 +164,8 @@ def _unpublish(*, person_id: UUID, agent_id: UUID) -> None:
 
 def published_agents() -> QuerySet[Agent]:
     """The published agents, with how many people have met each and how many files it has."""
-    people, files = (
-        Count("agent_settings", distinct=True),
-        Count("files", filter=Q(files__deleted=False), distinct=True),
-    )
+    people = Count("agent_settings", distinct=True)
+    files = Count("files", filter=Q(files__deleted=False), distinct=True)
     published = Agent.objects.filter(published=True).select_related("owner")
     return published.annotate(people=people, file_count=files).order_by("name", "id")
 

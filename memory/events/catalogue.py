@@ -19,10 +19,6 @@ from multimind.database.sql import execute_binary
 
 KEYWORDS = Keywords[int](Keyword, "index")
 
-MEASURE = np.dtype(
-    [("slot", ">i4"), ("side", ">i2"), ("start", ">i4"), ("end", ">i4"), ("cosine", ">f4"), ("usualness", ">f4")]
-)
-
 OPENING = 500  # characters
 ENDING = 200
 
@@ -77,6 +73,10 @@ def refresh(index_id: int, slots: Iterable[int], embedder: int | None = None) ->
 
 class EventCatalogue(Catalogue):
     """One person's events with one agent."""
+
+    MEASURE = np.dtype(
+        [("slot", ">i4"), ("side", ">i2"), ("start", ">i4"), ("end", ">i4"), ("cosine", ">f4"), ("usualness", ">f4")]
+    )
 
     def __init__(self, index_id: int, cards: bytes, sketches: bytes, embedder: int, skipped: list[int]) -> None:
         super().__init__(unpack(cards, CARD), unpack(sketches, SKETCH))
@@ -142,4 +142,4 @@ class EventCatalogue(Catalogue):
                 "width": len(query),
             },
         )
-        return unpack(packed, MEASURE)
+        return unpack(packed, self.MEASURE)

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from identities.models import Agent
 from memory.facts.queue import reader_lock
-from memory.facts.services import FACT
 from memory.learning.withheld import clauses_of
 from memory.models import Event, Fact, FactQuerySet, FactSource, FactTurn
 from multimind.accounts.models import User
@@ -19,19 +18,15 @@ from multimind.privacy.models import Level, Source
 from multimind.privacy.scopes import Scope
 
 
-def picked_facts(scope: Scope) -> FactQuerySet:
-    return Fact.objects.picked(scope, FACT)
-
-
 def meant_facts(scope: Scope) -> FactQuerySet:
     """The picked facts, and the facts that quote a forgotten turn."""
     quoting = Q(turn__source__in=scope.forgotten_turns)
-    return Fact.objects.filter(scope.all_memory() | Q(pk__in=picked_facts(scope)) | quoting, user=scope.user)
+    return Fact.objects.filter(scope.all_memory() | Q(pk__in=Fact.objects.picked(scope)) | quoting, user=scope.user)
 
 
 def facts_to_erase(scope: Scope) -> FactQuerySet:
     """All that go. One that the person has pinned, lent or corrected goes only with the turn that it quotes."""
-    going = Fact.objects.to_erase(scope, FACT)
+    going = Fact.objects.to_erase(scope)
     if scope.level != Level.ITEMS:
         return going
     return going.exclude(_is_theirs(scope.user.pk)) | meant_facts(scope)
@@ -39,7 +34,7 @@ def facts_to_erase(scope: Scope) -> FactQuerySet:
 
 def words_to_strike(scope: Scope) -> dict[UUID, list[Span]]:
     """By turn, where the picked facts' quotes stand in the messages that stay in memory."""
-    facts = picked_facts(scope).exclude(turn=None).exclude(turn__source__in=scope.forgotten_turns)
+    facts = Fact.objects.picked(scope).exclude(turn=None).exclude(turn__source__in=scope.forgotten_turns)
     said = dict(Event.objects.filter(pk__in=facts.values("turn")).values_list("pk", "said"))
     found: dict[UUID, list[Span]] = defaultdict(list)
     for turn_id, quote in facts.filter(turn__in=said).values_list("turn", "quote"):

@@ -24,7 +24,6 @@ from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
 from multimind.text import one_line
 
-FACT = "fact"
 NEWS_LASTS = timedelta(days=7)
 
 
@@ -93,7 +92,7 @@ def fact_pin(*, user: User, agent: Agent, fact_id: UUID, pinned: bool) -> Fact:
 def fact_remove(*, user: User, agent: Agent, fact_id: UUID) -> Erasure:
     """Erases it in every wording, and brings back what it replaced. Its words leave recall and further reading."""
     fact = get_object_or_404(Fact.objects.of(user, agent), pk=fact_id)
-    return erase(Scope(user, agent_id=agent.pk, items={FACT: [fact.pk]}))
+    return erase(Scope(user, agent_id=agent.pk, items={Fact.KIND: [fact.pk]}))
 
 
 def news_of(user: User, agent: Agent, conversation_id: UUID | None = None) -> FactQuerySet:

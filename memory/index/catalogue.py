@@ -29,6 +29,8 @@ def seconds(moment: datetime) -> int:
 class Catalogue(ABC):
     """Cards as columns, in an order that puts each entry between its neighbours. Its place is its position there."""
 
+    MEASURE = np.dtype([("slot", int), ("side", int), ("cosine", float)])
+
     def __init__(self, cards: np.ndarray, sketches: np.ndarray) -> None:
         self.sketches = sketches
         cards = cards.take(np.argsort(cards["thread"], kind="stable"))
@@ -44,7 +46,7 @@ class Catalogue(ABC):
 
     @abstractmethod
     def measure(self, slots: np.ndarray, query: np.ndarray) -> np.ndarray:
-        """A record for each vector in these slots, with its `slot`, its `side` and its `cosine` with the query."""
+        """A `MEASURE` for each vector in these slots, which has its cosine with the query."""
 
     def __len__(self) -> int:
         return len(self.slots)

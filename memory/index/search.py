@@ -36,7 +36,7 @@ class Search:
         self.by_words = scoring.standardised(keywords, scoring.LEAST_WORD_DEVIATION)
         self.spread = slice(None, None, len(catalogue) // SPREAD if len(catalogue) > shortlist + SPREAD else 1)
         self.vector = vector()
-        self.measured = None if self.vector is None else self._measure(self.vector, shortlist)
+        self.measured = np.empty(0, catalogue.MEASURE) if self.vector is None else self._measure(self.vector, shortlist)
 
     def _measure(self, vector: np.ndarray, shortlist: int) -> np.ndarray:
         catalogue = self.catalogue
@@ -47,8 +47,6 @@ class Search:
     @cached_property
     def cosines(self) -> np.ndarray:
         """The cosine of each entry's closest vector, or NaN if none was measured."""
-        if self.measured is None:
-            return np.full(len(self.catalogue), np.nan)
         return scoring.closest(self.catalogue, self.measured, self.measured["cosine"])
 
     def by_meaning(self, cosines: np.ndarray) -> np.ndarray:

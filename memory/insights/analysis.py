@@ -19,7 +19,7 @@ from memory.learning.asking import Asker, Stopped
 from memory.learning.withheld import Withheld, rest_of, with_withheld
 from memory.models import MAX_INSIGHTS, Confidence, Event, EventIndex, Evidence, Insight
 from multimind.database.locks import writing
-from multimind.llm.embedders import Embedder, EmbedderError
+from multimind.llm.embedders import EmbedderError
 from multimind.llm.embedders.base import unit
 from multimind.llm.errors import ModelError
 from multimind.outbound.models import Purpose
@@ -64,7 +64,7 @@ def insights_analyse(index: EventIndex, *, requested: bool) -> None:
         _usable(index).exclude(Event.KEPT_LOCAL),
         *([] if local_waits else [_usable(index).filter(Event.KEPT_LOCAL)]),
     ]
-    groups = [sample(events.filter(analysed=False)) for events in readable]
+    groups = [_sample(events.filter(analysed=False)) for events in readable]
     if requested and not any(groups):
         groups = [
             list(events.order_by("-created_at").values_list("pk", flat=True)[:TURNS_TO_REREAD]) for events in readable
@@ -73,7 +73,7 @@ def insights_analyse(index: EventIndex, *, requested: bool) -> None:
     verdicts: Verdicts = {}
     outcome: str = EventIndex.Outcome.DONE
     try:
-        for theme in (theme for chosen in groups for theme in themes(chosen, _embedder(index, chosen))):
+        for theme in (theme for chosen in groups for theme in _themes(index, chosen)):
             if reading := _read(index, theme):
                 readings.append(reading)
             else:
@@ -97,11 +97,6 @@ def _local_turns_wait(index: EventIndex) -> bool:
     except ModelError:
         return _usable(index).exclude(Event.KEPT_LOCAL).exists()
     return False
-
-
-def _embedder(index: EventIndex, chosen: list[UUID]) -> Embedder | None:
-    remembers = agent_settings_of(index.user, index.agent).remembers
-    return embedder_for(index.user, index.agent, {Event(pk=id) for id in chosen}) if remembers else None
 
 
 def _intact(index: EventIndex, readings: list[ThemeReading]) -> list[ThemeReading]:
@@ -196,29 +191,30 @@ def _adopt(index: EventIndex, proposal: ProposedInsight, shown: list[UUID], verd
     )
 
 
-def sample(events: QuerySet[Event]) -> list[UUID]:
+def _sample(events: QuerySet[Event]) -> list[UUID]:
     """The newest events, newest first, and a random few of the rest."""
     newest = list(events.order_by("-created_at", "-slot").values_list("pk", flat=True)[:NEWEST_TURNS])
     return newest + list(events.exclude(pk__in=newest).order_by("?").values_list("pk", flat=True)[:OLDER_TURNS])
 
 
-def themes(event_ids: list[UUID], embedder: Embedder | None) -> list[list[UUID]]:
+def _themes(index: EventIndex, event_ids: list[UUID]) -> list[list[UUID]]:
     """Groups turns by theme. Few turns make one theme, and so do any number when there is no embedder to be had."""
     said = dict(Event.objects.filter(pk__in=event_ids).order_by("slot").values_list("pk", "said"))
     count = min(len(said) // TURNS_PER_THEME, MAX_THEMES)
     labels = [0] * len(said)
-    if embedder and count > 1:
+    may_embed = count > 1 and agent_settings_of(index.user, index.agent).remembers
+    if may_embed and (embedder := embedder_for(index.user, index.agent, {Event(pk=id) for id in event_ids})):
         with suppress(EmbedderError):
             openings = [text[:OPENING] for text in said.values()]
             vectors = embed_texts(embedder, openings)
-            labels = cluster(np.array([vectors[opening] for opening in openings]), count)
+            labels = _cluster(np.array([vectors[opening] for opening in openings]), count)
     groups = defaultdict(list)
     for id, label in zip(said, labels, strict=True):
         groups[label].append(id)
     return list(groups.values())
 
 
-def cluster(vectors: np.ndarray, count: int) -> list[int]:
+def _cluster(vectors: np.ndarray, count: int) -> list[int]:
     """K-means by cosine, starting from vectors that lie far apart."""
     centres = vectors[:1]
     while len(centres) < count:

@@ -22,7 +22,6 @@ from multimind.privacy.models import Erasure
 from multimind.privacy.scopes import Scope
 from multimind.text import one_line
 
-INSIGHT = "insight"  # the kind of item, for erasure
 MAX_EVIDENCE_SHOWN = 5
 
 
@@ -82,7 +81,7 @@ def insight_correct(*, user: User, agent: Agent, insight_id: UUID, text: str) ->
 def insight_remove(*, user: User, agent: Agent, insight_id: UUID) -> Erasure:
     """Erases it in every wording. The turns that it came from are not analysed again."""
     get_object_or_404(Insight.objects.of(user, agent), pk=insight_id)
-    return erase(Scope(user, items={INSIGHT: [insight_id]}))
+    return erase(Scope(user, items={Insight.KIND: [insight_id]}))
 
 
 def _standing(user: User, agent: Agent, insight_id: UUID) -> Insight:

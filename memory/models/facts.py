@@ -109,6 +109,7 @@ class Fact(Statement):
     hidden = models.BooleanField(default=False, db_default=False)
     stands_in = models.BooleanField(default=False, db_default=False)  # whatever replaced it is hidden
 
+    KIND = "fact"
     objects = FactQuerySet.as_manager()
 
     class Meta:

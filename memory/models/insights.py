@@ -37,6 +37,7 @@ class Insight(Statement):
     corrected = models.BooleanField(default=False)
     retired_at = models.DateTimeField(null=True)
 
+    KIND = "insight"
     objects = InsightQuerySet.as_manager()
 
     class Meta:

@@ -1,7 +1,7 @@
 """What facts and insights have in common."""
 
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -20,17 +20,17 @@ class StatementQuerySet(models.QuerySet[Kind]):
     def of(self, user: User, agent: Agent) -> Self:
         return self.filter(user=user, agent=agent)
 
-    def picked(self, scope: Scope, kind: str) -> Self:
+    def picked(self, scope: Scope) -> Self:
         """Those that the person picked for an erasure, with their repeats and other wordings."""
         own = self.filter(user=scope.user)
-        return own.filter(lineage__in=own.filter(pk__in=scope.picked(kind)).values("lineage"))
+        return own.filter(lineage__in=own.filter(pk__in=scope.picked(self.model.KIND)).values("lineage"))
 
-    def to_erase(self, scope: Scope, kind: str) -> Self:
+    def to_erase(self, scope: Scope) -> Self:
         """All that go: also each for which the model was merely shown a forgotten turn."""
         own = self.filter(user=scope.user)
         if scope.level != Level.ITEMS:
             return own.filter(scope.all_memory())
-        return self.picked(scope, kind) | own.drawn_from(scope.forgotten_turns)
+        return self.picked(scope) | own.drawn_from(scope.forgotten_turns)
 
     def drawn_from(self, turns: Iterable[UUID] | models.QuerySet) -> Self:
         """Those for which the model was shown any of these turns."""
@@ -54,6 +54,7 @@ class Statement(Record):
     pinned = models.BooleanField(default=False)
     lineage = models.UUIDField(default=uuid4, db_index=True)
 
+    KIND: ClassVar[str]  # of item, for erasure
     evidence: Any  # the manager of its `ShownTurn`s
 
     class Meta:

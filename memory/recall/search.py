@@ -14,8 +14,8 @@ from django.utils.functional import cached_property
 from identities.models import Agent
 from identities.profiles.services import visible_fields
 from memory.embedding import embed_query, embedder_for
-from memory.events.catalogue import MEASURE, EventCatalogue
-from memory.index import scoring, unpack
+from memory.events.catalogue import EventCatalogue
+from memory.index import scoring
 from memory.index.catalogue import Catalogue, seconds
 from memory.index.search import Search
 from memory.models import Chunk
@@ -61,15 +61,11 @@ class EventSearch(Search):
 
     @cached_property
     def _sentences(self) -> np.ndarray:
-        return self._measures[self._measures["side"] == Chunk.Side.SENTENCE.value]
+        return self.measured[self.measured["side"] == Chunk.Side.SENTENCE.value]
 
     @cached_property
     def _chunks(self) -> np.ndarray:
-        return self._measures[self._measures["side"] != Chunk.Side.SENTENCE.value]
-
-    @property
-    def _measures(self) -> np.ndarray:
-        return unpack(b"", MEASURE) if self.measured is None else self.measured
+        return self.measured[self.measured["side"] != Chunk.Side.SENTENCE.value]
 
     @cached_property
     def cosines(self) -> np.ndarray:

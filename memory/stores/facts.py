@@ -10,8 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from identities.models import Agent
 from memory.facts import queue, replacement
-from memory.facts.erasing import facts_to_erase, meant_facts, picked_facts, words_strike, words_to_strike
-from memory.facts.services import FACT
+from memory.facts.erasing import facts_to_erase, meant_facts, words_strike, words_to_strike
 from memory.models import Fact, FactQuerySet, FactReader, FactSource, FactTurn, FactVector, GroupLoan, Loan, LoanOffer
 from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
@@ -28,13 +27,13 @@ MAX_NAMED = 10
 @register
 class FactStore(Store):
     models = (FactReader, FactTurn, Fact, FactSource, FactVector, Loan, LoanOffer)
-    kinds = {FACT: _("Facts")}
-    searchable = (FACT,)
+    kinds = {Fact.KIND: _("Facts")}
+    searchable = (Fact.KIND,)
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
         yield ErasableRows("", _borrowed(scope))
         yield ErasableRows("", LoanOffer.objects.filter(scope.everything(), fact__user=scope.user))
-        yield ErasableRows(FACT, facts_to_erase(scope), shown_by="text")
+        yield ErasableRows(Fact.KIND, facts_to_erase(scope), shown_by="text")
         yield ErasableRows("", FactSource.objects.filter(source__in=scope.forgotten_turns))
         yield ErasableRows("", FactTurn.objects.filter(source__in=scope.forgotten_turns))
         yield ErasableRows("", FactReader.objects.filter(scope.all_memory(), user=scope.user))
@@ -68,7 +67,7 @@ class FactStore(Store):
             yield from _effects_on_other_facts(scope)
 
     def origins(self, scope: Scope) -> Iterable[Origin]:
-        return picked_facts(scope).order_by().values_list("agent_id").annotate(Min("said_at"))
+        return Fact.objects.picked(scope).order_by().values_list("agent_id").annotate(Min("said_at"))
 
     def beyond_reach(self, scope: Scope) -> dict[str, list[str]]:
         """The providers of the agents that the facts were ever lent to."""
@@ -81,7 +80,7 @@ class FactStore(Store):
         facts = Fact.objects.filter(Q(agent=topic.agent_id) | lent if topic.agent_id else Q(), user=user)
         for fact in replace(topic, agent_id=None).among(facts, "text", "quote"):
             words = f"{fact.text} (“{fact.quote}”)" if fact.quote else fact.text
-            yield Match(FACT, fact.id, topic.quote(words), fact.agent_id, fact.said_at)
+            yield Match(Fact.KIND, fact.id, topic.quote(words), fact.agent_id, fact.said_at)
 
     def export(self, user: User) -> Iterator[ExportFile]:
         done = Q(state__in=[FactTurn.State.READ, FactTurn.State.EXCLUDED]) | ~Q(struck=[])

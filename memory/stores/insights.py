@@ -5,9 +5,8 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
 
-from memory.insights.services import INSIGHT
 from memory.insights.upkeep import analyse_afresh
-from memory.models import Event, Evidence, Insight, InsightQuerySet
+from memory.models import Event, Evidence, Insight
 from memory.stores.effects import memory_changes
 from multimind.accounts.models import User
 from multimind.database.choices import lasting
@@ -21,29 +20,30 @@ from multimind.privacy.topics import Topic
 @register
 class InsightStore(Store):
     models = (Insight, Evidence)
-    kinds = {INSIGHT: _("Insights")}
-    searchable = (INSIGHT,)
+    kinds = {Insight.KIND: _("Insights")}
+    searchable = (Insight.KIND,)
 
     def holdings(self, scope: Scope) -> Iterator[ErasableRows]:
-        yield ErasableRows(INSIGHT, _to_erase(scope), shown_by="text")
+        yield ErasableRows(Insight.KIND, Insight.objects.to_erase(scope), shown_by="text")
 
     def erase(self, scope: Scope) -> Counter[str]:
         if scope.level == Level.ITEMS:
-            bereft = _to_erase(scope).current().exclude(pk__in=_picked(scope))
+            picked = Insight.objects.picked(scope)
+            bereft = Insight.objects.to_erase(scope).current().exclude(pk__in=picked)
             others = Event.objects.filter(pk__in=bereft.shown_turns()).exclude(source__in=scope.forgotten_turns)
             analyse_afresh(others)
-            if taught_it := list(_picked(scope).shown_turns().values_list("evidence__source", flat=True)):
+            if taught_it := list(picked.shown_turns().values_list("evidence__source", flat=True)):
                 _turns_exclude(person_id=scope.user.pk, source_ids=taught_it)
         return super().erase(scope)
 
     def effects(self, scope: Scope) -> Iterator[Effect]:
-        return memory_changes(scope, _to_erase(scope))
+        return memory_changes(scope, Insight.objects.to_erase(scope))
 
     def origins(self, scope: Scope) -> Iterable[Origin]:
-        return earliest(_picked(scope))
+        return earliest(Insight.objects.picked(scope))
 
     def search(self, user: User, topic: Topic) -> Iterator[Match]:
-        return topic.matches(INSIGHT, Insight.objects.filter(user=user), "text")
+        return topic.matches(Insight.KIND, Insight.objects.filter(user=user), "text")
 
     def export(self, user: User) -> Iterator[ExportFile]:
         insights = Insight.objects.filter(user=user).order_by("created_at", "id").prefetch_related("evidence")
@@ -54,14 +54,6 @@ class InsightStore(Store):
 def _turns_exclude(*, person_id: UUID, source_ids: list[UUID]) -> None:
     """An older backup lacks the removed insight, and would draw it from the same turns again."""
     Source.objects.filter(pk__in=source_ids, exclusion=Exclusion.NONE).update(exclusion=Exclusion.INSIGHTS)
-
-
-def _picked(scope: Scope) -> InsightQuerySet:
-    return Insight.objects.picked(scope, INSIGHT)
-
-
-def _to_erase(scope: Scope) -> InsightQuerySet:
-    return Insight.objects.to_erase(scope, INSIGHT)
 
 
 def _exported(insight: Insight) -> dict[str, Any]:

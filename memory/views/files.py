@@ -1,4 +1,4 @@
-"""An agent's files. Each view takes the file's `path` from the query string."""
+"""An agent's files, and publishing them. A view of one file takes its `path` from the query string."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from identities.access import usable_agent
 from identities.agents import capabilities, files, paths
+from identities.agents.services import agent_update, check_may_publish
 from identities.budget import files_cost
 from identities.models import Agent
 from identities.profiles import user_md
@@ -50,6 +51,14 @@ PURPOSES = {
     "capabilities": _("Code that runs in a sandbox with no network or files, each time with the owner's approval."),
     "memory": _("A record of one day's notes and remembered turns. Other people have their own."),
 }
+
+
+@dataclass
+class FileTree:
+    name: str = ""
+    is_open: bool = False
+    files: list[tuple[str, str]] = field(default_factory=list)  # each one's name and path
+    folders: dict[str, "FileTree"] = field(default_factory=dict)
 
 
 def browse(request: SignedInRequest, id: UUID) -> HttpResponse:
@@ -138,6 +147,16 @@ def history(request: SignedInRequest, id: UUID) -> HttpResponse:
         return _refused(request, agent, error)
 
 
+def publish(request: SignedInRequest, id: UUID) -> HttpResponse:
+    agent = usable_agent(request.user, id)
+    check_may_publish(request.user)
+    if request.method == "POST":
+        agent_update(user=request.user, agent=agent, published=True)
+        messages.success(request, _("Everyone whose role allows it can now talk to %(name)s.") % {"name": agent.name})
+        return redirect("identities:agent", id)
+    return render(request, "memory/publish.html", {"agent": agent, "written": folder.self_written(request.user, agent)})
+
+
 def _context(user: User, agent: Agent, file: WorkspaceFile) -> dict[str, Any]:
     owned, listed = agent.owner_id == user.pk, folder.paths_of(user, agent)
     states, capability = capabilities.states_of(agent), paths.capability_name(file.path)
@@ -175,14 +194,6 @@ def _refused(request: SignedInRequest, agent: Agent, error: ValidationError, pat
 
 def _address(agent: Agent, path: str) -> str:
     return reverse("memory:files", args=[agent.pk], query={"path": path} if path else None)
-
-
-@dataclass
-class FileTree:
-    name: str = ""
-    is_open: bool = False
-    files: list[tuple[str, str]] = field(default_factory=list)  # each one's name and path
-    folders: dict[str, "FileTree"] = field(default_factory=dict)
 
 
 def _tree(listed: list[str], chosen: str) -> FileTree:

@@ -16,8 +16,6 @@ from identities.agents.choices import meet
 from memory.facts.erasing import words_strike
 from memory.facts.queue import reader_lock
 from memory.facts.quotes import MAX_QUOTE_LENGTH
-from memory.facts.services import FACT
-from memory.insights.services import INSIGHT
 from memory.learning.withheld import clauses_of, without
 from memory.models import (
     MAX_FACT_LENGTH,
@@ -145,7 +143,7 @@ def _statement(
     agent = tally.agent_of(fields.get("agent_id"))
     if tally.find(kind.filter(user=user), fields.get("id")):
         raise LeftOut(SkipReason.ALREADY)
-    tally.check_not_erased(fields.get("id"), FACT, INSIGHT)
+    tally.check_not_erased(fields.get("id"), Fact.KIND, Insight.KIND)
     if not user.memory_enabled:
         raise LeftOut(SkipReason.MEMORY_OFF)
     if not text(fields.get("text")) or not is_sound:
