@@ -3,7 +3,7 @@ from django.urls import include, path
 from chat.api import actions, conversations, folders, forgetting, groups, hidden_words, messages, reminders, voice
 
 urlpatterns = [
-    path("", include("chat.imports.api.urls")),
+    path("", include("chat.imports.api")),
     path("", include("chat.canvases.api")),
     path("", include("chat.library.api")),
     path("", include("chat.local.api")),

@@ -17,7 +17,7 @@ from multimind.text import excerpt
 
 
 def agent_for(tally: Tally, record: AgentRecord) -> Agent:
-    user, name = tally.run.user, _name(record)
+    user, name = tally.user, _name(record)
     owned, usable = Agent.objects.owned_by(user), Agent.objects.usable_by(user)
     key = tally.key("agent", record.found_by, record.key or name)
     places = [owned.filter(pk__in=Addition.objects.filter(key=key).values("object_id"))]
@@ -33,7 +33,7 @@ def agent_for(tally: Tally, record: AgentRecord) -> Agent:
 def agent_add(tally: Tally, record: AgentRecord, key: UUID, id: UUID) -> Agent:
     agent = agent_create(
         id=id,
-        user=tally.run.user,
+        user=tally.user,
         onboarding=False,
         name=_name(record),
         description=excerpt(record.description, [], 300)[:300],
@@ -44,7 +44,7 @@ def agent_add(tally: Tally, record: AgentRecord, key: UUID, id: UUID) -> Agent:
     tally.created["agents"] += 1
     if record.avatar:
         try:
-            avatar_set(user=tally.run.user, agent=agent, picture=record.avatar)
+            avatar_set(user=tally.user, agent=agent, picture=record.avatar)
             Agent.objects.filter(pk=agent.pk).update(edited=False)
         except ValidationError as error:
             tally.skip(SkipReason.REFUSED, f"{agent.name}: {explain(error)}")

@@ -22,7 +22,7 @@ CANDIDATES = 20  # how many conversations that open alike are compared
 
 def conversation_store(tally: Tally, agent: Agent, record: ConversationRecord) -> list[Message]:
     """Stores what is new in the conversation, and returns those messages, which are the record's last ones."""
-    user, keys = tally.run.user, _keys(tally, agent, record)
+    user, keys = tally.user, _keys(tally, agent, record)
     conversation, start = _known_part(tally, record, keys)
     if start == len(keys):
         tally.skip(SkipReason.ALREADY, record.title)
@@ -77,12 +77,12 @@ def _known_part(tally: Tally, record: ConversationRecord, keys: list[UUID]) -> t
         if record.source_id or imported.count() == shared:
             known = {key for other, key in hits if other == id}
             last = max(position for position, key in enumerate(keys) if key in known)
-            return Conversation.objects.for_user(tally.run.user).filter(id=str(id)).first(), last + 1
+            return Conversation.objects.for_user(tally.user).filter(id=str(id)).first(), last + 1
     return None, 0
 
 
 def _set_working_context(tally: Tally, conversation: Conversation, content: str) -> None:
-    name, by = "working_context", Writer(tally.run.user, Author.IMPORT)
+    name, by = "working_context", Writer(tally.user, Author.IMPORT)
     if len(content) > blocks.LIMITS[name]:
         tally.skip(SkipReason.REFUSED, name)
         return

@@ -1,13 +1,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
-from chat.imports import preferences
 from chat.imports.records import ImportFormat, SkipReason
 from identities.models import Agent
 from multimind.models import Record
@@ -44,6 +45,13 @@ class Omission:
     reason: str
     count: int
     names: list[str]
+
+
+@dataclass(frozen=True)
+class Preference:
+    name: str  # of the field in the API
+    value: Any
+    text: str
 
 
 class Import(Record):
@@ -116,12 +124,32 @@ class Import(Record):
         return [(str(name), self.created[kind]) for kind, name in COUNTED.items() if self.created.get(kind)]
 
     @property
-    def settings_taken(self) -> list[preferences.Preference]:
-        return preferences.taken(self.settings)
+    def settings_taken(self) -> list[Preference]:
+        """What the import set, always in the same order."""
+        sentences = {
+            "language": _("Your language is now %(value)s."),
+            "timezone": _("Your time zone is now %(value)s."),
+            "memory_enabled": _("Memory is now switched off."),
+            "suggests_loans": _("Loans are no longer suggested."),
+            "quiet_from": _("Quiet hours now start at %(value)s."),
+            "quiet_until": _("Quiet hours now end at %(value)s."),
+        }
+        return _worded(self.settings, sentences)
 
     @property
-    def settings_suggested(self) -> list[preferences.Preference]:
-        return preferences.suggested(self.suggestions)
+    def settings_suggested(self) -> list[Preference]:
+        """What the export had, and the import left for the person to choose."""
+        sentences = {
+            "keep_days": ngettext(
+                "The exported account erased conversations after %(value)d idle day. That was not switched on here.",
+                "The exported account erased conversations after %(value)d idle days. That was not switched on here.",
+                self.suggestions.get("keep_days", 0),
+            ),
+            "stand_ins": _("Stand-ins were switched off in the export. Here they are on until you say otherwise."),
+            "published": _("Agents that were published have come back private."),
+            "heartbeat_enabled": _("Agents that wrote to you unprompted will not do so here until you allow it."),
+        }
+        return _worded(self.suggestions, sentences)
 
     @property
     def omissions(self) -> list[Omission]:
@@ -130,6 +158,20 @@ class Import(Record):
             for code, reason in SkipReason.choices
             if code in self.skipped
         ]
+
+
+def _worded(values: dict[str, Any], sentences: dict[str, Any]) -> list[Preference]:
+    return [
+        Preference(name, values[name], sentence % {"value": _shown(name, values[name])})
+        for name, sentence in sentences.items()
+        if name in values
+    ]
+
+
+def _shown(name: str, value: Any) -> Any:
+    if name == "language":
+        return str(dict(settings.LANGUAGES).get(value, value))
+    return value[: len("00:00")] if name.startswith("quiet_") else value
 
 
 class Piece(models.Model):

@@ -68,9 +68,9 @@ def _name_of(record: Record) -> str:
     return next((getattr(record, field) for field in ("path", "title", "name") if hasattr(record, field)), "")[:100]
 
 
-class _Storing:
+class _Storing(Tally):
     def __init__(self, run: Import) -> None:
-        self.tally, self.user = Tally(run), run.user
+        super().__init__(run)
         self.by = Writer(self.user, Author.IMPORT)
         self.agents: dict[AgentRecord, Agent] = {}  # one made just now cannot be found until the tally is entered
 
@@ -90,11 +90,11 @@ class _Storing:
                 self.notes(record, self.by)
             case ConversationRecord():
                 self.conversation(record)
-        self.tally.enter()
+        self.enter()
 
     def agent(self, record: AgentRecord) -> Agent:
         if record not in self.agents:
-            self.agents[record] = agent_for(self.tally, record)
+            self.agents[record] = agent_for(self, record)
         return self.agents[record]
 
     def may_replace(self, versioned: VersionedText | None, content: str, name: str) -> bool:
@@ -104,9 +104,9 @@ class _Storing:
         """
         revisions = history(versioned) if versioned else []
         if any(revision.text == content for revision in revisions):
-            self.tally.skip(SkipReason.ALREADY, name)
+            self.skip(SkipReason.ALREADY, name)
         elif revisions and revisions[0].author != Author.IMPORT and revisions[0].text.strip():
-            self.tally.skip(SkipReason.CHANGED, name)
+            self.skip(SkipReason.CHANGED, name)
         else:
             return True
         return False
@@ -119,9 +119,9 @@ class _Storing:
         here = agent.files.filter(path=path).first()
         if (here and is_missed(here)) or self.may_replace(here, record.content, path):
             file = file_write(by=self.by, agent=agent, path=path, content=record.content)
-            self.tally.created["files"] += 1
+            self.created["files"] += 1
             if file.current.is_new:
-                self.tally.revised(file.current, agent.pk)
+                self.revised(file.current, agent.pk)
 
     def profile(self, record: ProfileRecord) -> None:
         arriving = profile_fields.flatten(record.fields)
@@ -134,41 +134,41 @@ class _Storing:
             theirs = {entry.name for entry in profile.current.entries if entry.author != Author.IMPORT}
             new = {name: text for name, text in arriving.items() if (name, text) not in known}
             for name in new.keys() & theirs:
-                self.tally.skip(SkipReason.CHANGED, profile_fields.label_of(name))
+                self.skip(SkipReason.CHANGED, profile_fields.label_of(name))
             if new and new.keys() <= theirs:
                 return
             arriving = profile.current.fields | {name: text for name, text in new.items() if name not in theirs}
         revision = profile_save(by=self.by, agent=agent, fields=arriving)
         if revision.number == profile.version:
-            self.tally.skip(SkipReason.ALREADY, _("Profile"))
+            self.skip(SkipReason.ALREADY, _("Profile"))
         else:
-            self.tally.revised(revision, agent.pk if agent else None, profiles=1)
+            self.revised(revision, agent.pk if agent else None, profiles=1)
 
     def template(self, record: TemplateRecord) -> None:
         fields = profile_fields.flatten(record.fields)
         if not fields or not record.name:
-            self.tally.skip(SkipReason.EMPTY, record.name)
+            self.skip(SkipReason.EMPTY, record.name)
             return
         template, created = ProfileTemplate.objects.get_or_create(user=self.user, name=record.name[:100])
         if created:
             lock(template)
             revision = revise(template, [Value(name, text) for name, text in fields.items()], by=self.by)
-            self.tally.revised(revision, None, profile_templates=1)
+            self.revised(revision, None, profile_templates=1)
         else:
             same = load([template])[0].current.fields == fields
-            self.tally.skip(SkipReason.ALREADY if same else SkipReason.CHANGED, record.name)
+            self.skip(SkipReason.ALREADY if same else SkipReason.CHANGED, record.name)
 
     def block(self, record: BlockRecord) -> None:
         """Sets the block. What does not fit in it becomes a note."""
         agent = self.agent(record.agent)
         if record.name == "human" and not agent_settings_of(self.user, agent).remembers:
-            self.tally.skip(SkipReason.MEMORY_OFF, record.name)
+            self.skip(SkipReason.MEMORY_OFF, record.name)
             return
         content = record.content.strip()
         start = next(_parts(content, blocks.LIMITS[record.name]))
         if self.may_replace(blocks.block_of(record.name, user=self.user, agent=agent), start, record.name):
             revision = blocks.block_set(by=self.by, agent=agent, name=record.name, content=start)
-            self.tally.revised(revision, agent.pk, blocks=1)
+            self.revised(revision, agent.pk, blocks=1)
         self.notes(NotesRecord(record.agent, [Note(content[len(start) :], record.name)]), self.by)
 
     def notes(self, record: NotesRecord, by: Writer) -> None:
@@ -177,7 +177,7 @@ class _Storing:
             return
         agent = self.agent(record.agent)
         if not agent_settings_of(self.user, agent).remembers:
-            self.tally.skip(SkipReason.MEMORY_OFF, _("Notes"), len(arriving))
+            self.skip(SkipReason.MEMORY_OFF, _("Notes"), len(arriving))
             return
         standing = notes.notes_of(self.user, agent).fields
         past = list(
@@ -189,25 +189,25 @@ class _Storing:
             stem = " ".join(note.key.split())[: notes.MAX_KEY - 10].strip() or excerpt(note.value, [], 30)
             # A short value, such as "yes", may well stand under several keys.
             if (stem, note.value) in known or (note.value in values and (len(note.value) > 40 or not note.key)):
-                self.tally.skip(SkipReason.ALREADY, stem)
+                self.skip(SkipReason.ALREADY, stem)
             elif len(taken) >= notes.MAX_NOTES:
-                self.tally.skip(SkipReason.TOO_MANY_NOTES, stem)
+                self.skip(SkipReason.TOO_MANY_NOTES, stem)
             elif (key := next(k for k in _numbered(stem) if k not in taken or (k, note.value) in known)) in taken:
-                self.tally.skip(SkipReason.ALREADY, key)
+                self.skip(SkipReason.ALREADY, key)
             else:
                 new[key] = note.value
                 taken.add(key)
                 known.add((key, note.value))
                 values.add(note.value)
         if new:
-            self.tally.revised(notes.notes_write(by=by, agent=agent, notes=new), agent.pk, notes=len(new))
+            self.revised(notes.notes_write(by=by, agent=agent, notes=new), agent.pk, notes=len(new))
 
     def conversation(self, record: ConversationRecord) -> None:
         messages = [message for message in record.messages if message.content]
         if not messages:
-            self.tally.skip(SkipReason.EMPTY, record.title)
+            self.skip(SkipReason.EMPTY, record.title)
             return
-        added = conversation_store(self.tally, self.agent(record.agent), replace(record, messages=messages))
+        added = conversation_store(self, self.agent(record.agent), replace(record, messages=messages))
         for said, message in zip(messages[len(messages) - len(added) :], added, strict=True):
             self.notes(NotesRecord(record.agent, said.notes), Writer(self.user, Author.AGENT, message.source_id))
 

@@ -15,7 +15,7 @@ class Tally:
     """What storing one record added and left out. It reaches the import only if the record is stored."""
 
     def __init__(self, run: Import) -> None:
-        self.run = run
+        self.run, self.user = run, run.user
         self.created: Counter[str] = Counter()
         self.skipped: list[tuple[SkipReason, str, int]] = []
         self.additions: list[Addition] = []

@@ -18,7 +18,7 @@ from multimind.accounts import administration
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
-from multimind.accounts.people import check_username_free, shareable
+from multimind.accounts.people import free_username, shareable
 from multimind.database.sealing import seal
 from multimind.web.console import SingleRowAdmin, console_page, reporting
 
@@ -51,9 +51,7 @@ class PersonForm(forms.ModelForm):
         }
 
     def clean_username(self) -> str:
-        username = User.normalize_username(self.cleaned_data["username"])
-        check_username_free(username, keeper=self.instance)
-        return username
+        return free_username(self.cleaned_data["username"], keeper=self.instance)
 
     def clean(self) -> None:
         super().clean()

@@ -23,18 +23,19 @@ zone_changed = Signal()
 
 def person_create(*, username: str, administrator: bool = False) -> User:
     """Adds a person, who has no password until they follow `password_path`."""
-    user = User(username=User.normalize_username(username), is_staff=administrator, is_superuser=administrator)
+    user = User(username=free_username(username), is_staff=administrator, is_superuser=administrator)
     user.set_unusable_password()
-    check_username_free(user.username, keeper=user)
     user.full_clean()
     user.save()
     return user
 
 
-def check_username_free(username: str, *, keeper: User) -> None:
-    """Refuses a name that is taken in any letter case, since signing in ignores case."""
-    if User.objects.filter(username__iexact=username).exclude(pk=keeper.pk).exists():
+def free_username(username: str, *, keeper: User | None = None) -> str:
+    """The name as it is stored. It refuses one that is taken in any letter case, since signing in ignores case."""
+    username = User.normalize_username(username)
+    if User.objects.filter(username__iexact=username).exclude(pk=keeper.pk if keeper else None).exists():
         raise ValidationError(_("That username is taken."))
+    return username
 
 
 def preferences_update(*, user: User, **changes: Any) -> User:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_noop
@@ -18,15 +19,6 @@ WORKER_SILENCE = timedelta(seconds=SILENT_SECONDS)
 
 
 @dataclass(frozen=True)
-class TaskCounts:
-    task: str
-    due: int
-    running: int
-    scheduled: int
-    failed: int
-
-
-@dataclass(frozen=True)
 class Health:
     workers: int
     due: int
@@ -34,7 +26,7 @@ class Health:
     scheduled: int
     failed: int
     waiting_since: datetime | None
-    tasks: list[TaskCounts]
+    tasks: list[dict[str, Any]]  # each `task`, with the same four counts
 
 
 def health() -> Health:
@@ -44,13 +36,13 @@ def health() -> Health:
     states = {"due": due, "running": Q(status="doing"), "scheduled": scheduled, "failed": Q(status="failed")}
     jobs = ProcrastinateJob.objects.filter(status__in=["todo", "doing", "failed"])
     counts = {state: Count("id", filter=condition) for state, condition in states.items()}
-    tasks = [TaskCounts(*row) for row in jobs.values_list("task_name").annotate(**counts).order_by("task_name")]
+    tasks = list(jobs.values(task=F("task_name")).annotate(**counts).order_by("task"))
     waiting = jobs.filter(due).aggregate(since=Min(Coalesce("scheduled_at", "procrastinateevent__at")))
     return Health(
         workers=ProcrastinateWorker.objects.filter(last_heartbeat__gt=now - WORKER_SILENCE).count(),
         waiting_since=waiting["since"],
         tasks=tasks,
-        **{state: sum(getattr(task, state) for task in tasks) for state in states},
+        **{state: sum(task[state] for task in tasks) for state in states},
     )
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from chat.imports.files import File
 from chat.imports.jsonfiles import embedded
-from chat.imports.readers import canvases
-from chat.imports.readers.messages import branch, sortable
+from chat.imports.readers.messages import branch, document, passage, sortable
 from chat.imports.readers.values import Json, array, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
@@ -90,13 +89,13 @@ class _Canvas:
         if "content" in given:
             kind, _slash, language = text(given.get("type")).partition("/")
             self.title, self.language = text(given.get("name")), language if kind == "code" else None
-            return canvases.document(self.title, text(given["content"]), self.language)
+            return document(self.title, text(given["content"]), self.language)
         pieces = []
         for update in objects(given.get("updates")):
-            worded = canvases.document if _EVERYTHING.fullmatch(text(update.get("pattern"))) else canvases.passage
+            worded = document if _EVERYTHING.fullmatch(text(update.get("pattern"))) else passage
             pieces.append(worded(self.title, text(update.get("replacement")), self.language))
         comments = paragraphs(comment.get("comment") for comment in objects(given.get("comments")))
-        return paragraphs([*pieces, canvases.document(self.title, comments)])
+        return paragraphs([*pieces, document(self.title, comments)])
 
 
 def _media(message: Json) -> list[Skipped]:

@@ -6,9 +6,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chat.imports.files import File
-from chat.imports.readers import canvases
 from chat.imports.readers.markdown import sections
-from chat.imports.readers.messages import branch, sortable, spoken, unspoken
+from chat.imports.readers.messages import branch, document, passage, sortable, spoken, unspoken
 from chat.imports.readers.values import Json, array, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
@@ -88,8 +87,8 @@ def _artifact(block: Any, known: dict[str, Json]) -> str:
     title = text(first.get("title")) or text(first.get("path")).rpartition("/")[2]
     is_prose = first.get("type") == "text/markdown" or title.endswith(".md")
     language = None if is_prose else text(first.get("language"))
-    whole = canvases.document(title, text(given.get("content")) or text(given.get("file_text")), language)
-    return whole or canvases.passage(title, text(given.get("new_str")), language)
+    whole = document(title, text(given.get("content")) or text(given.get("file_text")), language)
+    return whole or passage(title, text(given.get("new_str")), language)
 
 
 def _attachment(attached: Json) -> str:

@@ -1,4 +1,4 @@
-"""What the formats of chats share: messages made of typed parts, and trees of messages."""
+"""What the formats of chats share: messages made of typed parts, trees of messages, and documents beside a chat."""
 
 import re
 from collections.abc import Mapping
@@ -42,3 +42,16 @@ def branch(parents: Mapping[str, str], leaf: str, times: Mapping[str, float]) ->
         path[leaf] = None
         leaf = parents[leaf]
     return list(reversed(path))
+
+
+def document(title: str, content: str, language: str | None = None) -> str:
+    """A whole canvas or artifact under its title. With a `language`, even an empty one, it is code."""
+    if content and language is not None:
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", content)), default=0))
+        content = f"{fence}{''.join(language.split())}\n{content}\n{fence}"
+    return content and paragraphs([title and f"**{title}**", content])
+
+
+def passage(title: str, content: str, language: str | None = None) -> str:
+    """The new words of an edit to one part of a document."""
+    return document(title, content and f"… {content} …", language)

@@ -10,23 +10,9 @@ from chat.imports import jsonfiles, limits
 from chat.imports.files import File, UploadFolder
 from chat.imports.readers.values import Json, mapping, objects, text
 from chat.imports.records import ExportRow, Record, Skipped, SkipReason
+from chat.imports.restoring import PLAIN_FILES
 from multimind.privacy.export import FORMAT, FORMAT_VERSION
 
-# In the order of their references.
-_AFTER_PROFILES = (
-    "profile-templates.jsonl",
-    "agent-files.jsonl",
-    "memory/blocks.jsonl",
-    "memory/notes.jsonl",
-    "canvases.jsonl",
-    "memory/insights.jsonl",
-    "memory/fact-turns.jsonl",
-    "memory/facts.jsonl",
-    "told.jsonl",
-    "hidden-words.jsonl",
-    "reminders.jsonl",
-    "quotations.jsonl",
-)
 _REBUILT = "memory/events.jsonl"
 _DETAILS = ("id", "versions", "recalled", "tool_calls")
 
@@ -46,7 +32,7 @@ def read(folder: UploadFolder) -> Iterator[Record]:
     messages = folder.take("messages.jsonl")
     yield from _conversations(folder, messages)
     yield from _profiles(folder)
-    for path in _AFTER_PROFILES:
+    for path in PLAIN_FILES:
         yield from (ExportRow(path, row) for row in _rows(folder, path))
     yield from (_with_file(folder, "documents.jsonl", row) for row in _rows(folder, "documents.jsonl"))
     yield from _details(folder, messages)

@@ -29,7 +29,7 @@ def conversation_restore(tally: ExportTally, row: ExportRow) -> None:
 
     A group comes back as an ordinary conversation of the person's own turns, which stay out of memory.
     """
-    user, fields = tally.run.user, row.fields
+    user, fields = tally.user, row.fields
     if fields.get("temporary"):
         raise LeftOut(SkipReason.TEMPORARY)
     rows = [
@@ -76,7 +76,7 @@ def attachment_restore(tally: ExportTally, row: ExportRow) -> None:
     # An export gives an attachment's id only as the name of its file.
     if {str(key), PurePosixPath(text(row.fields.get("path"))).stem} & tally.run.erased[ATTACHMENT]:
         raise LeftOut(SkipReason.ERASED)
-    message = Message.objects.filter(pk=id, user=tally.run.user).first()
+    message = Message.objects.filter(pk=id, user=tally.user).first()
     added_now = message and tally.run.additions.filter(source=message.source_id, object_id=id).exists()
     if not (message and added_now) or Attachment.objects.filter(pk=key).exists():
         raise LeftOut(SkipReason.ALREADY, name if message else "")
@@ -87,7 +87,7 @@ def attachment_restore(tally: ExportTally, row: ExportRow) -> None:
 
 
 def _conversation(tally: ExportTally, fields: Json) -> Conversation:
-    user, title = tally.run.user, text(fields.get("title"))[:200]
+    user, title = tally.user, text(fields.get("title"))[:200]
     if tally.was_erased(fields["id"], TITLE):
         title = ""
     conversation = Conversation.objects.create(
@@ -137,7 +137,7 @@ def _messages(
                 parent,
                 id=tally.new_id(row["id"]),
                 current=False,
-                user=tally.run.user,
+                user=tally.user,
                 source_id=sources[parsed(row.get("source_id"))],
                 role=row["role"],
                 status=Message.Status.STOPPED if status == Message.Status.STREAMING else status,
@@ -172,7 +172,7 @@ def _hang_under(parent: Message, message: Message) -> None:
 
 
 def _sources(tally: ExportTally, conversation: Conversation, rows: list[Json], *, kept_out: bool) -> dict[UUID, UUID]:
-    user, context = tally.run.user, TurnContext(tally.run.user, conversation)
+    user, context = tally.user, TurnContext(tally.user, conversation)
     ids, made = tally.sources_found(row.get("source_id") for row in rows), []
     for row in rows:
         if (old := parsed(row["source_id"])) not in ids:
@@ -195,18 +195,18 @@ def folder_restore(tally: ExportTally, row: ExportRow) -> None:
     if not _folder_named(tally, row.fields.get("name")):
         tally.check_not_erased(row.fields.get("id"), FOLDER)
         id = tally.id_for(Folder, row.fields.get("id"))
-        folder_create(user=tally.run.user, name=text(row.fields.get("name")), id=id)
+        folder_create(user=tally.user, name=text(row.fields.get("name")), id=id)
         tally.add(Addition.Kind.FOLDER, id, None)
         tally.created["folders"] += 1
 
 
 def _folder_named(tally: ExportTally, name: object) -> Folder | None:
-    return folders_of(tally.run.user).filter(name=one_line(text(name))).first() if name else None
+    return folders_of(tally.user).filter(name=one_line(text(name))).first() if name else None
 
 
 def quotation_restore(tally: ExportTally, row: ExportRow) -> None:
     """Ties an attachment that this import added to the message which it quotes, so that it is erased with that."""
-    own = Message.objects.filter(user=tally.run.user)
+    own = Message.objects.filter(user=tally.user)
     added = tally.run.additions.filter(kind=Addition.Kind.MESSAGE, object_id=tally.new_id(row.fields.get("message_id")))
     for quoted_id in tally.found(own, [row.fields.get("quoted_id")]).values():
         files = Attachment.objects.filter(message__in=added.values("object_id"), name=text(row.fields.get("name")))

@@ -1,17 +1,23 @@
-"""What refers from a conversation to rows that are restored after it: stamps, recalled turns, tool calls, summaries."""
+"""What hangs on the turns that an import added: stamps, recalled turns, tool calls, summaries and reminders."""
 
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
+from rest_framework import serializers
 
 from chat.conversations.digests import SUMMARY
 from chat.imports.models import Addition
 from chat.imports.readers.values import Json, array, mapping, moment, moment_or_now, objects, text, verbatim
-from chat.imports.records import ExportRow
+from chat.imports.records import ExportRow, LeftOut, SkipReason
 from chat.imports.restoring.ids import ExportTally, parsed
-from chat.models import Message, Summary, ToolCall
+from chat.models import ChatRole, Message, Summary, ToolCall
 from chat.outside.addresses import is_web_address, source
+from chat.reminders.models import Reminder
+from chat.reminders.schedule import Repeat, next_due
+from chat.reminders.services import REMINDER, YEARS
 from chat.tools import arguments
 from chat.tools.definitions import TOOLS
 from identities.profiles.visible import profiles_with
@@ -20,7 +26,7 @@ from multimind.versions.models import Revision
 
 def details_restore(tally: ExportTally, row: ExportRow) -> None:
     """Restores what goes with a conversation's messages. Only the messages that this import added gain anything."""
-    user, rows = tally.run.user, row.fields["messages"]
+    user, rows = tally.user, row.fields["messages"]
     here = tally.found(Message.objects.filter(user=user), (fields.get("id") for fields in rows))
     new_ids = tally.run.additions.filter(kind=Addition.Kind.MESSAGE, object_id__in=here.values()).values("object_id")
     new = Message.objects.filter(pk__in=new_ids).only("conversation", "created_at").in_bulk()
@@ -85,7 +91,7 @@ def _call(tally: ExportTally, message: Message, agent_id: UUID, fields: Json) ->
         names = [name for name in tool.parameters if name in given or name not in tool.optional]
         call.arguments = {name: verbatim(given.get(name)) for name in names}
     elif revised_at := moment(fields.get("revised_at")):
-        ours = Addition.objects.filter(run__user=tally.run.user, kind=Addition.Kind.REVISION, agent_id=agent_id)
+        ours = Addition.objects.filter(run__user=tally.user, kind=Addition.Kind.REVISION, agent_id=agent_id)
         made = Revision.objects.filter(pk__in=ours.values("object_id"), created_at=revised_at)
         call.revision_id = made.values_list("pk", flat=True).first()
     return call
@@ -96,3 +102,42 @@ def _with_what_was_sent(call: ToolCall, fields: Json) -> ToolCall:
     pages = (page for page in objects(fields.get("sources")) if is_web_address(page.get("url")))
     call.sources = [source(verbatim(page.get("name")), page["url"], verbatim(page.get("text"))) for page in pages]
     return call
+
+
+class ExportedReminder(serializers.ModelSerializer):
+    created_at = serializers.DateTimeField()
+
+    class Meta:
+        model = Reminder
+        exclude = ["id", "user", "conversation", "source", "reply_ids"]
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields["at"].year not in YEARS or fields["first_day"].year not in YEARS:
+            raise serializers.ValidationError("year")
+        return fields
+
+
+def reminder_restore(tally: ExportTally, row: ExportRow) -> None:
+    """Restores a reminder to a turn that this import added. Times that have passed since the export do not arrive."""
+    user, now = tally.user, timezone.now()
+    tally.check_not_erased(row.fields.get("id"), REMINDER)
+    added = tally.run.additions.filter(source__in=tally.sources_found([row.fields.get("source_id")]).values())
+    turn = Message.objects.filter(user=user, source__in=added.values("source")).first()
+    if not turn or tally.find(Reminder.objects.filter(user=user), row.fields.get("id")):
+        raise LeftOut(SkipReason.ALREADY)
+    place = {"user": user, "conversation_id": turn.conversation_id, "source_id": turn.source_id}
+    given = ExportedReminder(data=row.fields)
+    if not given.is_valid():
+        raise LeftOut(SkipReason.BROKEN)
+    reminder = Reminder(id=tally.new_id(row.fields["id"]), **place, **given.validated_data)
+    replies = Message.objects.filter(source=turn.source_id, role=ChatRole.ASSISTANT, is_reminder=False)
+    # An export of release 2.0 names no replies, so there it belongs to them all.
+    named = tally.found(replies, array(row.fields.get("reply_ids"))).values()
+    reminder.reply_ids = list(named or replies.values_list("pk", flat=True))
+    if reminder.status == Reminder.Status.WAITING and reminder.at <= now:
+        if reminder.repeat == Repeat.ONCE:
+            reminder.status = Reminder.Status.CANCELLED
+        else:
+            reminder.at = next_due(reminder.repeat, reminder.first_day, reminder.time_of_day, user.zone, after=now)
+    reminder.save()
+    tally.created["reminders"] += 1

@@ -66,14 +66,14 @@ class ExportTally(Tally):
             raise LeftOut(SkipReason.ERASED)
 
     def sources_found(self, old_ids: Iterable[Any]) -> dict[UUID, UUID]:
-        return self.found(Source.objects.filter(user=self.run.user), old_ids)
+        return self.found(Source.objects.filter(user=self.user), old_ids)
 
     def source_found(self, old: Any) -> UUID | None:
         """The id here of the turn that a row names, if it names one."""
         return self.sources_found([old]).get(parsed(old)) if old else None
 
     def find_agent(self, old: Any) -> Agent | None:
-        user = self.run.user
+        user = self.user
         known = Q(pk=parsed(old)) & (Q(owner=user) | Q(agent_settings__user=user))
         made = Q(pk=self.new_id(old)) | Q(pk__in=Addition.objects.filter(key=self.new_id(old)).values("object_id"))
         return Agent.objects.filter(made, owner=user).first() or Agent.objects.filter(known).first()

@@ -10,7 +10,7 @@ from chat.library.services import DOCUMENT, document_add
 
 def document_restore(tally: ExportTally, row: ExportRow) -> None:
     """Adds a document, checked like any upload. One that was shared is shared again only with an agent made here."""
-    user, fields, name = tally.run.user, row.fields, text(row.fields.get("name"))
+    user, fields, name = tally.user, row.fields, text(row.fields.get("name"))
     agent, id = tally.agent_of(fields.get("agent_id")), tally.new_id(fields.get("id"))
     if tally.find(Document.objects.filter(user=user), fields["id"]):
         raise LeftOut(SkipReason.ALREADY, name)

@@ -38,7 +38,7 @@ State = FactTurn.State
 
 def fact_turn_restore(tally: ExportTally, row: ExportRow) -> None:
     """Notes that a turn was read or excluded, so that it is not paid for twice and a removed fact stays removed."""
-    user, state = tally.run.user, row.fields.get("state")
+    user, state = tally.user, row.fields.get("state")
     remembered = Source.objects.filter(user=user).exclude(exclusion=Exclusion.MEMORY)
     ids = tally.found(remembered, [row.fields.get("source_id")]).values()
     message = Message.objects.filter(source__in=ids).select_related("conversation__agent").first()
@@ -50,7 +50,7 @@ def fact_turn_restore(tally: ExportTally, row: ExportRow) -> None:
 
 
 def fact_restore(tally: ExportTally, row: ExportRow) -> None:
-    user, fields = tally.run.user, row.fields
+    user, fields = tally.user, row.fields
     shared, sources = _statement(tally, row, Fact.objects.all(), is_sound=fields.get("subject") in Subject.values)
     agent = shared["agent"]
     meet(user, agent)
@@ -139,7 +139,7 @@ def _statement(
 
     A statement comes back only with every turn that was shown for it, so that it still goes with them.
     """
-    user, fields = tally.run.user, row.fields
+    user, fields = tally.user, row.fields
     agent = tally.agent_of(fields.get("agent_id"))
     if tally.find(kind.filter(user=user), fields.get("id")):
         raise LeftOut(SkipReason.ALREADY)

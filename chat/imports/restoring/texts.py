@@ -43,7 +43,7 @@ class _Version:
 
 def profile_restore(tally: ExportTally, row: ExportRow) -> None:
     agent = tally.agent_of(row.fields["agent_id"]) if row.fields.get("agent_id") else None
-    profile, _created = Profile.objects.get_or_create(user=tally.run.user, agent=agent)
+    profile, _created = Profile.objects.get_or_create(user=tally.user, agent=agent)
     withheld = _never_shown(tally, profile, row.fields) if agent else set()
     _restore(tally, profile, row.fields, _("Profile"), lambda now: check_limits(now.fields), withheld)
     tally.created["profiles"] += 1
@@ -58,25 +58,25 @@ def _never_shown(tally: ExportTally, profile: Profile, row: Json) -> set[str]:
     entries = {text(entry.get("id")): entry for entry in objects(shared.get("entries"))}
     ids = (text(id) for last in objects(shared.get("revisions"))[-1:] for id in array(last.get("entry_ids")))
     there = {text(entries[id].get("name")): entries[id].get("text") for id in ids if id in entries}
-    here = profile_of(tally.run.user, None).current.fields
+    here = profile_of(tally.user, None).current.fields
     differing = {name for name in here.keys() | there.keys() if here.get(name) != there.get(name)}
     return differing - set(lock(profile).marks.get("inherit", ()))
 
 
 def template_restore(tally: ExportTally, row: ExportRow) -> None:
-    own, id = ProfileTemplate.objects.filter(user=tally.run.user), row.fields.get("id")
+    own, id = ProfileTemplate.objects.filter(user=tally.user), row.fields.get("id")
     name = text(row.fields.get("name"))[:100] or _("Imported")
     if tally.was_erased(id, TEMPLATE_NAME):
         name = f"{_('Template')} {tally.new_id(id).hex[:8]}"
     if not (template := tally.find(own, id) or own.filter(name=name).first()):
-        template = own.create(id=tally.id_for(VersionedText, id), user=tally.run.user, name=name)
+        template = own.create(id=tally.id_for(VersionedText, id), user=tally.user, name=name)
     _restore(tally, template, row.fields, template.name, lambda now: check_limits(now.fields))
     tally.created["profile_templates"] += 1
 
 
 def file_restore(tally: ExportTally, row: ExportRow) -> None:
     agent, path = tally.agent_of(row.fields.get("agent_id")), paths.checked(text(row.fields.get("path")))
-    files.require_owner(tally.run.user, agent)
+    files.require_owner(tally.user, agent)
     id = tally.id_for(VersionedText, row.fields.get("id"))
     file, _created = AgentFile.objects.get_or_create(agent=agent, path=path, defaults={"id": id})
     most = lorebooks.MAX_CHARACTERS if path.startswith(paths.LORE) else files.MAX_CHARACTERS
@@ -92,7 +92,7 @@ def file_restore(tally: ExportTally, row: ExportRow) -> None:
 
 
 def block_restore(tally: ExportTally, row: ExportRow) -> None:
-    user, name, conversation_id = tally.run.user, text(row.fields.get("name")), None
+    user, name, conversation_id = tally.user, text(row.fields.get("name")), None
     agent = tally.agent_of(row.fields.get("agent_id"))
     if name == Block.Name.PERSONA:
         files.require_owner(user, agent)
@@ -109,7 +109,7 @@ def block_restore(tally: ExportTally, row: ExportRow) -> None:
 
 
 def notes_restore(tally: ExportTally, row: ExportRow) -> None:
-    user, agent = tally.run.user, tally.agent_of(row.fields.get("agent_id"))
+    user, agent = tally.user, tally.agent_of(row.fields.get("agent_id"))
     if not user.memory_enabled:
         raise LeftOut(SkipReason.MEMORY_OFF, _("Notes"))
 
@@ -127,7 +127,7 @@ def notes_restore(tally: ExportTally, row: ExportRow) -> None:
 
 def canvas_restore(tally: ExportTally, row: ExportRow) -> None:
     """A name that came from a turn which is not here stays out, like that turn's lines."""
-    user, agent, id = tally.run.user, tally.agent_of(row.fields.get("agent_id")), row.fields.get("id")
+    user, agent, id = tally.user, tally.agent_of(row.fields.get("agent_id")), row.fields.get("id")
     own, name = Canvas.objects.filter(user=user, agent=agent), canvases.checked_name(text(row.fields.get("name")))
     named_in = tally.source_found(row.fields.get("named_in_id"))
     if row.fields.get("named_in_id") and not named_in:
@@ -175,7 +175,7 @@ def _restore(
     start = versioned.version
     for version in new:
         values = [value for value in version.values if (value.name, value.text) not in erased]
-        by, number = Writer(tally.run.user, version.author, at=version.at), versioned.version
+        by, number = Writer(tally.user, version.author, at=version.at), versioned.version
         if (revision := revise(versioned, values, by=by, marks=version.marks)).number > number:
             tally.revised(revision, getattr(versioned, "agent_id", None))
     if versioned.version == start and gone:

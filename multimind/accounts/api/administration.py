@@ -15,7 +15,7 @@ from multimind.accounts import administration
 from multimind.accounts.api.audited import Audited
 from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
-from multimind.accounts.people import check_username_free, person_create, shareable
+from multimind.accounts.people import free_username, person_create, shareable
 from multimind.accounts.roles import MEMBER_ID, Role
 from multimind.database.sealing import seal
 from multimind.web.api import caller
@@ -44,9 +44,7 @@ class PersonSerializer(WithRole):
         fields = ["username", "administrator", "active", "role", "daily_tokens", *read_only_fields]
 
     def validate_username(self, username: str) -> str:
-        username = User.normalize_username(username)
-        check_username_free(username, keeper=self.instance or User())
-        return username
+        return free_username(username, keeper=self.instance)
 
 
 class PasswordLinkSerializer(serializers.Serializer):

@@ -18,7 +18,7 @@ from chat.conversations.folders import folder_create, folder_rename, folders_of
 from chat.conversations.notices import notices_before
 from chat.conversations.services import PastMessage, conversation_create, conversation_load
 from chat.forgetting.erasing import scope_of_items
-from chat.imports.api.serializers import ImportSerializer
+from chat.imports.api import ImportSerializer
 from chat.imports.services import with_agents
 from chat.imports.undoing import undo_preview
 from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
