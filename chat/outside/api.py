@@ -27,7 +27,7 @@ from chat.outside.web import search_test
 from identities.api.routes import OfAgent
 from identities.models import Agent
 from multimind.accounts.api.access import IsAdministrator, KeyAuthentication
-from multimind.accounts.api.audited import Audited, with_changes
+from multimind.accounts.api.administration import Audited, with_changes
 from multimind.accounts.models import ApiKey
 from multimind.outbound.told import Recipient, recipients_of
 from multimind.web.api import caller

@@ -5,7 +5,7 @@ import json
 import pytest
 from django.core.files.base import ContentFile
 
-from chat.imports.readers import lore_entries
+from chat.imports.readers import lore
 from chat.imports.services import import_start
 from identities.agents.lorebooks import Settings
 from identities.lore.activation import triggered
@@ -14,7 +14,7 @@ from tests.jobs import run_jobs
 
 
 def entry(content="Text.", **given):
-    return lore_entries.read(lore_entries.settings_of({"content": content, **given}), str.strip)
+    return lore.entry_of(lore.settings_of({"content": content, **given}), str.strip)
 
 
 @pytest.mark.parametrize(
