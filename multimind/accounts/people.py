@@ -33,7 +33,7 @@ def person_create(*, username: str, administrator: bool = False) -> User:
 def free_username(username: str, *, keeper: User | None = None) -> str:
     """The name as it is stored. It refuses one that is taken in any letter case, since signing in ignores case."""
     username = User.normalize_username(username)
-    if User.objects.filter(username__iexact=username).exclude(pk=keeper.pk if keeper else None).exists():
+    if User.objects.filter(username__iexact=username).exclude(pk__in=[keeper.pk] if keeper else []).exists():
         raise ValidationError(_("That username is taken."))
     return username
 

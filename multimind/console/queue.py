@@ -36,7 +36,7 @@ def health() -> Health:
     states = {"due": due, "running": Q(status="doing"), "scheduled": scheduled, "failed": Q(status="failed")}
     jobs = ProcrastinateJob.objects.filter(status__in=["todo", "doing", "failed"])
     counts = {state: Count("id", filter=condition) for state, condition in states.items()}
-    tasks = list(jobs.values(task=F("task_name")).annotate(**counts).order_by("task"))
+    tasks: list[Any] = list(jobs.values(task=F("task_name")).annotate(**counts).order_by("task"))
     waiting = jobs.filter(due).aggregate(since=Min(Coalesce("scheduled_at", "procrastinateevent__at")))
     return Health(
         workers=ProcrastinateWorker.objects.filter(last_heartbeat__gt=now - WORKER_SILENCE).count(),
