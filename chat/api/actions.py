@@ -8,9 +8,9 @@ from chat.access import own_call, own_conversation
 from chat.api.serializers import ToolCallSerializer
 from chat.callers import actions
 from chat.conversations.context import TurnContext
+from chat.conversations.services import tools_withdraw
 from chat.library.tables import result_download
 from chat.models import ToolCall
-from chat.outside.allowing import tools_withdraw
 from chat.tools.wording import allowed_in
 from chat.turn.follow import wait_for
 from multimind.web.routes import Route, Routes
@@ -74,4 +74,4 @@ class ActionRoutes(Routes):
     @Route("DELETE", "conversations/<uuid:id>/allowed-tools/<slug:tool>/")
     def withdraw(self, id: UUID, tool: str) -> None:
         """Have the tool ask again."""
-        tools_withdraw(context=TurnContext(self.user, own_conversation(self.user, id)), tools=[tool])
+        tools_withdraw(user=self.user, conversations=[own_conversation(self.user, id)], tools=[tool])

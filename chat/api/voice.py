@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -12,12 +14,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 
 from chat.access import own_conversation, visible_message
-from chat.conversations import voice
 from chat.conversations.context import TurnContext
 from chat.models import Conversation
 from chat.rendering.rendered import html_of
 from chat.rendering.spoken import spoken_parts
 from identities.access import usable_agent
+from multimind.errors import TooLarge
 from multimind.llm.errors import ModelError
 from multimind.outbound import audio
 from multimind.outbound.envelope import Envelope
@@ -25,9 +27,12 @@ from multimind.outbound.models import Purpose
 from multimind.web.api import ProviderFailed
 from multimind.web.routes import Route, Routes
 
+MAX_RECORDING_BYTES = 25 * 10**6  # OpenAI's limit
+FORMATS = ("flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "oga", "ogg", "wav", "webm")
+
 
 class RecordingSerializer(serializers.Serializer):
-    file = serializers.FileField(help_text=f"Its name ends in one of: {', '.join(voice.FORMATS)}.")
+    file = serializers.FileField(help_text=f"Its name ends in one of: {', '.join(FORMATS)}.")
 
 
 class TranscriptionSerializer(serializers.Serializer):
@@ -86,8 +91,17 @@ class DictationRoutes(Routes):
         return self._transcription(Conversation(agent=usable_agent(self.user, id)))
 
     def _transcription(self, conversation: Conversation) -> Response:
+        recording = self.given["file"]
+        suffix = PurePath(recording.name or "").suffix.removeprefix(".").lower()
+        if suffix not in FORMATS:
+            message = _("A recording's name must end in one of: %(formats)s.")
+            raise ValidationError({"file": message % {"formats": ", ".join(FORMATS)}})
+        if (recording.size or 0) > MAX_RECORDING_BYTES:
+            message = _("A recording can be at most %(limit)d MB.")
+            raise TooLarge({"file": message % {"limit": MAX_RECORDING_BYTES // 10**6}})
+        envelope = TurnContext(self.user, conversation).dictation()
         with _calling_provider():
-            return Response({"text": voice.dictate(TurnContext(self.user, conversation), self.given["file"])})
+            return Response({"text": audio.transcribe(envelope, recording.read(), suffix)})
 
 
 class SpeechRoutes(Routes):

@@ -104,11 +104,6 @@ class TurnContext:
         return self.is_lasting_and_private and self.agent_settings.remembers
 
     @property
-    def exclusion(self) -> Exclusion:
-        """What a turn that starts now is kept out of. It is never lifted, so words said with memory off stay out."""
-        return Exclusion.NONE if self.remembers else Exclusion.MEMORY
-
-    @property
     def is_owners(self) -> bool:
         """Whether the agent's owner speaks, in a lasting conversation of their own."""
         return self.is_lasting_and_private and self.agent.owner_id == self.user.pk
@@ -213,9 +208,14 @@ class TurnContext:
         return self.local_only
 
     def new_source(self, **fields: Any) -> Source:
-        """The unsaved row of a turn that starts now."""
-        marks = {"exclusion": self.exclusion, "kept_local": self.stays_local}
+        """The unsaved row of a turn that starts now. Words said with memory off stay out of it for good."""
+        exclusion = Exclusion.NONE if self.remembers else Exclusion.MEMORY
+        marks = {"exclusion": exclusion, "kept_local": self.stays_local}
         return Source(user=self.user, agent_id=self.agent.pk, **marks, **fields)
+
+    def dictation(self) -> Envelope:
+        """The envelope of a recording. What is dictated for a local model goes only to a local provider."""
+        return self.envelope(Purpose.AUDIO, local_only=self.stays_local)
 
     def envelope(self, purpose: Purpose, rows: Iterable[Model] = (), **fields: Any) -> Envelope:
         hiding = hiding_of(self.agent_settings)

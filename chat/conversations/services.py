@@ -1,6 +1,6 @@
 """Starting, finding, changing and deleting conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -125,6 +125,15 @@ def conversation_update(
             row.update(answers=answers)
         if marks:
             conversations_mark(user=user, ids=[conversation.pk], **marks)
+
+
+def tools_withdraw(*, user: User, conversations: Iterable[Conversation], tools: Collection[str]) -> None:
+    """Has these tools ask again, where the person has let them run without asking."""
+    allowing = Membership.objects.filter(user=user, conversation__in=conversations, allowed_tools__overlap=list(tools))
+    with writing(user.pk):
+        for membership in allowing.select_for_update():
+            membership.allowed_tools = [tool for tool in membership.allowed_tools if tool not in tools]
+            membership.save(update_fields=["allowed_tools"])
 
 
 def conversations_mentioning(conversations: QuerySet[Conversation], query: str) -> QuerySet[Conversation]:

@@ -12,9 +12,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from chat.conversations.context import TurnContext
+from chat.conversations.services import tools_withdraw
 from chat.models import Conversation
 from chat.outside.addresses import is_web_address
-from chat.outside.allowing import tools_withdraw
 from chat.outside.models import WebSearch
 from multimind.database.loop import wait
 from multimind.errors import NotAllowed, OutsideError
@@ -57,7 +57,7 @@ def search_switch(*, context: TurnContext, on: bool) -> None:
     if on:
         check_may_search(context)
     else:
-        tools_withdraw(context=context, tools=["web_search", "read_page"])
+        tools_withdraw(user=context.user, conversations=[context.conversation], tools=["web_search", "read_page"])
     context.conversation.web_search = on
     Conversation.objects.filter(pk=context.conversation.pk).update(web_search=on)
 

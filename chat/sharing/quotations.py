@@ -34,11 +34,6 @@ def question_of(reply: Message) -> Message | None:
     return asked.first()
 
 
-def _provider_barred(user: User, message: Message, agent: Agent) -> str:
-    """The outside provider that answers for the agent, if the message must not go there."""
-    return outside_provider(TurnContext(user, Conversation(agent=agent))) if is_kept_local(message.source) else ""
-
-
 def agent_ask(
     *, user: User, message: Message, agent_id: UUID, content: str = "", with_question: bool = False, key: str = ""
 ) -> Conversation:
@@ -48,7 +43,8 @@ def agent_ask(
             raise ValidationError({"agent": _("Choose another of your agents.")})
         question = question_of(message) if with_question else None
         quoted = finished_messages(user, [each.pk for each in (question, message) if each])
-        if provider := _provider_barred(user, quoted[-1], agent):
+        context = TurnContext(user, Conversation(agent=agent))
+        if is_kept_local(quoted[-1].source) and (provider := outside_provider(context)):
             raise KeptLocal(provider)
         return conversation_begin(user=user, agent=agent, content=content, files=_quoting(quoted), key=key)
 

@@ -99,10 +99,6 @@ class Live:
     def take_back(self, length: int) -> None:
         self.text, self.taken_back = self.text[:length], (*self.taken_back, length)
 
-    def end(self) -> None:
-        self.ended = True
-        self.changed()
-
     def changed(self) -> None:
         for listener in tuple(self.listeners):
             listener()
@@ -117,7 +113,7 @@ def start(live: Live, work: Coroutine[Any, Any, None]) -> None:
     """Runs a reply's work on the background loop. Until that ends, readers can find the reply, and its row beats."""
 
     async def run() -> None:
-        keep_beating()
+        _keep_beating()
         try:
             await work
         except Exception:
@@ -125,7 +121,8 @@ def start(live: Live, work: Coroutine[Any, Any, None]) -> None:
         finally:
             if running.get(live.id) is live:
                 del running[live.id]
-            live.end()
+            live.ended = True
+            live.changed()
 
     running[live.id] = live
     spawn(run())
@@ -153,7 +150,7 @@ async def outcome_of(writing: Coroutine[Any, Any, None], *, until: asyncio.Event
     return Outcome(Message.Status.COMPLETE)
 
 
-def keep_beating() -> None:
+def _keep_beating() -> None:
     """Starts the heartbeat, on the background loop. One statement flushes all of this process's replies."""
     global _heartbeat
     if _heartbeat is None or _heartbeat.done():

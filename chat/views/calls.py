@@ -20,10 +20,10 @@ from chat.callers import actions
 from chat.canvases.models import Canvas
 from chat.canvases.services import named
 from chat.conversations.context import TurnContext
+from chat.conversations.services import tools_withdraw
 from chat.forgetting import subjects
 from chat.library import tables
 from chat.models import ToolCall
-from chat.outside.allowing import tools_withdraw
 from chat.prompt import canvases
 from chat.tools.definitions import TOOLS
 from chat.tools.wording import WORDING, name_of
@@ -165,7 +165,7 @@ def stop(request: SignedInRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def withdraw(request: SignedInRequest, id: UUID, tool: str) -> HttpResponse:
-    tools_withdraw(context=TurnContext(request.user, own_conversation(request.user, id)), tools=[tool])
+    tools_withdraw(user=request.user, conversations=[own_conversation(request.user, id)], tools=[tool])
     return done(PageEvent.CHAT_CHANGED)
 
 

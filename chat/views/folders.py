@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from chat.access import own_conversations, own_folder
 from chat.conversations import folders
 from chat.conversations.services import conversations_delete, conversations_scope
-from chat.models import Conversation, Folder
+from chat.models import Conversation
 from chat.views.forms import FolderForm, MoveForm
 from multimind.accounts.http import SignedInRequest
 from multimind.privacy.erasure import preview, preview_with_offer
@@ -24,15 +24,9 @@ from multimind.web.forms import errors_on, render_form
 from multimind.web.idempotency import redirects_once
 
 
-def create(request: SignedInRequest) -> HttpResponse:
-    return _name(request, None, _("New folder"))
-
-
-def rename(request: SignedInRequest, id: UUID) -> HttpResponse:
-    return _name(request, own_folder(request.user, id), _("Rename this folder"))
-
-
-def _name(request: SignedInRequest, folder: Folder | None, heading: str) -> HttpResponse:
+def name_folder(request: SignedInRequest, id: UUID | None = None) -> HttpResponse:
+    """Makes a folder, or renames this one."""
+    folder = own_folder(request.user, id) if id else None
     form = FolderForm(request.POST or None, initial={"name": folder and folder.name})
     if form.is_valid():
         with errors_on(form):
@@ -41,6 +35,7 @@ def _name(request: SignedInRequest, folder: Folder | None, heading: str) -> Http
             else:
                 folders.folder_create(user=request.user, **form.cleaned_data)
             return done(PageEvent.CHAT_CHANGED)
+    heading = _("Rename this folder") if folder else _("New folder")
     return render_form(request, "_form_dialog.html", form, heading=heading)
 
 

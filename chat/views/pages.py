@@ -10,7 +10,6 @@ from chat.access import own_conversation, visible_message
 from chat.conversations import attachments
 from chat.conversations.context import TurnContext
 from chat.conversations.groups import removals_of
-from chat.conversations.voice import dictation_of
 from chat.models import Conversation, Message
 from chat.views.knowledge import knowledge_of, unstarted
 from chat.views.sidebar import agents_by_last_talk
@@ -80,5 +79,5 @@ def _conversation(request: SignedInRequest, conversation: Conversation, linked: 
 def _chat(request: SignedInRequest, context: TurnContext, **values: Any) -> HttpResponse:
     limits = {"max_files": attachments.MAX_FILES, "max_megabytes": attachments.MAX_BYTES // 2**20}
     values["removals"] = removals_of(request.user)
-    values["transcriber"] = audio.transcriber(dictation_of(context))
+    values["transcriber"] = audio.transcriber(context.dictation())
     return render(request, "chat/chat.html", knowledge_of(context) | limits | values)

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from chat.completions import answering
+from chat.completions import views
 from chat.completions.starting import CompletionSerializer, completion_start
 from chat.models import Conversation, Message, ToolCall
 from identities.agents.services import agent_create
@@ -159,7 +159,7 @@ def test_a_call_that_the_client_hangs_up_on_is_counted_and_not_stored(ann, pip, 
     turn = completion_start(ann, pip, given)
 
     async def read_a_word():
-        async with aclosing(answering.streamed(turn, with_usage=False)) as chunks:
+        async with aclosing(views.streamed(turn, with_usage=False)) as chunks:
             while b"word" not in await anext(chunks):
                 pass
 

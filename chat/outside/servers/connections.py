@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from chat.models import Membership
-from chat.outside.allowing import withdraw_from
+from chat.conversations.services import tools_withdraw
+from chat.models import Conversation
 from chat.outside.models import Connection, ToolServer
 from chat.outside.servers.listing import ServerTool
 from identities.agents.choices import agent_settings_of, meet
@@ -80,9 +80,8 @@ def _start_afresh(connection: Connection) -> None:
     """Ends the sessions with the server, and has each of its tools ask again."""
     from chat.outside.servers import sessions
 
-    with writing(connection.user_id):
-        memberships = Membership.objects.filter(user=connection.user_id, conversation__agent=connection.agent_id)
-        withdraw_from(memberships, [ServerTool(connection, **tool).offered_name for tool in connection.tools])
+    tools = [ServerTool(connection, **tool).offered_name for tool in connection.tools]
+    tools_withdraw(user=connection.user, conversations=Conversation.objects.filter(agent=connection.agent), tools=tools)
     wait(sessions.end_all(connection))
 
 
