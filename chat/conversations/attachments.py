@@ -53,10 +53,8 @@ def attachment_from(name: str, data: bytes, user: User | None = None) -> Attachm
 def copies_of(message: Message) -> list[Attachment]:
     """Unsaved attachments like this message's, which share their bytes."""
     attachments = message.attachments.select_related("file").defer("file__data")
-    return [
-        Attachment(name=a.name, media_type=a.media_type, file=a.file, text=a.text, quoted_id=a.quoted_id)
-        for a in attachments
-    ]
+    kept = ("name", "media_type", "file", "text", "quoted_id", "read_again")
+    return [Attachment(**{field: getattr(each, field) for field in kept}) for each in attachments]
 
 
 def with_quotations(content: str, attachments: Iterable[Attachment]) -> str:

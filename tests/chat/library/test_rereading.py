@@ -138,6 +138,16 @@ def test_an_attachment_loses_its_hidden_sheet_and_is_still_cited(chat, attach_ol
     assert not Attachment.objects.get().read_again
 
 
+def test_the_attachment_of_an_edited_message_is_read_again_without_its_original(api, chat, attach_old):
+    attach_old("staff.xlsx", workbook(), paged([SALARIES, ROTA]))
+    upgrade_attachments()
+    original = chat.messages()[0]
+    assert api.post(f"/api/v1/messages/{original['id']}/edit/", {"content": "Who sweeps?"}).status_code == 201
+    assert api.post("/api/v1/forgetting/", {"items": [{"kind": "turn", "id": original["turn"]}]}).status_code < 300
+    catch_up()
+    assert "boathouse" in Attachment.objects.get().text and not tables_with("91234")
+
+
 def test_an_attachment_that_is_refused_now_keeps_its_text_and_is_not_tried_again(attach_old, monkeypatch):
     monkeypatch.setattr(attachments, "parse", pool.parse)
     attach_old("staff.xlsx", b"PK\x03\x04 broken", paged([ROTA]))
