@@ -68,7 +68,7 @@ def template_restore(tally: ExportTally, row: ExportRow) -> None:
     name = text(row.fields.get("name"))[:100] or _("Imported")
     if tally.was_erased(id, TEMPLATE_NAME):
         name = f"{_('Template')} {tally.new_id(id).hex[:8]}"
-    if not (template := tally.find(own, id) or own.filter(name=name).first()):
+    if not (template := (id and tally.find(own, id)) or own.filter(name=name).first()):
         template = own.create(id=tally.id_for(VersionedText, id), user=tally.user, name=name)
     _restore(tally, template, row.fields, template.name, lambda now: check_limits(now.fields))
     tally.created["profile_templates"] += 1
