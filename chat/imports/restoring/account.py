@@ -15,7 +15,8 @@ from identities.agents.choices import agent_settings_update
 from identities.agents.services import AGENT
 from identities.models import Agent
 from identities.stores.names import AGENT_FIELDS
-from multimind.accounts.models import User
+from multimind.accounts.keys import key_revoke
+from multimind.accounts.models import ApiKey, User
 from multimind.accounts.people import preferences_update
 from multimind.outbound.models import KEY_READS, Disclosure, HiddenWord
 from multimind.outbound.standins.words import HIDDEN_WORD, rows_for, word_set
@@ -78,6 +79,8 @@ def agent_restore(tally: ExportTally, row: ExportRow) -> None:
     tally.check_not_erased(row.fields["id"], AGENT)
     record = AgentRecord(found_by="key", avatar=row.data, **details)
     agent = agent_add(tally, record, tally.new_id(row.fields["id"]), tally.id_for(Agent, row.fields["id"]))
+    for key in ApiKey.objects.filter(agent_id=agent.pk):  # of an erased agent, whose id this one has again
+        key_revoke(user=key.user, key=key)
     choices = {name: given[name] for name in _CHOICES if isinstance(given.get(name), bool)}
     agent_settings_update(user=tally.user, agent=agent, **choices)
     left_off = {"published": row.fields.get("published"), "heartbeat_enabled": given.get("heartbeat_enabled")}

@@ -32,6 +32,7 @@ from memory.blocks import block_append, block_of
 from memory.facts.services import fact_add, fact_correct
 from memory.models import Event, Evidence, Fact, Insight
 from memory.notes import notes_of, notes_write
+from multimind.accounts.keys import key_create, key_use
 from multimind.accounts.people import preferences_update
 from multimind.outbound.standins.words import rows_for, word_erase, word_set
 from multimind.privacy.erasure import erase
@@ -309,6 +310,14 @@ def test_what_was_erased_from_another_account_stays_away_too(upload, undo, bo, s
 
     assert upload(secrets, user=bo, with_erased=True).status == "done"
     assert all(holds(bo, word) for word in ("Zagent", "Zline", "Zpath", "Zfield", "Znote", "Zfolder", "Zword"))
+
+
+def test_the_key_to_an_erased_agent_does_not_work_again_once_that_is_imported_again(upload, undo, ann, bo, pip):
+    run = upload(export := export_of(ann), user=bo)
+    _key, secret = key_create(user=bo, name="Editor", agent_id=Agent.objects.get(owner=bo).pk, scope="memory_read")
+    undo(run)
+    assert upload(export, user=bo).created["agents"] == 1
+    assert key_use(secret) is None
 
 
 def test_an_agent_is_not_made_twice_after_everything_with_it_was_erased(upload, ann, bo, pip):
