@@ -3,9 +3,10 @@
 A tool's docstring is the model's guidance, and is sent with every prompt, so it is kept short.
 """
 
-import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
@@ -38,6 +39,10 @@ _PROFILE_FIELDS = {
     "properties": {name: {"type": "string"} for name in ("name", "occupation")},
     "additionalProperties": True,
 }
+
+# A run can take seconds, which the threads that render replies cannot spare.
+_run_capability = sync_to_async(capabilities.run, thread_sensitive=False, executor=ThreadPoolExecutor(4))
+
 _ANY_OBJECT = {"type": "string", "description": "A JSON object"}
 
 
@@ -219,7 +224,7 @@ def memory_read(context: TurnContext, by: Writer, key: str) -> Result:
 async def run_capability(context: TurnContext, by: Writer, name: str, input: dict | None = None) -> Result:
     """Run a listed capability, once the user approves."""
     capability = await in_tool_thread(_capability, context, name)
-    return Result(await asyncio.to_thread(capabilities.run, capability, input or {}))
+    return Result(await _run_capability(capability, input or {}))
 
 
 def _capability(context: TurnContext, name: str) -> capabilities.Capability:
