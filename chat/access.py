@@ -4,31 +4,14 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from chat.callers.actions import calls_of
-from chat.canvases.models import Canvas
-from chat.conversations.context import MEMBERSHIPS, TurnContext
-from chat.library.models import Document
+from chat.conversations.context import TurnContext
 from chat.models import Conversation, Folder, Message, ToolCall
-from chat.outside.models import Connection
 from chat.reminders.models import Reminder
-from memory.models import Fact, Insight
-
-_USER, _AGENT = OuterRef("user"), OuterRef("conversation__agent")
-
-# Which stores hold anything for a turn, so that an empty one costs no statement.
-# Each may find more than the turn is allowed to read, but never less.
-_WITH_STOCK = MEMBERSHIPS.annotate(
-    has_facts=Exists(Fact.objects.filter(user=_USER)),
-    has_other_agents_facts=Exists(Fact.objects.filter(user=_USER).exclude(agent=_AGENT)),
-    has_insights=Exists(Insight.objects.filter(user=_USER, agent=_AGENT)),
-    has_canvases=Exists(Canvas.objects.filter(user=_USER, agent=_AGENT)),
-    has_documents=Exists(Document.objects.filter(agent=_AGENT)),
-    has_tool_servers=Exists(Connection.objects.filter(user=_USER, agent=_AGENT)),
-)
+from chat.turn.stock import WITH_STOCK
 
 
 def own_conversation(user: Any, id: UUID) -> Conversation:
@@ -37,7 +20,7 @@ def own_conversation(user: Any, id: UUID) -> Conversation:
 
 def own_context(user: Any, id: UUID, model_id: UUID | None = None) -> TurnContext:
     """The context of a turn that starts now, by the given model if any. Its `may_have` holds for that turn alone."""
-    if context := TurnContext.find(user.pk, id, model_id, among=_WITH_STOCK):
+    if context := TurnContext.find(user.pk, id, model_id, among=WITH_STOCK):
         return context
     raise Http404
 

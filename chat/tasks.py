@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from procrastinate.contrib.django import app
 
 from chat.callers import heartbeats
+from chat.conversations import archiving, digests  # noqa: F401
 from chat.conversations.expiry import conversations_expire
 from chat.turn.stale import fail_stale_calls, fail_stale_replies
 from multimind.database.jobs import Priority, enqueue

@@ -1,6 +1,17 @@
 from django.urls import include, path
 
-from chat.api import actions, conversations, folders, forgetting, groups, hidden_words, messages, reminders, voice
+from chat.api import (
+    actions,
+    conversations,
+    facts,
+    folders,
+    forgetting,
+    groups,
+    hidden_words,
+    messages,
+    reminders,
+    voice,
+)
 
 urlpatterns = [
     path("", include("chat.imports.api")),
@@ -20,7 +31,7 @@ urlpatterns = [
     *messages.AttachmentRoutes.under("attachments/"),
     *actions.ActionRoutes.under(),
     *groups.GroupRoutes.under(),
-    *groups.LoanRoutes.under(),
+    *facts.LoanRoutes.under(),
     *voice.DictationRoutes.under(),
     *voice.SpeechRoutes.under(),
     *reminders.PushRoutes.under(),

@@ -1,4 +1,4 @@
-"""Starting, finding, changing and deleting conversations."""
+"""Starting, finding, changing and deleting conversations, and a member's marks and permissions in them."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from chat.conversations.citations import Citation
-from chat.library.indexing import embedded_count
+from chat.library.embedding import embedded_count
 from chat.library.models import BULKY, Document, Passage
 from chat.models import Attachment, StoredFile
 from identities.models import Agent

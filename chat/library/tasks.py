@@ -5,7 +5,7 @@ from uuid import UUID
 from django.utils import translation
 from procrastinate.contrib.django import app
 
-from chat.library import rereading, scans
+from chat.library import embedding, rereading, scans  # noqa: F401 (`embedding` registers its backlog)
 from chat.library.models import Document
 from chat.models import Attachment
 from memory.embedding import embedding_resume

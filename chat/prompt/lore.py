@@ -10,7 +10,8 @@ from chat.prompt.parts import Part
 from identities.agents import paths
 from identities.agents.lorebooks import MAX_ENTRIES, MAX_PATTERNS, MAX_SCAN_DEPTH, Book, LoreEntry, Settings, read_line
 from identities.budget import fitting
-from identities.lore.activation import constants_of, triggered, with_keys, within_budget
+from identities.lore.activation import triggered, with_keys
+from identities.lore.flaws import constants_of, within_budget
 from identities.models import AgentFile
 from multimind.versions.models import Entry
 

@@ -5,7 +5,7 @@ from rest_framework import serializers, viewsets
 from rest_framework.routers import SimpleRouter
 
 from chat.roles.services import LISTS, choices_for, role_delete
-from multimind.accounts.api.administration import Audited
+from multimind.accounts.api.audited import Audited
 from multimind.accounts.roles import Role
 
 

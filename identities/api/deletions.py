@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from identities.access import known_agent
 from multimind.accounts.api.access import IsAdministrator
 from multimind.accounts.models import User
-from multimind.privacy import deletions
+from multimind.privacy import administration, deletions
 from multimind.privacy.api import PAGING, PreviewSerializer, ReceiptSerializer, preview_response
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.web.api import caller, validated
@@ -126,7 +126,7 @@ class DeletionQueue(viewsets.ReadOnlyModelViewSet):
     lookup_value_converter = "uuid"
 
     def get_queryset(self) -> QuerySet[DeletionRequest]:
-        return deletions.queue()
+        return administration.queue()
 
     @extend_schema(request=RequestOnBehalfSerializer, responses={201: QueuedRequestSerializer})
     def create(self, request: Request) -> Response:
@@ -135,19 +135,21 @@ class DeletionQueue(viewsets.ReadOnlyModelViewSet):
         if asked["confirm"] != asked["person"].username:
             raise ValidationError({"confirm": _("Type that person's username to confirm.")})
         user, scope = asked["person"], Level(asked["scope"])
-        filed = deletions.request_file(by=caller(request), user=user, scope=scope, agent_id=agent_in_scope(user, asked))
+        filed = administration.request_file(
+            by=caller(request), user=user, scope=scope, agent_id=agent_in_scope(user, asked)
+        )
         return Response(self.get_serializer(self.get_queryset().get(pk=filed.pk)).data, 201)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: UUID) -> Response:
         """Cancel a request during its grace period, and unlock the account."""
-        deletions.request_cancel(by=caller(request), request=self.get_object())
+        administration.request_cancel(by=caller(request), request=self.get_object())
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: UUID) -> Response:
         """Try a failed request again now."""
-        deletions.request_retry(by=caller(request), request=self.get_object())
+        administration.request_retry(by=caller(request), request=self.get_object())
         return self.retrieve(request)

@@ -1,19 +1,16 @@
-"""Which of a book's entries are sent, and what keeps the others from working. Nothing here touches the database.
+"""Which of a book's entries the latest messages call for. Nothing here touches the database.
 
 A key is words, or `/pattern/flags` as JavaScript writes a regular expression.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from django.utils.translation import gettext as _
-
-from identities.agents.lorebooks import MAX_SCAN_DEPTH, Book, Logic, LoreEntry, Settings
-from identities.budget import fitting
-from multimind.text import count_tokens, fold, listed
+from identities.agents.lorebooks import MAX_SCAN_DEPTH, Logic, LoreEntry, Settings
+from multimind.text import fold
 
 MAX_RECURSION = 3
 MAX_SCANNED = 50_000  # characters
@@ -26,8 +23,6 @@ _JAVASCRIPT = re.compile(
 )
 # Scripts that leave no gap after a word, by how their letters' Unicode names begin.
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
-
-FENCE_TOKENS = 16
 
 
 def triggered(settings: Settings, entries: Sequence[LoreEntry], messages: Sequence[str]) -> list[int]:
@@ -126,52 +121,3 @@ def _are_joined(*characters: str) -> bool:
         each and unicodedata.category(each)[0] in "LMN" and not unicodedata.name(each, "").startswith(_UNSPACED)
         for each in characters
     )
-
-
-def entry_tokens(entry: LoreEntry) -> int:
-    """What an entry takes of its book's budget."""
-    return count_tokens(entry.content) + FENCE_TOKENS
-
-
-def within_budget(entries: Sequence[LoreEntry], places: Sequence[int], budget: int) -> list[int]:
-    """Those of the places whose entries fit, the highest order first."""
-    ranked = sorted(places, key=lambda at: (entries[at].order, at), reverse=True)
-    return fitting(ranked, lambda at: entry_tokens(entries[at]), budget)
-
-
-def constants_of(book: Book) -> tuple[list[int], int]:
-    """The places of the constant entries that fit, and the budget that they leave for the others."""
-    wanted = [at for at, entry in enumerate(book.entries) if entry.enabled and entry.constant]
-    kept = within_budget(book.entries, wanted, book.settings.budget)
-    return kept, book.settings.budget - sum(entry_tokens(book.entries[at]) for at in kept)
-
-
-def too_large(book: Book) -> list[int]:
-    """The places of the entries that the budget never has room for."""
-    kept, spare = constants_of(book)
-    return [
-        at
-        for at, entry in enumerate(book.entries)
-        if entry.enabled and (at not in kept if entry.constant else entry_tokens(entry) > spare)
-    ]
-
-
-def dead_patterns(entry: LoreEntry) -> list[str]:
-    return [key for key in (*entry.keys, *entry.secondary_keys) if is_pattern(key) and not compiled(key)]
-
-
-def warnings_of(book: Book) -> list[list[str]]:
-    """The sentences to show beside each entry."""
-    unsent = set(too_large(book))
-    return [list(_warnings(entry, at in unsent)) for at, entry in enumerate(book.entries)]
-
-
-def _warnings(entry: LoreEntry, is_unsent: bool) -> Iterator[str]:
-    if is_unsent:
-        yield _("Never sent: the book's budget has no room for its %(tokens)d tokens.") % {
-            "tokens": entry_tokens(entry)
-        }
-    for key in dead_patterns(entry):
-        yield _("%(key)s never matches: it is malformed, or needs lookaround or a backreference.") % {"key": key}
-    if entry.unused:
-        yield _("Imported with settings that have no effect here: %(names)s.") % {"names": listed(entry.unused)}

@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from identities.agents import lorebooks, paths
 from identities.agents.files import file_write, require_owner
 from identities.agents.lorebooks import Book
-from identities.lore.activation import warnings_of
 from identities.lore.exchange import world_info
+from identities.lore.flaws import warnings_of
 from identities.models import Agent, AgentFile
 from multimind.accounts.models import User
 from multimind.errors import Conflict

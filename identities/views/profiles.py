@@ -28,7 +28,7 @@ from identities.views.forms import posted_number
 from identities.views.history import history_page
 from multimind.accounts.http import SignedInRequest
 from multimind.errors import Conflict, explain
-from multimind.text import listed, storable
+from multimind.text import listed, one_line, storable
 from multimind.versions.writing import Writer
 from multimind.web.events import PageEvent, done, firing
 from multimind.web.idempotency import redirects_once
@@ -133,7 +133,7 @@ def _posted(request: SignedInRequest, id: UUID | None) -> ProfileEdit:
     marked = data.getlist("important")
     with suppress(ValueError):
         rows = [
-            FieldRow(" ".join(storable(name).split()), storable(text).strip(), str(place) in marked)
+            FieldRow(one_line(name), storable(text).strip(), str(place) in marked)
             for place, (name, text) in enumerate(zip(data.getlist("name"), data.getlist("text"), strict=True))
         ]
         draft = ProfileEdit(

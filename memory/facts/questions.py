@@ -1,4 +1,4 @@
-"""The two questions that the fact job puts to the model, and the reading of its answers.
+"""The fact job's two questions to the model, the reading of its answers, and the console's test of a model on them.
 
 The first shows it the person's own words, and any question that they answer. The second shows it old facts beside
 new ones.

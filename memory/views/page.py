@@ -40,6 +40,7 @@ def page(request: SignedInRequest, id: UUID) -> HttpResponse:
         "blocks": [(block, blocks.LIMITS[block.name]) for block in standing],
         "notes": Paginator(notes.notes_of(user, agent).entries[::-1], NOTES_PER_PAGE).get_page(request.GET.get("page")),
         "progress": embedding_progress(user, agent),
+        "first_day": min(counts),
         "bars": [(day, count, ceil(CHART_HEIGHT * count / busiest)) for day, count in counts.items()],
         "recent": sum(counts.values()),
         "chart_height": CHART_HEIGHT,

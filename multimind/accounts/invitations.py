@@ -1,4 +1,4 @@
-"""Who may sign up. Following an invitation's link leaves its token in the visitor's session."""
+"""Who may sign up, the first administrator included. An invitation's link leaves its token in the session."""
 
 from django.contrib.admin.models import LogEntry
 from django.db import transaction

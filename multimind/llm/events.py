@@ -1,4 +1,4 @@
-"""What `client.stream` yields."""
+"""What `client.stream` yields, and the features that an answer may have gone without."""
 
 from dataclasses import dataclass
 from typing import Any

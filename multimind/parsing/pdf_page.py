@@ -44,9 +44,8 @@ class Page:
         self.scale = max(SIDE / (longest := max(page.get_size())), min(1, LARGEST_SIDE / longest))
         self.width, self.height = (side * self.scale for side in page.get_size())
         self._transform = _to_pixels(page, self.width, self.height)
-        self._heights: dict[
-            tuple[float, float], tuple[float, float]
-        ] = {}  # the type's top and bottom, by the outline's
+        # The type's top and bottom, by the outline's.
+        self._heights: dict[tuple[float, float], tuple[float, float]] = {}
         self.grey = page.render(self.scale, grayscale=True, may_draw_forms=False).to_numpy().squeeze().astype(np.int16)
         self._edges = np.zeros(self.grey.shape, bool)
         self._edges[:, 1:] = abs(np.diff(self.grey, axis=1)) > FAINTEST

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.http import SignedInRequest
 from multimind.accounts.models import SitePolicy, User
-from multimind.privacy import deletions
+from multimind.privacy import administration
 from multimind.privacy.models import DeletionRequest, Level
 from multimind.web.console import console_page, reporting
 from multimind.web.forms import errors_on
@@ -40,7 +40,7 @@ class DeletionRequestAdmin(admin.ModelAdmin):
     actions = ["retry", "cancel"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[DeletionRequest]:
-        return deletions.queue()
+        return administration.queue()
 
     def get_view_on_site_url(self, obj: Any = None) -> None:
         """Offers no link, because the status page is the person's own."""
@@ -59,7 +59,7 @@ class DeletionRequestAdmin(admin.ModelAdmin):
         if form.is_valid():
             with errors_on(form):
                 user, scope = form.cleaned_data["person"], Level(form.cleaned_data["scope"])
-                deletions.request_file(by=cast(User, request.user), user=user, scope=scope)
+                administration.request_file(by=cast(User, request.user), user=user, scope=scope)
                 messages.success(request, _("The request is filed."))
                 return redirect("admin:privacy_deletionrequest_changelist")
         context = {"title": _("File a deletion request"), "form": form, "grace_days": SitePolicy.current().grace_days}
@@ -81,10 +81,10 @@ class DeletionRequestAdmin(admin.ModelAdmin):
     def retry(self, request: SignedInRequest, chosen: QuerySet[DeletionRequest]) -> None:
         for each in chosen:
             with reporting(request, each, _("Started again.")):
-                deletions.request_retry(by=request.user, request=each)
+                administration.request_retry(by=request.user, request=each)
 
     @admin.action(description=_("Cancel, and unlock the account"), permissions=["add"])
     def cancel(self, request: SignedInRequest, chosen: QuerySet[DeletionRequest]) -> None:
         for each in chosen:
             with reporting(request, each, _("Cancelled.")):
-                deletions.request_cancel(by=request.user, request=each)
+                administration.request_cancel(by=request.user, request=each)

@@ -7,15 +7,11 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.contrib.admin.models import ADDITION
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
-from multimind.accounts.administration import audit
 from multimind.accounts.models import SitePolicy, User
 from multimind.database.choices import lasting
 from multimind.database.jobs import Priority, enqueue
@@ -118,31 +114,3 @@ def deletion_carry_out(request_id: UUID) -> None:
     except Exception:
         due.update(status=Status.FAILED)
         raise
-
-
-def queue() -> QuerySet[DeletionRequest]:
-    """The deletion requests, each with its person's `username` for as long as there is one."""
-    username = Subquery(User.objects.filter(pk=OuterRef("person_id")).values("username"))
-    requests = DeletionRequest.objects.select_related("erasure").defer("erasure__items")
-    return requests.annotate(username=username).order_by("-created_at")
-
-
-@transaction.atomic
-def request_file(*, by: User, user: User, scope: Level, agent_id: UUID | None = None) -> DeletionRequest:
-    request = deletion_request(user=user, scope=scope, agent_id=agent_id, by_administrator=True)
-    audit(by, request, [{"added": {}}], ADDITION)
-    return request
-
-
-@transaction.atomic
-def request_cancel(*, by: User, request: DeletionRequest) -> None:
-    deletion_cancel(request=request)
-    audit(by, request, gettext_noop("Cancelled it."))
-
-
-@transaction.atomic
-def request_retry(*, by: User, request: DeletionRequest) -> None:
-    if not DeletionRequest.objects.due().filter(pk=request.pk).exists():
-        raise Conflict(_("Only a request that is due and not done can be tried again."))
-    deletion_start(request=request)
-    audit(by, request, gettext_noop("Tried it again."))

@@ -13,7 +13,7 @@ from chat.imports.readers.values import Json, array, broken, mapping, objects, t
 from chat.imports.records import AgentRecord, FileRecord, Record, Skipped, SkipReason
 from identities.agents import lorebooks, paths
 from identities.agents.lorebooks import MAX_SCAN_DEPTH, Book, Logic, LoreEntry, Settings
-from identities.lore import activation
+from identities.lore import flaws
 from identities.lore.activation import is_pattern
 from multimind.text import excerpt
 
@@ -81,14 +81,14 @@ def book_records(agent: AgentRecord, book: Json, name: str, worded: Callable[[An
     if len({_number(each, "priority", most=10**6) for each in given} - {None}) > 1:
         unused.add("priority")
     yield from (Skipped(SkipReason.SETTINGS, f"lore: {name}") for name in sorted(unused))
-    yield from (Skipped(SkipReason.PATTERN, key) for entry in entries for key in activation.dead_patterns(entry))
-    for entry in (entries[at] for at in activation.too_large(Book(settings, entries))):
+    yield from (Skipped(SkipReason.PATTERN, key) for entry in entries for key in flaws.dead_patterns(entry))
+    for entry in (entries[at] for at in flaws.too_large(Book(settings, entries))):
         yield Skipped(SkipReason.OVER_BUDGET, entry.title or excerpt(entry.content, [], 40))
 
 
 def _budget_for(entries: list[LoreEntry]) -> int:
     """The budget of a book that names none: the usual one, or enough for its constant entries and any one other."""
-    sizes = [(entry.constant, activation.entry_tokens(entry)) for entry in entries if entry.enabled]
+    sizes = [(entry.constant, flaws.entry_tokens(entry)) for entry in entries if entry.enabled]
     standing = sum(size for is_constant, size in sizes if is_constant)
     largest = max((size for is_constant, size in sizes if not is_constant), default=0)
     return min(max(Settings.budget, standing + largest), lorebooks.MAX_BUDGET)

@@ -1,10 +1,9 @@
-"""What the administrators' routes share, and those that mirror the console's pages for accounts."""
+"""The routes that mirror the console's pages for accounts."""
 
 from typing import Any
 from uuid import UUID
 
-from django.contrib.admin.models import ADDITION, DELETION
-from django.db import transaction
+from django.contrib.admin.models import ADDITION
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, mixins, serializers, viewsets
@@ -13,55 +12,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from multimind.accounts import administration
-from multimind.accounts.administration import audit
-from multimind.accounts.api.access import IsAdministrator
+from multimind.accounts.api.audited import Audited
 from multimind.accounts.invitations import invitation_delete
 from multimind.accounts.models import Invitation, OpenIDProvider, SitePolicy, User
 from multimind.accounts.people import free_username, person_create, shareable
 from multimind.accounts.roles import MEMBER_ID, Role
 from multimind.database.sealing import seal
 from multimind.web.api import caller
-
-
-def with_changes(serializer: Any) -> Any:
-    """The serializer's row, or a new one, as the request would have it. A service checks and saves it."""
-    row = serializer.instance or serializer.Meta.model()
-    for field in row._meta.fields:
-        if field.name in serializer.validated_data:
-            setattr(row, field.name, serializer.validated_data[field.name])
-    return row
-
-
-class Audited(generics.GenericAPIView):
-    """A view for administrators only, which enters every write in the audit log, as the console's pages do.
-
-    A view whose writes go through a service overrides `save` or `remove`.
-    """
-
-    permission_classes = [IsAdministrator]
-    http_method_names = ["get", "head", "post", "patch", "delete"]
-    lookup_value_converter = "uuid"
-
-    def save(self, serializer: Any) -> None:
-        serializer.save()
-
-    def remove(self, instance: Any) -> None:
-        instance.delete()
-
-    @transaction.atomic
-    def perform_create(self, serializer: Any) -> None:
-        self.save(serializer)
-        audit(caller(self.request), serializer.instance, [{"added": {}}], ADDITION)
-
-    @transaction.atomic
-    def perform_update(self, serializer: Any) -> None:
-        self.save(serializer)
-        audit(caller(self.request), serializer.instance, [{"changed": {"fields": list(serializer.validated_data)}}])
-
-    @transaction.atomic
-    def perform_destroy(self, instance: Any) -> None:
-        audit(caller(self.request), instance, "", DELETION)
-        self.remove(instance)
 
 
 class WithRole(serializers.ModelSerializer):

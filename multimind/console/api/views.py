@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from multimind.accounts.api.access import IsAdministrator
-from multimind.accounts.api.administration import Audited, with_changes
+from multimind.accounts.api.audited import Audited, with_changes
 from multimind.console import queue
 from multimind.console.api import serializers
 from multimind.console.overview import Concern, concerns

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API. Its endpoint for OpenAI's clients cannot cache a prompt."""
+"""Anthropic's Messages API, and Claude's cache marks. Its endpoint for OpenAI's clients cannot cache a prompt."""
 
 import json
 import re
