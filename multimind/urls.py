@@ -2,13 +2,14 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
 from multimind import reference
+from multimind.runtime.views import healthz, metrics
 from multimind.web import views
 
 PAGES = [
     "multimind.accounts",
     "multimind.outbound",
+    "chat.outside",
     "chat.privacy",
-    "multimind.runtime",
     "identities",
     "memory",
     "chat",
@@ -16,8 +17,8 @@ PAGES = [
 APIS = [
     "multimind.accounts.api.urls",
     "multimind.privacy.api",
-    "multimind.llm.api.urls",
-    "multimind.outbound.api.urls",
+    "multimind.llm.api",
+    "multimind.outbound.api",
     "multimind.console.api.urls",
     "identities.api.urls",
     "memory.api.urls",
@@ -36,7 +37,8 @@ urlpatterns = [
     path("v1/", include("chat.completions.urls")),
     path("api/docs/", reference.page, name="api-docs"),
     path("manifest.webmanifest", views.manifest, name="manifest"),
-    path("", include("chat.outside.urls")),
+    path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("admin/", admin.site.urls),
     *(path("", include(f"{app}.urls")) for app in PAGES),
 ]

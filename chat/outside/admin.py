@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
@@ -51,6 +51,7 @@ class ToolServerForm(forms.ModelForm):
 
 
 @admin.register(ToolServer)
+@method_decorator(sensitive_post_parameters("client_secret"), name="changeform_view")
 class ToolServerAdmin(TestableAdmin):
     form = ToolServerForm
     list_display = ["name", "address", "is_local", "tool_count"]
@@ -71,10 +72,6 @@ class ToolServerAdmin(TestableAdmin):
             "description": _("Only for a server whose sign-in lets no site register itself."),
         }
         return [(None, {"fields": ["name", "url", "is_local", "oauth_scopes", *tools]}), (_("OAuth client"), sign_in)]
-
-    @method_decorator(sensitive_post_parameters("client_secret"))
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return super().changeform_view(request, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: ToolServer, form: Any, change: bool) -> None:
         administration.server_save(server=obj, client_secret=form.cleaned_data.get("client_secret") or None)

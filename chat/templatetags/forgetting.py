@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django import template
+from django.utils.functional import Promise
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -15,9 +15,6 @@ from multimind.accounts.models import User
 from multimind.privacy.registry import Match, kind_names
 from multimind.privacy.scopes import CONVERSATION, TURN
 
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
-
 UNFOLDED = 3  # ticked turns in each conversation
 
 register = template.Library()
@@ -26,7 +23,7 @@ register = template.Library()
 @dataclass(frozen=True)
 class Checkbox:
     match: Finding
-    kind_name: "StrOrPromise"
+    kind_name: str | Promise
     agent: Agent | None
     ticked: bool = False
 

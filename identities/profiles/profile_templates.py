@@ -1,11 +1,11 @@
 """Starting points for a profile: ready sets of suggested fields, and those that a person saved with their values."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
+from django.utils.functional import Promise
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
@@ -21,9 +21,6 @@ from multimind.versions.models import Revision
 from multimind.versions.reading import load
 from multimind.versions.writing import Writer, copies, lock, revise
 
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
-
 # The kinds of item, for erasure.
 PROFILE_VALUE = "profile_value"
 TEMPLATE = "profile_template"
@@ -34,8 +31,8 @@ MAX_NAME = 100
 
 @dataclass(frozen=True)
 class Suggestion:
-    name: "StrOrPromise"
-    fields: "tuple[StrOrPromise, ...]"
+    name: str | Promise
+    fields: tuple[str | Promise, ...]
 
 
 SUGGESTIONS = {

@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.http import Http404
+from django.utils.functional import Promise
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from multimind.accounts.models import User
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
 
 
 def template(name: str) -> str:
@@ -23,10 +20,10 @@ def template(name: str) -> str:
 @dataclass(frozen=True)
 class Starter:
     key: str
-    name: "StrOrPromise"
+    name: str | Promise
     emoji: str
-    description: "StrOrPromise"
-    greeting: "StrOrPromise"
+    description: str | Promise
+    greeting: str | Promise
 
     @property
     def prompt(self) -> str:

@@ -1,4 +1,4 @@
-from memory.models.events import Chunk, Event, EventIndex, EventQuerySet, IndexBlock, Keyword
+from memory.models.events import Chunk, Event, EventIndex, IndexBlock, Keyword
 from memory.models.facts import (
     MAX_FACT_LENGTH,
     Fact,
@@ -12,6 +12,6 @@ from memory.models.facts import (
     LoanOffer,
     Subject,
 )
-from memory.models.insights import MAX_INSIGHTS, Confidence, Evidence, Insight, InsightQuerySet
+from memory.models.insights import MAX_INSIGHTS, Confidence, Evidence, Insight
 from memory.models.statements import Statement
 from memory.models.texts import Block, Notebook

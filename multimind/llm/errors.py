@@ -1,18 +1,16 @@
 """What goes wrong with a model, in words for the person who is waiting."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
+from django.utils.functional import Promise
 
 
 @dataclass(frozen=True)
 class Advice:
     """One failure in two wordings: for whoever is chatting, and for an administrator, who can mend it."""
 
-    anyone: "StrOrPromise"
-    administrator: "StrOrPromise"
+    anyone: str | Promise
+    administrator: str | Promise
 
 
 class ModelError(Exception):
@@ -21,7 +19,7 @@ class ModelError(Exception):
     `said` holds the provider's own words. They can repeat the prompt, so they are never stored or logged.
     """
 
-    def __init__(self, sentence: "StrOrPromise | Advice", *, said: str = "", **values: object) -> None:
+    def __init__(self, sentence: str | Promise | Advice, *, said: str = "", **values: object) -> None:
         super().__init__()
         self.advice = sentence if isinstance(sentence, Advice) else Advice(sentence, sentence)
         self.said, self.values = said, values
@@ -32,7 +30,7 @@ class ModelError(Exception):
     def for_administrator(self) -> str:
         return self._filled(self.advice.administrator)
 
-    def _filled(self, sentence: "StrOrPromise") -> str:
+    def _filled(self, sentence: str | Promise) -> str:
         return str(sentence) % self.values if self.values else str(sentence)
 
 

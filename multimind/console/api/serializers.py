@@ -8,7 +8,7 @@ from multimind.console import audit
 from multimind.console.reports import MAX_DAYS
 from multimind.llm.models import ChatModel, Provider
 from multimind.llm.providers import MAX_KEY_LENGTH
-from multimind.outbound.api.serializers import Dollars, MonthCostSerializer
+from multimind.outbound.api import Dollars, MonthCostSerializer
 
 ACTIONS = {ADDITION: "added", CHANGE: "changed", DELETION: "deleted"}
 

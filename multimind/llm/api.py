@@ -1,8 +1,8 @@
 from django.db.models import QuerySet
-from rest_framework import generics, serializers
+from rest_framework import serializers
 
 from multimind.llm.models import ChatModel
-from multimind.web.api import caller
+from multimind.web.routes import Route, Routes
 
 
 class OfferedModelSerializer(serializers.ModelSerializer):
@@ -26,11 +26,11 @@ class OfferedModelSerializer(serializers.ModelSerializer):
         ]
 
 
-class OfferedModels(generics.ListAPIView):
-    """The models that the caller's role allows, and that an agent, a conversation or one reply can choose."""
+class ModelRoutes(Routes):
+    @Route("GET", "models/", lists=OfferedModelSerializer, name="models")
+    def offered(self) -> QuerySet[ChatModel]:
+        """The models that the caller's role allows, and that an agent, a conversation or one reply can choose."""
+        return ChatModel.objects.offered_to(self.user)
 
-    queryset = ChatModel.objects.none()
-    serializer_class = OfferedModelSerializer
 
-    def get_queryset(self) -> QuerySet[ChatModel]:
-        return ChatModel.objects.offered_to(caller(self.request))
+urlpatterns = ModelRoutes.under()

@@ -1,3 +1,0 @@
-from multimind.outbound.api import views
-
-urlpatterns = views.UsageRoutes.under()
