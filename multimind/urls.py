@@ -15,6 +15,7 @@ PAGES = [
     "chat",
 ]
 APIS = [
+    "chat.api.urls",  # first, since Django tries the patterns in order
     "multimind.accounts.api.urls",
     "multimind.privacy.api",
     "multimind.llm.api",
@@ -22,7 +23,6 @@ APIS = [
     "multimind.console.api.urls",
     "identities.api.urls",
     "memory.api.urls",
-    "chat.api.urls",
     "chat.outside.api",
     "chat.roles.api",
 ]

@@ -14,11 +14,6 @@ from chat.api import (
 )
 
 urlpatterns = [
-    path("", include("chat.imports.api")),
-    path("", include("chat.canvases.api")),
-    path("", include("chat.library.api")),
-    path("", include("chat.local.api")),
-    path("", include("chat.sharing.api")),
     *conversations.ConversationRoutes.under("conversations/"),
     *messages.ThreadRoutes.under("conversations/"),
     *folders.SelectionRoutes.under("conversations/"),
@@ -35,4 +30,9 @@ urlpatterns = [
     *voice.DictationRoutes.under(),
     *voice.SpeechRoutes.under(),
     *reminders.PushRoutes.under(),
+    path("", include("chat.imports.api")),
+    path("", include("chat.canvases.api")),
+    path("", include("chat.library.api")),
+    path("", include("chat.local.api")),
+    path("", include("chat.sharing.api")),
 ]
