@@ -20,9 +20,9 @@ def own_conversation(user: Any, id: UUID) -> Conversation:
 
 def own_context(user: Any, id: UUID, model_id: UUID | None = None) -> TurnContext:
     """The context of a turn that starts now, by the given model if any. Its `may_have` holds for that turn alone."""
-    if context := TurnContext.find(user.pk, id, model_id, among=WITH_STOCK):
-        return context
-    raise Http404
+    membership = get_object_or_404(WITH_STOCK, user=user.pk, conversation=id)
+    membership.user = user
+    return TurnContext.of_member(membership, model_id)
 
 
 def own_conversations(user: Any, ids: Collection[UUID]) -> list[Conversation]:

@@ -34,7 +34,7 @@ Stock = Literal["facts", "other_agents_facts", "insights", "canvases", "document
 _SETTINGS = "conversation__agent__agent_settings"
 MEMBERSHIPS = Membership.objects.annotate(
     chosen=FilteredRelation(_SETTINGS, condition=Q(**{f"{_SETTINGS}__user": F("user")}))
-).select_related("user__role", "conversation__agent", "chosen")  # type: ignore[misc]
+).select_related("conversation__agent", "chosen")  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class TurnContext:
         raise Http404
 
     @classmethod
-    def find(
-        cls, user_id: UUID, conversation_id: UUID, model_id: UUID | None = None, *, among: QuerySet = MEMBERSHIPS
-    ) -> "TurnContext | None":
+    def find(cls, user_id: UUID, conversation_id: UUID, model_id: UUID | None = None) -> "TurnContext | None":
         """Reads a member's context, with their membership and their settings for the agent, in one statement."""
-        try:
-            membership = among.get(user=user_id, conversation=conversation_id)
-        except Membership.DoesNotExist:
-            return None
+        found = MEMBERSHIPS.select_related("user__role").filter(user=user_id, conversation=conversation_id).first()
+        return cls.of_member(found, model_id) if found else None
+
+    @classmethod
+    def of_member(cls, membership: Membership, model_id: UUID | None) -> "TurnContext":
+        """For a row of `MEMBERSHIPS`."""
         context = cls(membership.user, membership.conversation, model_id)
         agent_settings = getattr(membership, "chosen", None) or AgentSettings()
         agent_settings.user, agent_settings.agent = context.user, context.agent

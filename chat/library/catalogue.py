@@ -52,7 +52,7 @@ class PassageCatalogue(Catalogue):
         slots = slots[np.isin(slots, self.sketches["slot"])]  # the others have no vector, or an earlier embedder's
         rows = execute_binary(
             """
-            SELECT slot, %(side)s, inner_product(vector, %(query)s::halfvec)
+            SELECT slot, %(side)s, inner_product(vector, %(query)b::halfvec)
             FROM unnest(%(ids)b::uuid[], %(slots)b::int[]) AS wanted (id, slot) JOIN library_passage USING (id)
             WHERE vector_dims(vector) = %(width)s
             """,
@@ -60,7 +60,7 @@ class PassageCatalogue(Catalogue):
                 "ids": list(self._owners(slots)),
                 "slots": slots.tolist(),
                 "side": MAIN,
-                "query": HalfVector(query).to_text(),
+                "query": HalfVector(query),
                 "width": len(query),
             },
         )

@@ -127,8 +127,8 @@ class EventCatalogue(Catalogue):
             """
             SELECT string_agg(
                 int4send(slot) || int2send(side) || int4send(start) || int4send("end")
-                || float4send(inner_product(vector, %(query)s::halfvec)::real)
-                || float4send(inner_product(vector, %(usual)s::halfvec)::real), ''
+                || float4send(inner_product(vector, %(query)b::halfvec)::real)
+                || float4send(inner_product(vector, %(usual)b::halfvec)::real), ''
             )
             FROM memory_chunk WHERE index_id = %(index)s AND slot = ANY(%(slots)b::int[])
             AND embedder = %(embedder)s AND vector_dims(vector) = %(width)s
@@ -137,8 +137,8 @@ class EventCatalogue(Catalogue):
                 "index": self.index_id,
                 "slots": slots.tolist(),
                 "embedder": self.embedder,
-                "query": HalfVector(query).to_text(),
-                "usual": HalfVector(usual(self.sketches, Chunk.Side.SENTENCE.value, len(query))).to_text(),
+                "query": HalfVector(query),
+                "usual": HalfVector(usual(self.sketches, Chunk.Side.SENTENCE.value, len(query))),
                 "width": len(query),
             },
         )

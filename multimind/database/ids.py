@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import BooleanField, Func, Q, Value
+from django.db.models import BooleanField, Func, Q, TextField, Value
+
+_TEXT, _TRUTH = TextField(), BooleanField()
 
 
 def one_of(field: str, ids: Iterable[UUID]) -> Q:
@@ -17,5 +19,5 @@ def holds_any(array_field: str, ids: Iterable[UUID]) -> Q:
 
 
 def _test(field: str, ids: Iterable[UUID], template: str, between: str) -> Q:
-    array = Value("{" + ",".join(id.hex for id in ids) + "}")
-    return Q(Func(field, array, template=template, arg_joiner=between, output_field=BooleanField()))
+    array = Value("{" + ",".join(id.hex for id in ids) + "}", _TEXT)
+    return Q(Func(field, array, template=template, arg_joiner=between, output_field=_TRUTH))

@@ -5,6 +5,8 @@ from typing import Any
 
 import psycopg
 from django.db import connection
+from pgvector import HalfVector
+from pgvector.psycopg.halfvec import HalfVectorBinaryDumper
 
 
 def execute_binary(sql: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
@@ -14,5 +16,6 @@ def execute_binary(sql: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]
     """
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.adapters.register_dumper(HalfVector, HalfVectorBinaryDumper)
         cursor.execute(sql, values, binary=True)
         return cursor.fetchall() if cursor.description else []

@@ -1,8 +1,4 @@
-"""The site's own middleware.
-
-It is all synchronous, and one of them comes last. So Django runs the whole stack in the request's thread, and does not
-switch threads for each hook.
-"""
+"""The site's own middleware."""
 
 import json
 from collections.abc import Callable

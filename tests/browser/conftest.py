@@ -17,10 +17,11 @@ import time
 import pytest
 import uvicorn
 from axe_playwright_python.sync_playwright import Axe
-from django.core.asgi import get_asgi_application
 from django.db import connections
 from django.test import Client
 from playwright.sync_api import sync_playwright
+
+from multimind.asgi import Site
 
 CHROMIUM = ("chromium", "chromium-browser")
 WIDE = {"viewport": {"width": 1280, "height": 800}}
@@ -71,7 +72,7 @@ def full_browser(playwright):
 @pytest.fixture
 def site_url(browser, transactional_db, settings):
     settings.ALLOWED_HOSTS = ["127.0.0.1"]
-    config = uvicorn.Config(get_asgi_application(), lifespan="off", log_config=None, timeout_graceful_shutdown=2)
+    config = uvicorn.Config(Site(), lifespan="off", log_config=None, timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
