@@ -70,7 +70,8 @@ def entries_to_erase(
     """
     going = Q(pk__in=scope.picked(kind), user=scope.user)
     if derived:
-        going |= Q(pk__in=ties(model, scope).exclude(pk__in=ties(model, scope).filter(kept)).values("entry"))
+        tied = ties(model, scope)
+        going |= Q(pk__in=(tied if kept == NOTHING else tied.exclude(pk__in=tied.filter(kept))).values("entry"))
     return Entry.objects.filter(going, versioned__in=model._default_manager.values("id"))
 
 
