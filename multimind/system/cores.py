@@ -1,7 +1,7 @@
 """Keeps a web process's threads on one core.
 
 They take turns at Python's lock anyway, and pass it on at every query and large array. Between cores each pass costs
-a wake-up and cold caches, which makes starting many replies at once take about a third longer.
+a wake-up and cold caches, which slows the start of many replies at once.
 """
 
 import os
