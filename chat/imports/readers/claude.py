@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from chat.imports.files import File
 from chat.imports.readers.markdown import sections
-from chat.imports.readers.messages import branch, document, passage, sortable, spoken, unspoken
+from chat.imports.readers.messages import branch, document, other_role, passage, sortable, spoken, unspoken
 from chat.imports.readers.values import Json, array, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
@@ -73,6 +73,8 @@ def _conversation(item: Json) -> Iterator[Record]:
             read_out = {text(attached.get("file_name")) for attached in objects(message.get("attachments"))}
             names = [text(attached.get("file_name")) for attached in objects(message.get("files"))]
             yield from (Skipped(SkipReason.MEDIA, name) for name in names if name not in read_out)
+        else:
+            yield other_role(text(message.get("sender")))
     yield ConversationRecord(
         AGENT, shown, text(item.get("name")), moment(item.get("created_at")), text(item.get("uuid"))
     )

@@ -27,6 +27,11 @@ def unspoken(content: Any) -> list[Skipped]:
     return left_out(SkipReason.MEDIA, media) + left_out(SkipReason.WORKINGS, len(kinds) - media)
 
 
+def other_role(role: str) -> Skipped:
+    """How a message is listed that is neither the person's nor the agent's."""
+    return Skipped(SkipReason.WORKINGS) if role.startswith(("tool", "function")) else Skipped(SkipReason.UNUSED, role)
+
+
 def sortable(value: Any) -> float:
     return found.timestamp() if (found := moment(value)) else 0
 

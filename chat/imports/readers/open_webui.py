@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from chat.imports.files import File
-from chat.imports.readers.messages import branch, sortable, spoken, unspoken
+from chat.imports.readers.messages import branch, other_role, sortable, spoken, unspoken
 from chat.imports.readers.values import Json, broken, left_out, mapping, moment, objects, paragraphs, text
 from chat.imports.records import (
     AgentRecord,
@@ -85,6 +85,8 @@ def _omissions(chat: Json, current: list[Json]) -> Iterator[Skipped]:
         if message.get("role") == "assistant":
             steps = sum(item.get("type") != "message" for item in objects(message.get("output")))
             yield from left_out(SkipReason.WORKINGS, steps or len(_WORKINGS.findall(spoken(message.get("content")))))
+        elif message.get("role") != "user":
+            yield other_role(text(message.get("role")))
 
 
 def _messages(current: list[tuple[str, Json]]) -> Iterator[MessageRecord]:

@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from chat.imports import limits
 from chat.imports.files import File
-from chat.imports.readers.messages import branch, spoken, unspoken
+from chat.imports.readers.messages import branch, other_role, spoken, unspoken
 from chat.imports.readers.values import Json, broken, identifier, left_out, mapping, moment, objects, paragraphs, text
-from chat.imports.records import AgentRecord, ConversationRecord, MessageRecord, Record, Skipped, SkipReason
+from chat.imports.records import AgentRecord, ConversationRecord, MessageRecord, Record, SkipReason
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "bot": "assistant"}
 _CHANNEL_WRAPPERS = re.compile(
@@ -97,12 +97,7 @@ def _conversation(agent: AgentRecord, about: Json, messages: list[Json]) -> Iter
             yield from left_out(SkipReason.WORKINGS, len(steps + objects(message.get("tool_calls"))))
             yield from unspoken(message.get("content"))
         elif spoken(message.get("content")) or message.get("items"):
-            role = text(message.get("role"))
-            yield (
-                Skipped(SkipReason.WORKINGS)
-                if role.startswith(("tool", "function"))
-                else Skipped(SkipReason.UNUSED, role)
-            )
+            yield other_role(text(message.get("role")))
     started = moment(about.get("created_at") or about.get("timestamp"), zone)
     # Short ids, such as 1 or "main", recur in unrelated files.
     source_id = found if len(found := text(about.get("id"))) >= 16 else ""

@@ -77,6 +77,21 @@ def test_open_webuis_reasoning_and_other_answers_are_counted():
 
 
 @pytest.mark.parametrize(
+    "export_of",
+    [
+        lambda roles: {"chat_messages": [{"sender": role, "text": "Hi."} for role in roles]},
+        lambda roles: {"chat": {"messages": [{"role": role, "content": "Hi."} for role in roles]}},
+        lambda roles: [{"role": role, "content": "Hi."} for role in roles],
+    ],
+    ids=["claude", "open webui", "transcript"],
+)
+def test_a_message_in_another_role_is_listed(export_of):
+    export = export_of(["user", "narrator", "tool", "assistant"])
+    assert words(export) == [["Hi.", "Hi."]]
+    assert read(export, only=Skipped) == [Skipped(SkipReason.UNUSED, "narrator"), Skipped(SkipReason.WORKINGS)]
+
+
+@pytest.mark.parametrize(
     ("system", "instructions"),
     [
         ("<base_instructions>Use memory.</base_instructions>\nYou are a pirate.", "You are a pirate."),
