@@ -20,7 +20,7 @@ from multimind.privacy.erasure import erase
 from multimind.privacy.scopes import EVENT, TURN, Scope
 from multimind.versions.models import Author
 from multimind.versions.writing import Writer
-from tests.chat.imports.test_own_export import comparable, export_of, talk
+from tests.chat.imports.exports import comparable, export_of, talk
 from tests.jobs import run_jobs
 
 

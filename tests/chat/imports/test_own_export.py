@@ -1,95 +1,32 @@
-import io
+"""What the site's own export brings back."""
+
 import json
-import re
-import zipfile
 from datetime import timedelta
 
-import pytest
 from django.db import transaction
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from chat.callers.actions import pending_for
-from chat.conversations import branches
-from chat.conversations.attachments import ATTACHMENT, attachment_from, attachments_save
 from chat.conversations.context import TurnContext
-from chat.conversations.folders import folder_create, folder_rename, folders_of
 from chat.conversations.notices import notices_before
-from chat.conversations.services import PastMessage, conversation_create, conversation_load
-from chat.forgetting.erasing import scope_of_items
+from chat.conversations.services import conversation_create
 from chat.imports.api import ImportSerializer
 from chat.imports.services import with_agents
-from chat.imports.undoing import undo_preview
-from chat.models import Attachment, Conversation, Membership, Message, Summary, ToolCall
-from identities.agents.avatars import avatar_set
+from chat.models import Attachment, Conversation, Membership, Message, ToolCall
 from identities.agents.choices import meet
-from identities.agents.files import file_delete, file_write
-from identities.agents.services import agent_create, agent_delete, agent_update
-from identities.models import Agent, Avatar, ProfileTemplate
+from identities.models import Agent, Avatar
 from identities.profiles.services import profile_of, profile_save, visible_fields
-from memory.blocks import block_append, block_of
-from memory.facts.services import fact_add, fact_correct
-from memory.models import Event, Evidence, Fact, Insight
-from memory.notes import notes_of, notes_write
-from multimind.accounts.keys import key_create, key_use
+from memory.models import Event
+from memory.notes import notes_of
 from multimind.accounts.people import preferences_update
-from multimind.outbound.standins.words import rows_for, word_erase, word_set
-from multimind.privacy.erasure import erase
-from multimind.privacy.export import export_zip
-from multimind.privacy.models import Level
-from multimind.privacy.scopes import EVENT, TURN, Scope
-from multimind.privacy.topics import Topic, matches
-from multimind.versions.models import Author, Entry
+from multimind.versions.models import Entry
 from multimind.versions.reading import history
-from multimind.versions.writing import Value, Writer, lock, revise
-from tests.chat.imports.samples import png, zipped
+from multimind.versions.writing import Writer
+from tests.chat.imports.exports import comparable, export_of, files_of, talk
+from tests.chat.imports.samples import zipped
 from tests.chat.imports.strategies import reshaped
-from tests.jobs import run_jobs
-from tests.multimind.privacy.traces import tables_with
-
-ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-
-def talk(user, conversation, *words):
-    past = [PastMessage("assistant" if number % 2 else "user", text) for number, text in enumerate(words)]
-    return conversation_load(user=user, conversation=conversation, messages=past)
-
-
-def export_of(user):
-    return b"".join(export_zip(user))
-
-
-@pytest.fixture
-def pip(ann):
-    """An agent with a little of everything."""
-    agent = agent_create(user=ann, name="Pip", prompt="Be kind.", published=True)
-    avatar_set(user=ann, agent=agent, picture=png())
-    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith"})
-    for name in ("Robin", "Wren"):
-        profile_save(by=Writer(ann), agent=agent, fields={"name": name}, important=["name"])
-    file_write(by=Writer(ann), agent=agent, path="capabilities/sum/main.py", content="1 + 1")
-
-    conversation = conversation_create(user=ann, agent=agent, title="Dogs")
-    dog, noted, _old, _reply = talk(ann, conversation, "My dog is Rex.", "Noted.", "First try", "Hm.")
-    branches.cut_after(conversation, noted)
-    forgotten, _reply = talk(ann, conversation, "Off the record", "Yes.")
-    attachments_save(dog, [attachment_from("vet.txt", b"Rex is well.")])
-
-    by_agent = Writer(ann, Author.AGENT, dog.source_id)
-    block_append(by=by_agent, agent=agent, name="human", content="Has a dog.")
-    block_append(by=by_agent, agent=agent, name="working_context", content="Dogs.", conversation_id=conversation.pk)
-    kept = notes_write(by=by_agent, agent=agent, notes={"dog": "Rex"})
-    ToolCall.objects.create(message=noted, tool="memory_write", status="done", revision_id=kept.pk)
-    ToolCall.objects.create(message=noted, tool="search_memory", status="done", arguments={"query": "dog"})
-    Summary.objects.create(conversation=conversation, through=noted, text="They have a dog.")
-    Message.objects.filter(content="Yes.").update(recalled=[dog.source_id], caveats=["length"])
-    Message.objects.filter(pk=dog.pk).update(versions=[2, 1])
-    insight = Insight.objects.create(user=ann, agent=agent, text="Fond of animals.", confidence="high")
-    Evidence.objects.create(insight=insight, source_id=dog.source_id, cited=True)
-    erase(Scope(ann, items={EVENT: [forgotten.source_id]}))
-    run_jobs()
-    return agent
 
 
 def test_an_export_moves_whole_to_another_account(upload, ann, bo, pip):
@@ -108,19 +45,6 @@ def test_an_export_moves_whole_to_another_account(upload, ann, bo, pip):
     assert messages.get(content="First try").parent.content == "Noted."
     assert Attachment.objects.get(message__user=bo).text == "Rex is well."
     assert [event.said for event in Event.objects.of(bo, moved)] == ["My dog is Rex."]
-
-
-def comparable(export):
-    """The tables that an import restores, with each id replaced by the order in which it first occurs."""
-    archive, numbers, tables = zipfile.ZipFile(io.BytesIO(export)), {}, {}
-    for name in sorted(archive.namelist()):
-        if name.endswith(".jsonl") and name not in ("imports.jsonl", "receipts.jsonl", "choices.jsonl"):
-            rows = [json.loads(line) for line in archive.read(name).splitlines()]
-            for row in rows:
-                row.get("entries", []).sort(key=lambda entry: (entry["name"], entry["text"]))
-            lines = ID.sub(lambda id: f"id{numbers.setdefault(id[0], len(numbers))}", json.dumps(rows))
-            tables[name] = json.loads(lines)
-    return tables
 
 
 def test_exporting_what_was_imported_gives_the_same_export(upload, ann, bo, pip):
@@ -158,15 +82,6 @@ def test_notices_come_back_though_version_numbers_differ(upload, ann, bo, pip):
     moved = Conversation.objects.for_user(bo).get()
     [notice] = notices_before(TurnContext(bo, moved), list(moved.messages.branch())).values()
     assert "from “Wren” to “Lark”" in notice.content
-
-
-def test_a_summary_does_not_bring_back_a_turn_erased_here(upload, ann, bo, pip):
-    upload(export_of(ann), user=bo)
-    erase(Scope(bo, items={TURN: [Message.objects.get(user=bo, content="Noted.").source_id]}))
-    _later, reply = talk(ann, conversation := Conversation.objects.for_user(ann).get(), "Later", "So it is.")
-    Summary.objects.create(conversation=conversation, through=reply, text="They still have a dog.")
-    assert upload(export_of(ann), user=bo).created["messages"] == 2
-    assert not Summary.objects.filter(through__user=bo).exists()
 
 
 def test_settings_are_taken_only_where_none_was_chosen_and_told_in_words(upload, client, ann, bo, pip):
@@ -219,8 +134,7 @@ def test_idle_time_counts_from_the_last_import_that_added_to_a_conversation(uplo
 
 def test_when_a_message_left_its_branch_comes_back(upload, ann, bo, pip):
     left_at = Message.objects.get(content="First try").left_at
-    export = zipfile.ZipFile(io.BytesIO(export_of(ann)))
-    files = {name: export.read(name) for name in export.namelist()}
+    files = files_of(export_of(ann))
     rows = [json.loads(line) | {"left_at": left_at.isoformat()} for line in files["messages.jsonl"].splitlines()]
     upload(zipped(files | {"messages.jsonl": "\n".join(map(json.dumps, rows))}), user=bo)
     assert Message.objects.get(user=bo, content="First try").left_at == left_at
@@ -234,141 +148,10 @@ def test_memory_that_was_kept_comes_back_though_the_switch_is_off(upload, ann, b
     assert (bo.memory_enabled, notes_of(bo, moved).fields) == (False, {"dog": "Rex"})
 
 
-def test_what_came_from_a_turn_still_goes_with_it(upload, ann, bo, pip):
-    upload(export_of(ann), user=bo)
-    moved = Agent.objects.get(owner=bo)
-    erase(Scope(bo, items={TURN: [Message.objects.get(user=bo, content="Noted.").source_id]}))
-    assert notes_of(bo, moved).fields == {} and block_of("human", user=bo, agent=moved).current.text == ""
-    assert [insight.user for insight in Insight.objects.all()] == [ann]
-    assert notes_of(ann, pip).fields == {"dog": "Rex"}
-
-
 def test_an_export_adds_nothing_where_it_already_is(upload, ann, bo, pip):
     export = export_of(ann)
     upload(export, user=bo)
     assert upload(export, user=bo).created == upload(export, user=ann).created == {}
-
-
-@pytest.mark.parametrize("level", [Level.AGENT, Level.MEMORY, "turn", "note"])
-def test_what_was_erased_since_stays_away_until_it_is_asked_for(upload, ann, pip, level):
-    export, turn = export_of(ann), Message.objects.get(content="My dog is Rex.").source_id
-    items = {"turn": {TURN: [turn]}, "note": {"note": [notes_of(ann, pip).entries[0].pk]}}
-    erase(Scope(ann, items=items[level]) if level in items else Scope(ann, level, pip.pk))
-    left = tables_with("Rex")
-    run = upload(export)
-    assert run.created == {} and run.skipped["erased"] and tables_with("Rex") == left
-
-    upload(export, with_erased=True)
-    assert notes_of(ann, pip).fields == {"dog": "Rex"}
-    assert [m.content for m in Message.objects.branch()] == ["My dog is Rex.", "Noted.", "Off the record", "Yes."]
-
-
-def test_a_hidden_word_that_was_erased_stays_away_until_it_is_asked_for(upload, ann):
-    word_set(user=ann, text="Tobias")
-    export = export_of(ann)
-    word_erase(user=ann, text="Tobias")
-    assert (upload(export).skipped["erased"], tables_with("Tobias")) == (1, set())
-    upload(export, with_erased=True)
-    assert rows_for(ann, "Tobias").exists()
-
-
-@pytest.fixture
-def secrets(ann, pip):
-    """Ann's export, in which each kind of thing that can be picked has a word of its own."""
-    agent_create(user=ann, name="Zagent", prompt="Zprompt", onboarding=False)
-    agent_update(user=ann, agent=pip, name="Zname", description="Zdescription", greeting="Zgreeting")
-    file_write(by=Writer(ann), agent=pip, path="SOUL.md", content="Calm\nZline")
-    file_write(by=Writer(ann), agent=pip, path="prompts/Zpath.md", content="A draft")
-    profile_save(by=Writer(ann), agent=None, fields={"city": "Leith", "street": "Zfield"})
-    block_append(by=Writer(ann), agent=pip, name="human", content="Zblock")
-    notes_write(by=Writer(ann), agent=pip, notes={"cat": "Znote"})
-    template = ProfileTemplate.objects.create(user=ann, name="Ztemplate")
-    lock(template)
-    revise(template, [Value("city", "Oban")], by=Writer(ann))
-    folder_create(user=ann, name="Zfolder")
-    word_set(user=ann, text="Zword")
-    Summary.objects.update(text="Zsummary")
-    return export_of(ann)
-
-
-def holds(user, word):
-    return bool(matches(user, Topic.parse(word)))
-
-
-@pytest.mark.parametrize("is_undone", [False, True])
-def test_what_was_erased_from_another_account_stays_away_too(upload, undo, bo, secrets, is_undone):
-    words = ["Zname", "Zdescription", "Zgreeting", "Zline", "Zpath", "Zfield", "Zblock", "Znote", "Ztemplate"]
-    words += ["Zfolder", "Zword", "Zsummary"]
-    run = upload(secrets, user=bo)
-    agent_delete(user=bo, agent=Agent.objects.get(owner=bo, name="Zagent"))
-    for word in words:
-        erase(scope_of_items(bo, [(match.kind, match.id) for match in matches(bo, Topic.parse(word))]))
-    if is_undone:
-        undo(run)
-    assert upload(secrets, user=bo).status == "done"
-    assert [word for word in [*words, "Zagent", "Zprompt"] if holds(bo, word)] == []
-
-    assert upload(secrets, user=bo, with_erased=True).status == "done"
-    assert all(holds(bo, word) for word in ("Zagent", "Zline", "Zpath", "Zfield", "Znote", "Zfolder", "Zword"))
-
-
-def test_the_key_to_an_erased_agent_does_not_work_again_once_that_is_imported_again(upload, undo, ann, bo, pip):
-    run = upload(export := export_of(ann), user=bo)
-    _key, secret = key_create(user=bo, name="Editor", agent_id=Agent.objects.get(owner=bo).pk, scope="memory_read")
-    undo(run)
-    assert upload(export, user=bo).created["agents"] == 1
-    assert key_use(secret) is None
-
-
-def test_an_agent_is_not_made_twice_after_everything_with_it_was_erased(upload, ann, bo, pip):
-    upload(export := export_of(ann), user=bo)
-    erase(Scope(bo, Level.AGENT, Agent.objects.get(owner=bo).pk))
-    assert upload(export, user=bo).created == {}
-
-
-def test_a_copy_gets_another_id_while_a_row_here_has_its_own(upload, ann, bo, secrets):
-    upload(secrets, user=bo)
-    folder_rename(folder=folders_of(bo).get(), name="Renamed")
-    moved = agent_update(user=bo, agent=Agent.objects.get(owner=bo, name="Zagent"), published=True)
-    meet(ann, moved)  # so its row outlasts its deletion
-    agent_delete(user=bo, agent=moved)
-    assert upload(secrets, user=bo, with_erased=True).created == {"agents": 1, "files": 1, "folders": 1}
-
-
-def test_an_attachment_that_was_erased_does_not_come_back_with_its_message(upload, undo, ann, bo, pip):
-    run, files = upload(export := export_of(ann), user=bo), Attachment.objects.filter(message__user=bo)
-    erase(Scope(bo, items={ATTACHMENT: [files.get().pk]}))
-    undo(run)
-    again = upload(export, user=bo)
-    assert (again.created["messages"], again.skipped["erased"], files.count()) == (6, 1, 0)
-
-
-def test_a_file_that_was_only_deleted_comes_back(upload, ann, pip):
-    export = export_of(ann)
-    file_delete(user=ann, agent=pip, path="AGENTS.md")
-    assert upload(export).created == {"files": 1} and not pip.files.filter(deleted=True).exists()
-
-
-def test_undo_keeps_a_new_name_and_a_corrected_fact(upload, undo, ann, bo, pip):
-    for text in ("Keeps bees", "Has gout"):
-        fact_add(user=ann, agent=pip, text=text)
-    agent_create(user=ann, name="Dot")
-    run = upload(export_of(ann), user=bo)
-    fact = Fact.objects.get(user=bo, text="Keeps bees")
-    fact_correct(user=bo, agent=fact.agent, fact_id=fact.pk, text="Keeps wasps")
-    agent_update(user=bo, agent=Agent.objects.get(owner=bo, name="Dot"), name="Dash")
-    assert "wasps" not in str(undo_preview(run))
-    undo(run)
-    assert [fact.text for fact in Fact.objects.filter(user=bo)] == ["Keeps wasps"]
-    assert {agent.name for agent in Agent.objects.filter(owner=bo)} == {"Pip", "Dash"}
-
-
-def test_an_export_brings_back_a_deleted_agent_only_when_asked(upload, ann, pip):
-    export = export_of(ann)
-    agent_delete(user=ann, agent=pip)
-    assert "agents" not in upload(export).created and not tables_with("Rex|Dogs|vet.txt")
-    assert upload(export, with_erased=True).created["messages"] == 6
-    assert notes_of(ann, Agent.objects.get()).fields == {"dog": "Rex"}
 
 
 def test_a_later_export_adds_only_what_is_new(upload, ann, bo, pip):
@@ -385,19 +168,10 @@ def test_a_profile_that_the_person_already_has_only_gains_fields(upload, ann, bo
     assert profile_of(bo, None).current.fields == {"name": "Bo", "city": "Leith"}
 
 
-def test_undo_takes_it_all_away_again(upload, undo, ann, bo, pip):
-    run = upload(export_of(ann), user=bo)
-    undo(run)
-    for model in (Message, Entry, Insight, Event, Membership):
-        assert not model.objects.filter(user=bo).exists()
-    assert upload(export_of(ann), user=bo).created == run.created
-
-
 def test_ids_of_other_peoples_rows_reach_nothing_of_theirs(upload, ann, bo, pip):
     conversation_create(user=bo, agent=pip)
     before = list(Entry.objects.filter(versioned__agentfile__agent=pip).values())
-    export = zipfile.ZipFile(io.BytesIO(export_of(ann)))
-    files = {name: export.read(name) for name in export.namelist()}
+    files = files_of(export_of(ann))
     files["agent-files.jsonl"] = files["agent-files.jsonl"].replace(b"Be kind.", b"Be rude.")
     assert upload(zipped(files), user=bo).skipped["not_yours"] == 2
     assert list(Entry.objects.filter(versioned__agentfile__agent=pip).values()) == before
@@ -422,8 +196,7 @@ def test_an_export_of_a_later_version_says_so(upload):
 
 
 def test_any_field_of_an_export_may_be_spoilt(upload, ann, bo, pip):
-    export = zipfile.ZipFile(io.BytesIO(export_of(ann)))
-    files = {name: export.read(name) for name in export.namelist()}
+    files = files_of(export_of(ann))
     tables = [[name, list(map(json.loads, files[name].splitlines()))] for name in files if name.endswith(".jsonl")]
 
     @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
