@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from chat.conversations.folders import folder_create
 from chat.conversations.services import PastMessage, conversation_create
@@ -51,7 +52,9 @@ def test_nothing_of_someone_elses_can_be_in_a_selection(api, api_as, bo, agent, 
     assert titles(api, "?archived=false") == ["Bees"] and Conversation.objects.count() == 2
 
 
-def test_several_are_archived_and_deleted_with_one_receipt(api, begin):
+def test_several_are_archived_and_deleted_with_one_receipt(api, begin, monkeypatch):
+    started = timezone.now()  # in the quiet hour, a receipt's scrub is due at the moment of reading
+    monkeypatch.setattr("multimind.privacy.upkeep.models.now", lambda: started)
     ids, _kept = [begin("Bees"), begin("Tea")], begin("Sea")
     api.post(f"{URL}bulk-change/", {"ids": ids, "archived": True})
     assert titles(api, "?archived=true") == ["Bees", "Tea"]
